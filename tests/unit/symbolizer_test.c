@@ -21,7 +21,9 @@ static const char kallsyms[] = "ffffffff81000000 T _stext\n"
 			       "ffffffff81000300 t __bpf_trace_sched_switch\n"
 			       "ffffffff81000400 D some_data\n"
 			       "not a symbol\n"
-			       "ffffffffc0000000 t ext4_sync\t[ext4]\n";
+			       "ffffffffc0002000 t xfs_sync\t[xfs]\n"
+			       "ffffffffc0000000 t ext4_sync\t[ext4]\n"
+			       "ffffffff810000ab t listed_late\n";
 
 static struct fixture {
 	struct file_opener opener;
@@ -176,6 +178,8 @@ static void test_kernel(void)
 	CHECK_STR(frame_at(1, KERNEL + 5).sym, "_text");
 	CHECK_STR(frame_at(1, KERNEL + 0x105).dso, KERNEL_DSO);
 	CHECK_STR(frame_at(1, MODULE + 5).dso, "[ext4]");
+	CHECK_STR(frame_at(1, MODULE + 0x2005).sym, "xfs_sync");
+	CHECK_STR(frame_at(1, KERNEL + 0xab).sym, "listed_late");
 	CHECK(!frame_at(1, KERNEL - 1).sym && !frame_at(1, MODULE - 1).sym);
 	CHECK_INT(symbolizer_stack(fixture.symbolizer, 1, &stack, &frames), 4);
 	stack.from_tracepoint = true;

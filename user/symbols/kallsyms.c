@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/kallsyms.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 
 #define MAX_TEXT_SIZE (256 << 20)
 #define MAX_LINE_SIZE 1024
+#define READ_SIZE 16384 /* stdio would read a file in /proc by the kilobyte */
 #define LAST_SYMBOL_SIZE 4096
 
 struct kallsyms_entry {
@@ -38,11 +40,21 @@ static void add_entry(struct kallsyms *kallsyms, uint64_t address, const char *n
 		entry->module = add_text(kallsyms, module);
 }
 
+/* strtoull() would take longer than all else that is done with a line. */
+static uint64_t take_address(char **text)
+{
+	uint64_t address = 0;
+
+	for (; isxdigit((unsigned char)**text); ++*text)
+		address = address << 4 | ((**text & 0xf) + 9 * (**text >> 6));
+	return address;
+}
+
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
 static void read_line(struct kallsyms *kallsyms, char *line, const char *anchor,
 		      uint64_t anchor_address)
 {
-	uint64_t address = strtoull(line, &line, 16);
+	uint64_t address = take_address(&line);
 	char *name, *rest;
 
 	if (!address || line[0] != ' ' || !line[1] || line[2] != ' ')
@@ -65,22 +77,37 @@ static int compare_entries(const void *left, const void *right)
 					: COMPARE(a->name, b->name);
 }
 
+/* The kernel's own symbols come first, in order. Most lie below all others, and can stay. */
+static void sort_entries(struct kallsyms_entry *entries, size_t count)
+{
+	size_t settled = 1;
+
+	while (settled < count && entries[settled - 1].address <= entries[settled].address)
+		settled++;
+	if (settled >= count)
+		return;
+	for (size_t i = settled; i < count; i++)
+		while (settled && entries[settled - 1].address > entries[i].address)
+			settled--;
+	qsort(entries + settled, count - settled, sizeof(*entries), compare_entries);
+}
+
 void kallsyms_load(struct kallsyms *kallsyms, int fd, const char *anchor, uint64_t anchor_address)
 {
 	FILE *file = fdopen(fd, "r");
 	char line[MAX_LINE_SIZE];
+	char block[READ_SIZE];
 
 	if (!file) {
 		close(fd);
 		return;
 	}
+	setbuffer(file, block, sizeof(block));
 	add_text(kallsyms, "");
 	while (kallsyms->text.len < MAX_TEXT_SIZE && fgets(line, sizeof(line), file) && *line)
 		read_line(kallsyms, line, anchor, anchor_address);
 	fclose(file);
-	if (kallsyms->count)
-		qsort(kallsyms->entries, kallsyms->count, sizeof(*kallsyms->entries),
-		      compare_entries);
+	sort_entries(kallsyms->entries, kallsyms->count);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
