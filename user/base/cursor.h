@@ -11,6 +11,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "only little-endian hosts are supported");
 
+#define MAX_VARINT_SIZE 10
+
 struct cursor {
 	const uint8_t *at;
 	size_t left;
@@ -45,9 +47,10 @@ static inline const void *cursor_take(struct cursor *cursor, size_t size)
 /* A cursor over the next `size` bytes; it has failed if they are not there. */
 static inline struct cursor cursor_slice(struct cursor *cursor, size_t size)
 {
-	const void *start = cursor_take(cursor, size);
+	const uint8_t *start = cursor->at;
 
-	return cursor->failed ? *cursor : cursor_over(start, size);
+	cursor_take(cursor, size);
+	return (struct cursor){ start, cursor->failed ? 0 : size, cursor->failed };
 }
 
 /* An unsigned number of at most 8 bytes. */
@@ -94,12 +97,12 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 
 	if (cursor->left && *cursor->at < 0x80)
 		return cursor_u8(cursor);
-	for (unsigned int shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(cursor);
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
+	for (size_t i = 0; i < cursor->left && i < MAX_VARINT_SIZE; i++) {
+		value |= (uint64_t)(cursor->at[i] & 0x7f) << 7 * i;
+		if (cursor->at[i] < 0x80) {
+			cursor_take(cursor, i + 1);
 			return value;
+		}
 	}
 	cursor_fail(cursor);
 	return 0;

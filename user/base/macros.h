@@ -9,6 +9,9 @@
 
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define UNUSED __attribute__((unused))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+/* Keeps a rare path, and the registers that it needs, out of a caller that runs for each event. */
+#define RARE __attribute__((cold, noinline))
 
 /* Calls release(&variable) when the variable leaves its scope. */
 #define AUTO(release) __attribute__((cleanup(release)))

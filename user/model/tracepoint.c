@@ -161,7 +161,7 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	free(tracepoint);
 }
 
-static struct cursor bytes_at(const void *raw, size_t size, size_t offset, size_t len)
+static ALWAYS_INLINE struct cursor bytes_at(const void *raw, size_t size, size_t offset, size_t len)
 {
 	struct cursor record = cursor_over(raw, size);
 
@@ -169,7 +169,8 @@ static struct cursor bytes_at(const void *raw, size_t size, size_t offset, size_
 	return cursor_slice(&record, len);
 }
 
-static struct cursor field_bytes(const struct tracepoint_field *field, const void *raw, size_t size)
+static ALWAYS_INLINE struct cursor field_bytes(const struct tracepoint_field *field,
+					       const void *raw, size_t size)
 {
 	/* An array with no size runs to the end of the record. */
 	size_t len = field->size ?: size - MIN(field->offset, size);

@@ -94,7 +94,7 @@ static size_t take_index(struct cursor *in, size_t count)
 	return take_at_most(in, MIN(count, MAX_TABLE_ENTRIES - 1));
 }
 
-static void define_origin(struct decoder *decoder)
+static RARE void define_origin(struct decoder *decoder)
 {
 	struct origin *origin = ARRAY_PUSH(decoder->origins, decoder->nr_origins);
 	const struct stream_info *info = decoder->info;
@@ -162,21 +162,25 @@ static const char *take_symbol(struct decoder *decoder)
 	return name ? name->as_symbol : NULL;
 }
 
-static const struct frame *take_frame(struct decoder *decoder)
+static RARE void define_frame(struct decoder *decoder)
 {
+	struct frame *frame = ARRAY_PUSH(decoder->frames, decoder->nr_frames);
 	struct cursor *in = &decoder->fields;
-	size_t index = take_index(in, decoder->nr_frames);
 
-	if (index == decoder->nr_frames) {
-		struct frame *frame = ARRAY_PUSH(decoder->frames, decoder->nr_frames);
+	frame->ip = cursor_varint(in);
+	frame->offset = cursor_varint(in);
+	frame->inlined = take_at_most(in, 1);
+	frame->sym = take_symbol(decoder);
+	frame->dso = take_text(decoder);
+	frame->srcline = take_text(decoder);
+}
 
-		frame->ip = cursor_varint(in);
-		frame->offset = cursor_varint(in);
-		frame->inlined = take_at_most(in, 1);
-		frame->sym = take_symbol(decoder);
-		frame->dso = take_text(decoder);
-		frame->srcline = take_text(decoder);
-	}
+static inline const struct frame *take_frame(struct decoder *decoder)
+{
+	size_t index = take_index(&decoder->fields, decoder->nr_frames);
+
+	if (index == decoder->nr_frames)
+		define_frame(decoder);
 	return &decoder->frames[index];
 }
 
@@ -206,6 +210,11 @@ static void take_value(struct decoder *decoder, struct value *value, uint64_t *p
 	unsigned int state = (tag & TAG_STATE) >> TAG_STATE_SHIFT;
 	bool is_text = type == VALUE_STR || type == VALUE_BYTES;
 
+	/* The usual case: a number that was read. */
+	if (tag < VALUE_STR) {
+		*value = (struct value){ .type = tag, .u = take_delta(in, previous) };
+		return;
+	}
 	*value = (struct value){ .type = type, .state = state };
 	if (type > VALUE_BYTES || state > VALUE_ABSENT ||
 	    (tag & TAG_HAS_LENGTH && !value_is_known(value)))
@@ -239,6 +248,9 @@ static void take_event(struct decoder *decoder, struct record *record, uint64_t 
 		take_value(decoder, &decoder->args[i], remembered++);
 	if (fields & HAS_IP)
 		record->ip = *take_frame(decoder);
+	decoder->nr_mentions = 0;
+	if (!(fields & ~HAS_IP))
+		return;
 	if (fields & HAS_CALLER)
 		record->caller = cursor_varint(in);
 	if (fields & HAS_PERIOD)
@@ -253,7 +265,8 @@ static void take_event(struct decoder *decoder, struct record *record, uint64_t 
 		take_stack(decoder, record);
 	if (fields & HAS_COUNTERS)
 		record->counters = take_counters(decoder, remembered);
-	decoder->nr_mentions = fields & HAS_MENTIONS ? take_at_most(in, MAX_MENTIONS) : 0;
+	if (fields & HAS_MENTIONS)
+		decoder->nr_mentions = take_at_most(in, MAX_MENTIONS);
 	for (size_t i = 0; i < decoder->nr_mentions; i++)
 		decoder->mentions[i] = *take_frame(decoder);
 }

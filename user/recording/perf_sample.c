@@ -145,7 +145,7 @@ static void take_words(const struct perf_event_attr *attr, struct cursor *in,
 bool perf_sample_parse(const struct perf_event_attr *attr, const struct stored_record *record,
 		       struct perf_sample *sample)
 {
-	const struct cursor none = cursor_over(record, 0);
+	static const struct cursor none = { .at = (const uint8_t *)"" };
 	struct cursor in = stored_body(record);
 	uint64_t type = attr->sample_type;
 

@@ -55,13 +55,11 @@ static bool has_time(const struct time_ranges *ranges, uint64_t time_ns)
 	return !ranges->count;
 }
 
-bool selection_accepts(const struct selection *selection, const struct record *record)
+bool selection_matches(const struct selection *selection, const struct record *record)
 {
-	return record->kind == RECORD_LOST ||
-	       (has_id(&selection->pids, record->pid) && has_id(&selection->tids, record->tid) &&
-		has_id(&selection->cpus, record->cpu) &&
-		has_comm(&selection->comms, record->comm) &&
-		has_time(&selection->times, record->time_ns));
+	return has_id(&selection->pids, record->pid) && has_id(&selection->tids, record->tid) &&
+	       has_id(&selection->cpus, record->cpu) && has_comm(&selection->comms, record->comm) &&
+	       has_time(&selection->times, record->time_ns);
 }
 
 void selection_free(struct selection *selection)

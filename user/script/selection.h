@@ -46,9 +46,17 @@ struct time_range time_ranges_hull(const struct time_ranges *ranges);
 /* Fails if the stream lacks what is selected on. */
 int selection_check(const struct selection *selection, const struct stream_info *info,
 		    struct error *err);
-/* Looks at all but max_events. A loss is always accepted: it may hide any event. */
-bool selection_accepts(const struct selection *selection, const struct record *record);
+bool selection_matches(const struct selection *selection, const struct record *record);
 void selection_free(struct selection *selection);
+
+/* Looks at all but max_events. A loss is always accepted: it may hide any event. */
+static inline bool selection_accepts(const struct selection *selection, const struct record *record)
+{
+	bool restricts = selection->comms.count | selection->pids.count | selection->tids.count |
+			 selection->cpus.count | selection->times.count;
+
+	return !restricts || record->kind == RECORD_LOST || selection_matches(selection, record);
+}
 
 /* A sink that passes what is selected on to `next`, which it then owns. */
 struct record_sink *selection_sink(const struct selection *selection, struct record_sink *next);
