@@ -19,18 +19,37 @@
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 
-static void numbers_are_written_as_printf_does(void)
+static void check_number(uint64_t value, int width)
 {
 	char expected[64];
 
-	for (uint64_t value = 1, i = 0; i < 20; i++, value *= 10) {
-		for (uint64_t near = value - 1; near <= value; near++) {
-			snprintf(expected, sizeof(expected), "%7lu", near);
-			CHECK_WRITES(buf_u64_padded(&out, near, 7, ' '), expected);
-			snprintf(expected, sizeof(expected), "%lx", near);
-			CHECK_WRITES(buf_hex(&out, near), expected);
+	snprintf(expected, sizeof(expected), "%*lu", width, value);
+	CHECK_WRITES(buf_u64_padded(&out, value, width, ' '), expected);
+	snprintf(expected, sizeof(expected), "%0*lu", width, value);
+	CHECK_WRITES(buf_u64_padded(&out, value, width, '0'), expected);
+	width = MIN(width, 16);
+	snprintf(expected, sizeof(expected), "%*lx", width, value);
+	CHECK_WRITES(buf_hex_padded(&out, value, width, ' '), expected);
+	snprintf(expected, sizeof(expected), "%0*lx", width, value);
+	CHECK_WRITES(buf_hex_padded(&out, value, width, '0'), expected);
+}
+
+static void numbers_are_written_as_printf_does(void)
+{
+	for (int width = 0; width < 30; width++) {
+		for (uint64_t power = 1, i = 0; i < 20; i++, power *= 10) {
+			check_number(power - 1, width);
+			check_number(power, width);
+		}
+		for (int bit = 0; bit < 64; bit++) {
+			check_number((UINT64_C(1) << bit) - 1, width);
+			check_number(UINT64_C(1) << bit, width);
+			check_number((random() * 0x9e3779b97f4a7c15) >> bit, width);
 		}
 	}
+	/* Each half of a word takes all its values. */
+	for (uint64_t half = 0; half < 10000; half++)
+		check_number(half * 10000 + 9999 - half, 0);
 	CHECK_WRITES(buf_i64(&out, INT64_MIN), "-9223372036854775808");
 	CHECK_WRITES(buf_u64(&out, UINT64_MAX), "18446744073709551615");
 }
@@ -46,6 +65,31 @@ static void text_stays_text(void)
 	CHECK_WRITES(escape_json(&out, BYTES("\x01\xff\t")), "\"\\u0001\xef\xbf\xbd\\t\"");
 	CHECK_WRITES(escape_csv(&out, BYTES("a,\"b"), ","), "\"a,\"\"b\"");
 	CHECK_WRITES(escape_csv(&out, BYTES("=1,2"), ";"), "'=1,2");
+}
+
+static void a_special_byte_is_found_anywhere(void)
+{
+	static const char special[] = "\x01\x1f\x7f\x80\xff";
+	static const char plain[] = "~~~~~~~~~~~~~~~~~~~~~~~~~";
+	char text[sizeof(plain)], expected[64];
+
+	for (int len = 1; len < (int)sizeof(plain); len++) {
+		for (int at = 0; at < len; at++) {
+			memcpy(text, plain, sizeof(plain));
+			text[at] = special[random_below(strlen(special))];
+			snprintf(expected, sizeof(expected), "%.*s\\x%02hhx%.*s", at, plain,
+				 text[at], len - at - 1, plain);
+			CHECK_WRITES(escape_text(&out, text, len), expected);
+		}
+	}
+}
+
+static void a_buffer_is_appended_whole(void)
+{
+	struct buf text AUTO(buf_free) = { 0 };
+
+	for (int len = 0; len < 300; buf_char(&text, 'a' + len++ % 26))
+		CHECK_WRITES(buf_append(&out, &text), buf_string(&text));
 }
 
 static void numbers_are_parsed_whole(void)
@@ -124,6 +168,8 @@ int main(void)
 	random_start();
 	numbers_are_written_as_printf_does();
 	text_stays_text();
+	a_special_byte_is_found_anywhere();
+	a_buffer_is_appended_whole();
 	numbers_are_parsed_whole();
 	a_cursor_fails_for_good();
 	a_map_agrees_with_an_array();

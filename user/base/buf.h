@@ -6,7 +6,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/digits.h"
+
+/* This much is allocated past the capacity, so that short texts can be copied in whole blocks. */
+#define BUF_BLOCK 32
 
 struct buf {
 	char *data;
@@ -15,7 +18,7 @@ struct buf {
 };
 
 void buf_free(struct buf *buf);
-void buf_grow(struct buf *buf, size_t extra);
+RARE void buf_grow(struct buf *buf, size_t extra);
 
 /* Makes room for `extra` bytes and returns where they go; the caller then adds to `len`. */
 static inline char *buf_room(struct buf *buf, size_t extra)
@@ -30,6 +33,17 @@ static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 	if (len)
 		memcpy(buf_room(buf, len), bytes, len);
 	buf->len += len;
+}
+
+/* For texts that are prepared once and added to every line. It saves the call to memcpy(). */
+static inline void buf_append(struct buf *buf, const struct buf *other)
+{
+	struct buf text = *other;
+	char *at = buf_room(buf, text.len);
+
+	buf->len += text.len;
+	for (size_t done = 0; done < text.len; done += BUF_BLOCK)
+		memcpy(at + done, text.data + done, BUF_BLOCK);
 }
 
 static inline void buf_char(struct buf *buf, char c)
@@ -56,12 +70,44 @@ static inline char *buf_string(struct buf *buf)
 	return buf->data;
 }
 
+/* Takes in what was written into the room, up to `end`. */
+static inline void buf_take(struct buf *buf, const char *end)
+{
+	buf->len = end - buf->data;
+}
+
 /* Decimal, right-aligned in at least `width` columns of `fill`. */
-void buf_u64_padded(struct buf *buf, uint64_t value, size_t width, char fill);
-void buf_u64(struct buf *buf, uint64_t value);
-void buf_i64(struct buf *buf, int64_t value);
-/* Lower case, with no prefix. */
-void buf_hex(struct buf *buf, uint64_t value);
+static inline void buf_u64_padded(struct buf *buf, uint64_t value, size_t width, char fill)
+{
+	buf_take(buf, put_decimal(buf_room(buf, width + DIGITS_ROOM), value, width, fill));
+}
+
+static inline void buf_u64(struct buf *buf, uint64_t value)
+{
+	if (value < 10)
+		buf_char(buf, '0' + value);
+	else
+		buf_u64_padded(buf, value, 0, '0');
+}
+
+static inline void buf_i64(struct buf *buf, int64_t value)
+{
+	if (value < 0)
+		buf_char(buf, '-');
+	buf_u64(buf, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+/* Lower case, with no prefix. `width` is at most 16. */
+static inline void buf_hex_padded(struct buf *buf, uint64_t value, size_t width, char fill)
+{
+	buf_take(buf, put_hex(buf_room(buf, width + DIGITS_ROOM), value, width, fill));
+}
+
+static inline void buf_hex(struct buf *buf, uint64_t value)
+{
+	buf_hex_padded(buf, value, 0, '0');
+}
+
 /* LEB128, as cursor_varint() reads it. */
 void buf_varint(struct buf *buf, uint64_t value);
 

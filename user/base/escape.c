@@ -67,9 +67,9 @@ static void write_json_special(struct buf *out, const uint8_t *at, size_t len)
 }
 
 /* Whether the next eight bytes are all printable ASCII other than " and \. */
-static bool is_plain_word(const uint8_t *at)
+static bool is_plain_word(const void *at)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
+	const uint64_t ones = EACH_BYTE;
 	uint64_t word, marks;
 
 	memcpy(&word, at, sizeof(word));
@@ -79,13 +79,26 @@ static bool is_plain_word(const uint8_t *at)
 	return !(marks & ones * 0x80);
 }
 
-static void escape(struct buf *out, const char *bytes, size_t size, struct dialect dialect)
+static bool is_plain(const uint8_t *text, size_t size)
+{
+	uint64_t word = EACH_BYTE * ' ';
+
+	if (size < sizeof(word)) {
+		for (size_t i = 0; i < size; i++)
+			word = word << 8 | text[i];
+		return is_plain_word(&word);
+	}
+	for (size_t i = 0; i + sizeof(word) < size; i += sizeof(word))
+		if (!is_plain_word(text + i))
+			return false;
+	return is_plain_word(text + size - sizeof(word));
+}
+
+static void escape_each(struct buf *out, const char *bytes, size_t size, struct dialect dialect)
 {
 	const uint8_t *text = (const uint8_t *)bytes;
 	size_t plain = 0, i = 0;
 
-	while (size - i >= sizeof(uint64_t) && is_plain_word(text + i))
-		i += sizeof(uint64_t);
 	while (i < size) {
 		bool is_quote = dialect.escapes_quotes && (text[i] == '"' || text[i] == '\\');
 		size_t len = text[i] < 0x80 ? 1 : utf8_length(text + i, size - i);
@@ -101,6 +114,14 @@ static void escape(struct buf *out, const char *bytes, size_t size, struct diale
 	}
 	if (plain < size)
 		buf_add(out, text + plain, size - plain);
+}
+
+static inline void escape(struct buf *out, const char *bytes, size_t size, struct dialect dialect)
+{
+	if (is_plain((const uint8_t *)bytes, size))
+		buf_add(out, bytes, size);
+	else
+		escape_each(out, bytes, size, dialect);
 }
 
 void escape_text(struct buf *out, const char *bytes, size_t len)

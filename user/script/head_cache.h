@@ -46,7 +46,7 @@ static inline void head_cache_add(struct head_cache *cache, const struct line *l
 		head->text.len = 0;
 		format(line, &head->text);
 	}
-	buf_add(out, head->text.data, head->text.len);
+	buf_append(out, &head->text);
 }
 
 static inline void head_cache_free(struct head_cache *cache)

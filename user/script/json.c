@@ -36,7 +36,7 @@ static void add_member(const struct label *label, const struct value *value, str
 {
 	if (value->state == VALUE_ABSENT)
 		return;
-	buf_add(out, label->json.data, label->json.len);
+	buf_append(out, &label->json);
 	add_value(value, out);
 	buf_char(out, ',');
 }

@@ -81,7 +81,7 @@ static void name_thread(struct chrome_printer *chrome, const struct record *reco
 static void add_name(const struct event_layout *event, struct buf *out)
 {
 	buf_str(out, "\"name\":");
-	buf_add(out, event->json_name.data, event->json_name.len);
+	buf_append(out, &event->json_name);
 	buf_char(out, ',');
 }
 

@@ -166,7 +166,7 @@ static void write_json(const struct histogram_printer *self, struct buf *out)
 	}
 	for (size_t i = 0; i < layout->info->nr_counters; i++) {
 		buf_str(out, i ? "" : "\"mean_counters\":{");
-		buf_add(out, layout->counters[i].json.data, layout->counters[i].json.len);
+		buf_append(out, &layout->counters[i].json);
 		add_counter(&self->counters[i], "null", out);
 		buf_str(out, i + 1 < layout->info->nr_counters ? "," : "},");
 	}

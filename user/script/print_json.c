@@ -53,7 +53,7 @@ static void add_event(const struct layout *layout, const struct line *line, stru
 {
 	if (line->fields & FIELD(EVENT)) {
 		buf_str(out, "\"event\":");
-		buf_add(out, line->event->json_name.data, line->event->json_name.len);
+		buf_append(out, &line->event->json_name);
 		buf_char(out, ',');
 	}
 	if (line->fields & FIELD(TRACE)) {

@@ -94,20 +94,12 @@ static void add_times(struct text_printer *text, const struct line *line, struct
 		add_time(style, line->deltatime_ns, out);
 }
 
-static void add_address(uint64_t address, struct buf *out)
-{
-	size_t start = out->len;
-
-	buf_hex(out, address);
-	buf_align_right(out, start, ADDRESS_WIDTH);
-}
-
 static void add_frame(const struct frame *frame, unsigned int fields, char indent, struct buf *out)
 {
 	if (fields & FIELD(IP) || indent != ' ')
 		buf_char(out, indent);
 	if (fields & FIELD(IP))
-		add_address(frame->ip, out);
+		buf_hex_padded(out, frame->ip, ADDRESS_WIDTH, ' ');
 	if (fields & FIELD(SYM)) {
 		buf_char(out, ' ');
 		add_name(frame->sym, out);
@@ -147,7 +139,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 		buf_char(out, ' ');
 	}
 	if (line->fields & FIELD(EVENT))
-		buf_add(out, line->event->text_name.data, line->event->text_name.len);
+		buf_append(out, &line->event->text_name);
 	if (line->fields & FIELD(TRACE))
 		text_trace(line, &text->scratch, out);
 	if (line->span || line->counters) {
@@ -158,7 +150,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 	if (line->fields & FIELD(ADDR)) {
 		if (out->len && !strchr(" \n", out->data[out->len - 1]))
 			buf_char(out, ' ');
-		add_address(record->addr, out);
+		buf_hex_padded(out, record->addr, ADDRESS_WIDTH, ' ');
 	}
 	if (line->event->shows_stack)
 		add_stack(line, out);

@@ -14,12 +14,16 @@ static void add_value(const struct value *value, struct buf *out)
 		buf_str(out, "...");
 }
 
-static void add_arg(const struct label *label, const struct value *value, struct buf *out)
+static ALWAYS_INLINE void add_arg(const struct label *label, const struct value *value,
+				  struct buf *out)
 {
 	if (value->state == VALUE_ABSENT)
 		return;
-	buf_add(out, label->text.data, label->text.len);
-	add_value(value, out);
+	buf_append(out, &label->text);
+	if (value->state == VALUE_OK && value->type == VALUE_INT)
+		buf_i64(out, value->i);
+	else
+		add_value(value, out);
 }
 
 static void add_probe(const struct line *line, struct buf *out)
@@ -45,9 +49,7 @@ static bool is_integer(const struct value *value)
 static void add_register(uint64_t bits, size_t min_digits, struct buf *out)
 {
 	buf_str(out, "0x");
-	for (size_t digits = min_digits; digits > 1 && !(bits >> (4 * digits - 4)); digits--)
-		buf_char(out, '0');
-	buf_hex(out, bits);
+	buf_hex_padded(out, bits, min_digits, '0');
 }
 
 static void add_syscall_args(const struct line *line, struct buf *out)
@@ -131,7 +133,7 @@ void text_measures(const struct layout *layout, const struct line *line, struct 
 		format_seconds(out, span->duration_ns, layout->style->nanoseconds, 0);
 	}
 	for (size_t i = 0; line->counters && i < layout->info->nr_counters; i++) {
-		buf_add(out, layout->counters[i].text.data, layout->counters[i].text.len);
+		buf_append(out, &layout->counters[i].text);
 		text_counter(layout, i, &line->counters[i], out);
 	}
 }

@@ -1,31 +1,20 @@
 // SPDX-License-Identifier: MIT
 #include "script/times.h"
 
-/* Three digits at a time, with no loop: every line has one of these. */
-static char *put_three_digits(char *at, uint32_t number)
-{
-	at[0] = '0' + number / 100;
-	at[1] = '0' + number / 10 % 10;
-	at[2] = '0' + number % 10;
-	return at + 3;
-}
+#define FRACTION_ROOM (sizeof(".123456789") + DIGITS_ROOM)
 
-static void format_fraction(struct buf *out, uint32_t ns, bool nanoseconds)
+static ALWAYS_INLINE char *put_fraction(char *at, uint32_t ns, bool nanoseconds)
 {
-	char *at = buf_room(out, sizeof(".123456789"));
-
 	*at++ = '.';
-	at = put_three_digits(at, ns / 1000000);
-	at = put_three_digits(at, ns / 1000 % 1000);
-	if (nanoseconds)
-		at = put_three_digits(at, ns % 1000);
-	out->len = at - out->data;
+	return nanoseconds ? put_decimal(at, ns, 9, '0') : put_decimal(at, ns / 1000, 6, '0');
 }
 
 void format_seconds(struct buf *out, uint64_t ns, bool nanoseconds, size_t width)
 {
-	buf_u64_padded(out, ns / NSEC_PER_SEC, width, ' ');
-	format_fraction(out, ns % NSEC_PER_SEC, nanoseconds);
+	char *at = buf_room(out, width + DIGITS_ROOM + FRACTION_ROOM);
+
+	at = put_decimal(at, ns / NSEC_PER_SEC, width, ' ');
+	buf_take(out, put_fraction(at, ns % NSEC_PER_SEC, nanoseconds));
 }
 
 void format_tod(struct buf *out, struct calendar *calendar, const struct record *record,
@@ -40,5 +29,5 @@ void format_tod(struct buf *out, struct calendar *calendar, const struct record 
 		calendar->len = strftime(calendar->text, sizeof(calendar->text), "%F %T", &date);
 	}
 	buf_add(out, calendar->text, calendar->len);
-	format_fraction(out, ns % NSEC_PER_SEC, nanoseconds);
+	buf_take(out, put_fraction(buf_room(out, FRACTION_ROOM), ns % NSEC_PER_SEC, nanoseconds));
 }
