@@ -17,10 +17,8 @@ expect() {
 # A virtual machine may hand its free pages back to the host. Whoever touched them first would pay
 # many times the usual price for its buffers and its output file.
 warm_memory() {
-	((SECONDS == ${warmed_at:--1})) && return
 	dd if=/dev/zero of=warm bs=1M count=400 status=none
 	rm warm
-	warmed_at=$SECONDS
 }
 
 # interleave TIMES 'FUNCTION ARGS'...: so that the machine's moods fall on all alike.
@@ -30,7 +28,6 @@ interleave() {
 	shift
 	while ((times--)); do
 		for contender; do
-			warm_memory
 			$contender
 		done
 	done
@@ -67,8 +64,10 @@ row() {
 	printf '  %-44s %-26s %-26s %7.3g  %s %s %s\n' "$@" "$verdict"
 }
 
+# Run by run, since neighbours in time find the machine in the same mood.
 quotient() {
-	awk "BEGIN { print $(median "$1") / $(median "$2") }"
+	combine "$1" / "$2" quotients
+	median quotients
 }
 
 # faster TITLE OURS THEIRS TIMES
@@ -79,6 +78,11 @@ faster() {
 # within TITLE OURS THEIRS TIMES
 within() {
 	row "$1" "$(spread "$2")" "$(spread "$3")" "$(quotient "$2" "$3")" '<=' "$4"
+}
+
+# within_medians TITLE OURS THEIRS TIMES: for series that do not pair up.
+within_medians() {
+	row "$1" "$(spread "$2")" "$(spread "$3")" "$(awk "BEGIN { print $(median "$2") / $(median "$3") }")" '<=' "$4"
 }
 
 # at_most TITLE OURS BOUND
