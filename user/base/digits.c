@@ -10,5 +10,5 @@ char *put_long_decimal(char *at, uint64_t value, size_t width, char fill)
 		return put_decimal(at + high_width, value, width - high_width, fill);
 	}
 	at = put_decimal(at, value / WORD_DECIMAL_LIMIT, high_width, fill);
-	return put_decimal(at, value % WORD_DECIMAL_LIMIT, WORD_DIGITS, '0');
+	return put_digits(at, value % WORD_DECIMAL_LIMIT, WORD_DIGITS);
 }

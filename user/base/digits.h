@@ -51,6 +51,15 @@ static inline char *put_word(char *at, uint64_t digits, size_t width, char fill)
 	return at + WORD_DIGITS - dropped;
 }
 
+/* The last `count` digits, at most WORD_DIGITS, of a number below WORD_DECIMAL_LIMIT. */
+static inline char *put_digits(char *at, uint32_t value, size_t count)
+{
+	uint64_t text = (spread_decimal(value) + EACH_BYTE * '0') >> 8 * (WORD_DIGITS - count);
+
+	memcpy(at, &text, sizeof(text));
+	return at + count;
+}
+
 char *put_long_decimal(char *at, uint64_t value, size_t width, char fill);
 
 static ALWAYS_INLINE char *put_decimal(char *at, uint64_t value, size_t width, char fill)

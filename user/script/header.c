@@ -21,7 +21,7 @@ static void add_text(struct buf *out, const char *key, const char *text)
 static void add_time(struct buf *out, const char *key, uint64_t ns)
 {
 	buf_printf(out, "# %s : ", key);
-	format_seconds(out, ns, false, 0);
+	format_seconds(out, ns, false);
 	buf_char(out, '\n');
 }
 

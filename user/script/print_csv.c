@@ -71,11 +71,11 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 	case F_TOD:
 		return format_tod(out, &csv->calendar, record, nanoseconds);
 	case F_TIME:
-		return format_seconds(out, record->time_ns, nanoseconds, 0);
+		return format_seconds(out, record->time_ns, nanoseconds);
 	case F_RELTIME:
-		return format_seconds(out, line->reltime_ns, nanoseconds, 0);
+		return format_seconds(out, line->reltime_ns, nanoseconds);
 	case F_DELTATIME:
-		return format_seconds(out, line->deltatime_ns, nanoseconds, 0);
+		return format_seconds(out, line->deltatime_ns, nanoseconds);
 	case F_PERIOD:
 		return buf_u64(out, record_period(record));
 	case F_EVENT:
@@ -163,7 +163,7 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 	size_t start = out->len;
 
 	if (line->span)
-		format_seconds(out, line->span->duration_ns, layout->style->nanoseconds, 0);
+		format_seconds(out, line->span->duration_ns, layout->style->nanoseconds);
 	if (layout->spans->begin)
 		end_cell(csv, start, out);
 	for (size_t i = 0; i < layout->info->nr_counters; i++) {

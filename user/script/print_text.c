@@ -20,7 +20,8 @@ struct text_printer {
 	const struct layout *layout;
 	struct head_cache heads;
 	struct calendar calendar;
-	struct buf scratch;
+	struct memo seconds[TIME_DELTA + 1]; /* by time mode */
+	struct payload_memory payload;
 };
 
 static void add_name(const char *name, struct buf *out)
@@ -67,31 +68,35 @@ static void format_head(const struct line *line, struct buf *out)
 		buf_printf(out, "[%03" PRId32 "] ", (int32_t)record->cpu);
 }
 
-static void add_time(const struct style *style, uint64_t ns, struct buf *out)
+static inline void add_time(struct text_printer *text, const struct line *line, enum time_mode mode,
+			    struct buf *out)
 {
-	format_seconds(out, ns, style->nanoseconds, SECONDS_WIDTH);
+	struct memo *seconds = &text->seconds[mode];
+	uint64_t ns = mode == TIME_ABSOLUTE   ? line->record->time_ns
+		      : mode == TIME_RELATIVE ? line->reltime_ns
+					      : line->deltatime_ns;
+
+	if (memo_is_stale(seconds, ns / NSEC_PER_SEC))
+		buf_u64_padded(&seconds->text, seconds->number, SECONDS_WIDTH, ' ');
+	buf_append(out, &seconds->text);
+	format_fraction(out, ns % NSEC_PER_SEC, text->layout->style->nanoseconds);
 	buf_str(out, ": ");
 }
 
 static void add_times(struct text_printer *text, const struct line *line, struct buf *out)
 {
 	const struct style *style = text->layout->style;
-	const uint64_t times[] = {
-		[TIME_ABSOLUTE] = line->record->time_ns,
-		[TIME_RELATIVE] = line->reltime_ns,
-		[TIME_DELTA] = line->deltatime_ns,
-	};
 
 	if (line->fields & FIELD(TOD)) {
 		format_tod(out, &text->calendar, line->record, style->nanoseconds);
 		buf_char(out, ' ');
 	}
 	if (line->fields & FIELD(TIME))
-		add_time(style, times[style->time_mode], out);
+		add_time(text, line, style->time_mode, out);
 	if (line->fields & FIELD(RELTIME))
-		add_time(style, line->reltime_ns, out);
+		add_time(text, line, TIME_RELATIVE, out);
 	if (line->fields & FIELD(DELTATIME))
-		add_time(style, line->deltatime_ns, out);
+		add_time(text, line, TIME_DELTA, out);
 }
 
 static void add_frame(const struct frame *frame, unsigned int fields, char indent, struct buf *out)
@@ -141,7 +146,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 	if (line->fields & FIELD(EVENT))
 		buf_append(out, &line->event->text_name);
 	if (line->fields & FIELD(TRACE))
-		text_trace(line, &text->scratch, out);
+		text_trace(line, &text->payload, out);
 	if (line->span || line->counters) {
 		/* Measures bring their own space. */
 		out->len -= out->len && out->data[out->len - 1] == ' ';
@@ -193,7 +198,9 @@ static void text_finish(struct printer *printer, struct buf *out UNUSED)
 	struct text_printer *text = container_of(printer, struct text_printer, printer);
 
 	head_cache_free(&text->heads);
-	buf_free(&text->scratch);
+	for (size_t i = 0; i < ARRAY_SIZE(text->seconds); i++)
+		buf_free(&text->seconds[i].text);
+	payload_memory_free(&text->payload);
 	free(text);
 }
 

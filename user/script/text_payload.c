@@ -4,6 +4,13 @@
 #include "base/escape.h"
 #include "script/times.h"
 
+void payload_memory_free(struct payload_memory *memory)
+{
+	buf_free(&memory->scratch);
+	for (size_t i = 0; i < ARRAY_SIZE(memory->addresses); i++)
+		buf_free(&memory->addresses[i].text);
+}
+
 static void add_value(const struct value *value, struct buf *out)
 {
 	if (value->type == VALUE_STR && value_is_known(value))
@@ -26,12 +33,17 @@ static ALWAYS_INLINE void add_arg(const struct label *label, const struct value 
 		add_value(value, out);
 }
 
-static void add_probe(const struct line *line, struct buf *out)
+static void add_probe(const struct line *line, struct payload_memory *memory, struct buf *out)
 {
 	const struct record *record = line->record;
+	struct memo *address =
+		&memory->addresses[record->event->index % ARRAY_SIZE(memory->addresses)];
 
-	buf_char(out, '(');
-	buf_hex(out, record->ip.ip);
+	if (memo_is_stale(address, record->ip.ip)) {
+		buf_char(&address->text, '(');
+		buf_hex(&address->text, record->ip.ip);
+	}
+	buf_append(out, &address->text);
 	if (record->event->kind == STREAM_RETURN_PROBE) {
 		buf_str(out, " <- ");
 		buf_hex(out, record->caller);
@@ -92,15 +104,15 @@ static void add_tracepoint(const struct line *line, struct buf *scratch, struct 
 	escape_text(out, scratch->data, scratch->len);
 }
 
-void text_trace(const struct line *line, struct buf *scratch, struct buf *out)
+void text_trace(const struct line *line, struct payload_memory *memory, struct buf *out)
 {
 	switch (line->record->event->kind) {
 	case STREAM_PROBE:
 	case STREAM_RETURN_PROBE:
-		add_probe(line, out);
+		add_probe(line, memory, out);
 		break;
 	case STREAM_TRACEPOINT:
-		add_tracepoint(line, scratch, out);
+		add_tracepoint(line, &memory->scratch, out);
 		break;
 	case STREAM_SYSCALL_ENTER:
 		add_syscall_args(line, out);
@@ -117,7 +129,7 @@ void text_counter(const struct layout *layout, size_t index, const struct value 
 		  struct buf *out)
 {
 	if (used->state == VALUE_OK && layout->info->counters[index].is_time)
-		format_seconds(out, used->u, layout->style->nanoseconds, 0);
+		format_seconds(out, used->u, layout->style->nanoseconds);
 	else
 		value_format(used, out);
 }
@@ -130,7 +142,7 @@ void text_measures(const struct layout *layout, const struct line *line, struct 
 		for (size_t i = 0; line->fields & FIELD(TRACE) && i < span->begin->nr_carried; i++)
 			add_arg(&span->begin->carried[i].label, &span->args[i], out);
 		buf_str(out, " duration=");
-		format_seconds(out, span->duration_ns, layout->style->nanoseconds, 0);
+		format_seconds(out, span->duration_ns, layout->style->nanoseconds);
 	}
 	for (size_t i = 0; line->counters && i < layout->info->nr_counters; i++) {
 		buf_append(out, &layout->counters[i].text);

@@ -3,9 +3,18 @@
 #pragma once
 
 #include "script/line.h"
+#include "script/memo.h"
 
-/* The field `trace`: a probe's arguments, or a tracepoint's own text. `scratch` is overwritten. */
-void text_trace(const struct line *line, struct buf *scratch, struct buf *out);
+/* What text_trace() keeps between lines. A zeroed one is empty. */
+struct payload_memory {
+	struct buf scratch;
+	struct memo addresses[16]; /* of probes, by event */
+};
+
+void payload_memory_free(struct payload_memory *memory);
+
+/* The field `trace`: a probe's arguments, or a tracepoint's own text. */
+void text_trace(const struct line *line, struct payload_memory *memory, struct buf *out);
 
 /* The begin's arguments and the duration of a span, then the counters; each as ` name=value`. */
 void text_measures(const struct layout *layout, const struct line *line, struct buf *out);

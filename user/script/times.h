@@ -6,8 +6,17 @@
 #include "base/clock.h"
 #include "model/record.h"
 
-/* The whole seconds are right-aligned in at least `width` columns. */
-void format_seconds(struct buf *out, uint64_t ns, bool nanoseconds, size_t width);
+/* What follows the whole seconds. */
+static inline void format_fraction(struct buf *out, uint32_t ns, bool nanoseconds)
+{
+	char *at = buf_room(out, DIGITS_ROOM);
+
+	*at++ = '.';
+	at = put_digits(at, ns / 1000, 6);
+	buf_take(out, nanoseconds ? put_digits(at, ns % 1000, 3) : at);
+}
+
+void format_seconds(struct buf *out, uint64_t ns, bool nanoseconds);
 
 /* Spares a call of localtime() within a second. A zeroed one is empty. */
 struct calendar {
