@@ -54,6 +54,30 @@ static void numbers_are_written_as_printf_does(void)
 	CHECK_WRITES(buf_u64(&out, UINT64_MAX), "18446744073709551615");
 }
 
+static void check_fraction(double value)
+{
+	char expected[400];
+
+	for (int decimals = 0; decimals < 12; decimals++) {
+		snprintf(expected, sizeof(expected), "%.*f", decimals, value);
+		CHECK_WRITES(buf_fixed(&out, value, decimals), expected);
+	}
+}
+
+static void fractions_are_rounded_as_printf_does(void)
+{
+	const double odd[] = {
+		0, -0.0, -1.5, 0.5, 2.5, 0.125, 99.9999, 1e12, 1e300, NAN, INFINITY
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(odd); i++)
+		check_fraction(odd[i]);
+	/* Decimal fractions, many of which lie a hair from a tie. */
+	for (int i = 0; i < 20000; i++)
+		check_fraction((double)(random() >> random_below(31)) * 5 /
+			       pow(10, random_below(13)));
+}
+
 static void text_stays_text(void)
 {
 	CHECK_WRITES(escape_text(&out, BYTES("a\n\x1b[0m\xff\xc3\xa9\"\0")),
@@ -167,6 +191,7 @@ int main(void)
 {
 	random_start();
 	numbers_are_written_as_printf_does();
+	fractions_are_rounded_as_printf_does();
 	text_stays_text();
 	a_special_byte_is_found_anywhere();
 	a_buffer_is_appended_whole();

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "base/buf.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/mem.h"
+
+#define MAX_QUICK_DECIMALS 9
 
 void buf_free(struct buf *buf)
 {
@@ -15,6 +18,28 @@ void buf_grow(struct buf *buf, size_t extra)
 {
 	buf->capacity = MAX(buf->capacity * 2, buf->len + extra + 64);
 	buf->data = xreallocarray(buf->data, buf->capacity + BUF_BLOCK, 1);
+}
+
+void buf_fixed(struct buf *buf, double value, int decimals)
+{
+	uint64_t scale = 1;
+	double scaled, rounded;
+
+	for (int i = 0; i < decimals && i < MAX_QUICK_DECIMALS; i++)
+		scale *= 10;
+	scaled = value * scale;
+	rounded = rint(scaled);
+	/* Below 1e12 the product is off by under 1e-4, which can matter only next to a tie. */
+	if (decimals > MAX_QUICK_DECIMALS || signbit(value) ||
+	    !(scaled < 1e12 && fabs(scaled - rounded) < 0.499)) {
+		buf_printf(buf, "%.*f", decimals, value);
+		return;
+	}
+	buf_u64(buf, (uint64_t)rounded / scale);
+	if (decimals) {
+		buf_char(buf, '.');
+		buf_u64_padded(buf, (uint64_t)rounded % scale, decimals, '0');
+	}
 }
 
 void buf_varint(struct buf *buf, uint64_t value)

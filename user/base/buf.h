@@ -108,6 +108,8 @@ static inline void buf_hex(struct buf *buf, uint64_t value)
 	buf_hex_padded(buf, value, 0, '0');
 }
 
+/* Quicker than "%.*f", with the same result. Only for use in the C locale. */
+void buf_fixed(struct buf *buf, double value, int decimals);
 /* LEB128, as cursor_varint() reads it. */
 void buf_varint(struct buf *buf, uint64_t value);
 

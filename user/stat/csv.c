@@ -37,8 +37,10 @@ static void put_integer(const struct page *page, uint64_t value)
 /* NaN or infinity leaves the field empty. */
 static void put_number(const struct page *page, double value, int decimals, const char *suffix)
 {
-	if (isfinite(value))
-		buf_printf(page->out, "%.*f%s", decimals, value, suffix);
+	if (isfinite(value)) {
+		buf_fixed(page->out, value, decimals);
+		buf_str(page->out, suffix);
+	}
 	end_field(page);
 }
 

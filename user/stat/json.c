@@ -29,7 +29,7 @@ static void put_number(struct buf *out, const char *key, double value, int decim
 {
 	put_key(out, key);
 	if (isfinite(value))
-		buf_printf(out, "%.*f", decimals, value);
+		buf_fixed(out, value, decimals);
 	else
 		buf_str(out, "null");
 }
@@ -37,7 +37,9 @@ static void put_number(struct buf *out, const char *key, double value, int decim
 static void put_quoted_number(struct buf *out, const char *key, double value, int decimals)
 {
 	put_key(out, key);
-	buf_printf(out, "\"%.*f\"", decimals, value);
+	buf_char(out, '"');
+	buf_fixed(out, value, decimals);
+	buf_char(out, '"');
 }
 
 static void open_object(struct buf *out, const char *key)
