@@ -53,15 +53,15 @@ heading() {
 	printf '\n%-46s %-26s %-26s %7s  %s\n' "$1" bttools against figure target
 }
 
-# row TITLE OURS THEIRS FIGURE RELATION BOUND
+# row TITLE OURS THEIRS FIGURE RELATION BOUND: without a bound, it is only for comparison.
 row() {
-	local verdict=ok
+	local verdict=${6:+$5 $6 ok}
 
-	awk "BEGIN { exit !($4 $5 $6) }" || {
-		verdict=MISSED
+	if [[ $6 ]] && ! awk "BEGIN { exit !($4 $5 $6) }"; then
+		verdict="$5 $6 MISSED"
 		missed=$((missed + 1))
-	}
-	printf '  %-44s %-26s %-26s %7.3g  %s %s %s\n' "$@" "$verdict"
+	fi
+	printf '  %-44s %-26s %-26s %7.3g  %s\n' "${@:1:4}" "$verdict"
 }
 
 # Run by run, since neighbours in time find the machine in the same mood.
@@ -70,19 +70,19 @@ quotient() {
 	median quotients
 }
 
-# faster TITLE OURS THEIRS TIMES
+# faster TITLE OURS THEIRS [TIMES]
 faster() {
-	row "$1" "$(spread "$2")" "$(spread "$3")" "$(quotient "$3" "$2")" '>=' "$4"
+	row "$1" "$(spread "$2")" "$(spread "$3")" "$(quotient "$3" "$2")" '>=' "${4-}"
 }
 
-# within TITLE OURS THEIRS TIMES
+# within TITLE OURS THEIRS [TIMES]
 within() {
-	row "$1" "$(spread "$2")" "$(spread "$3")" "$(quotient "$2" "$3")" '<=' "$4"
+	row "$1" "$(spread "$2")" "$(spread "$3")" "$(quotient "$2" "$3")" '<=' "${4-}"
 }
 
-# within_medians TITLE OURS THEIRS TIMES: for series that do not pair up.
+# within_medians TITLE OURS THEIRS [TIMES]: for series that do not pair up.
 within_medians() {
-	row "$1" "$(spread "$2")" "$(spread "$3")" "$(awk "BEGIN { print $(median "$2") / $(median "$3") }")" '<=' "$4"
+	row "$1" "$(spread "$2")" "$(spread "$3")" "$(awk "BEGIN { print $(median "$2") / $(median "$3") }")" '<=' "${4-}"
 }
 
 # at_most TITLE OURS BOUND
