@@ -42,7 +42,7 @@ static inline uint64_t spread_hex(uint32_t value)
 static inline char *put_word(char *at, uint64_t digits, size_t width, char fill)
 {
 	size_t zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-	size_t dropped = MIN(zeros, WORD_DIGITS - width);
+	size_t dropped = MIN(zeros, WORD_DIGITS - MAX(width, 1));
 	uint64_t leading = (UINT64_C(1) << 8 * zeros) - 1;
 	uint64_t text = (digits + EACH_BYTE * '0') ^ (leading & EACH_BYTE * (fill ^ '0'));
 
