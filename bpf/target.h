@@ -6,21 +6,21 @@
 
 #define MAX_CGROUP_DEPTH 32
 
-static __always_inline struct upid *upid_at_our_level(struct pid *pid)
+/* CO-RE takes only constant indexes, so this moves `pid` until numbers[0] is the one we want. */
+static __always_inline struct pid *at_our_level(struct pid *pid)
 {
-	return (void *)pid + bpf_core_field_offset(pid->numbers) +
-	       state.pid_level * bpf_core_type_size(struct upid);
+	return (void *)pid + state.pid_level * bpf_core_field_size(pid->numbers[0]);
 }
 
 /* A thread's id in the tool's pid namespace, or 0 if it has none there. */
 static __noinline __u32 visible_id(struct pid *pid)
 {
-	struct upid *upid = upid_at_our_level(pid);
+	struct pid *ours = at_our_level(pid);
 
 	if (BPF_CORE_READ(pid, level) < state.pid_level ||
-	    (__u64)BPF_CORE_READ(upid, ns) != state.pid_namespace)
+	    (__u64)BPF_CORE_READ(ours, numbers[0].ns) != state.pid_namespace)
 		return 0;
-	return BPF_CORE_READ(upid, nr);
+	return BPF_CORE_READ(ours, numbers[0].nr);
 }
 
 static __always_inline __u32 visible_tid(struct task_struct *task)

@@ -16,12 +16,11 @@ int introduce(void *ctx)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *upid;
 
 	state.self_pid = task->tgid;
 	state.pid_level = BPF_CORE_READ(pid, level);
-	upid = upid_at_our_level(pid);
-	state.pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+	pid = at_our_level(pid);
+	state.pid_namespace = (__u64)BPF_CORE_READ(pid, numbers[0].ns);
 	return 0;
 }
 
@@ -86,7 +85,11 @@ int on_wakeup(__u64 *args)
 	return 0;
 }
 
-/* User space runs this on a CPU of its choice, which the kernel allows only for raw_tp. */
+/*
+ * User space runs this on a CPU of its choice, which the kernel allows only for raw_tp. It cannot
+ * be one program with on_arrival, which it may interrupt: a program may have one stack for each
+ * CPU.
+ */
 SEC("raw_tp")
 int settle(void *ctx)
 {

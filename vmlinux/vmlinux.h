@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The few kernel types that the BPF programs touch. Structures list only the members in use:
- * CO-RE finds their real offsets in the running kernel.
+ * CO-RE finds their real offsets in the running kernel. Each structure that an access starts from
+ * costs libbpf a search through all of the kernel's types, at every start.
  */
 #pragma once
 
@@ -123,11 +124,13 @@ struct task_struct {
 	struct thread_struct thread;
 };
 
+#pragma clang attribute pop
+
+/* What an iterator over tasks is given. */
 struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
-
-#pragma clang attribute pop
 
 /* What a program on a sampling event is given. */
 struct bpf_perf_event_data {
