@@ -167,6 +167,8 @@ static int plan_replay(struct btscript_settings *settings, struct error *err)
 		{ live->buffer_bytes, "--buffer-size" },
 		{ settings->common.max_threads, "--max-threads" },
 		{ settings->common.no_inherit, "--no-inherit" },
+		{ settings->common.probe_scope, "--probe-scope" },
+		{ settings->common.kernel_returns, "--kernel-returns" },
 		{ settings->common.timeout_ms, "--timeout" },
 	};
 

@@ -93,6 +93,12 @@ static const struct option_spec options[] = {
 	  "every event in each of these cgroups" },
 	{ 'i', "no-inherit", NULL, option_true, AT(common.no_inherit),
 	  "follow new threads, but not new processes" },
+	{ 0, "children", NULL, option_true, AT(common.children),
+	  "with -p, also the descendants that exist already" },
+	{ 0, "probe-scope", "target|file", option_probe_scope, AT(common.probe_scope),
+	  "set probes in the target only, or wherever the file is mapped" },
+	{ 0, "kernel-returns", NULL, option_true, AT(common.kernel_returns),
+	  "allow the kernel's return probes where they may do harm" },
 
 	HEADING("Events:"),
 	{ 'e', "event", "EVENT,...", option_events, AT(common.events), "what to count; may be repeated" },

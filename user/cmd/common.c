@@ -43,14 +43,29 @@ int option_separator(void *field, const char *value, struct error *err)
 	return 0;
 }
 
+int option_probe_scope(void *field, const char *value, struct error *err)
+{
+	bool is_file = !strcmp(value, "file");
+
+	if (!is_file && strcmp(value, "target") != 0)
+		return fail_usage(err, "unknown scope '%s'; write target or file", value);
+	*(enum probe_scope *)field = is_file ? PROBE_SCOPE_FILE : PROBE_SCOPE_TARGET;
+	return 0;
+}
+
 static int choose_target(const struct common_options *common, char **command, struct target *target,
 			 struct error *err)
 {
 	if (!!common->pids.count + !!common->tids.count + common->all_cpus > 1)
 		return fail_usage(err, "-p, -t and -a each name a target; keep one of them");
+	if (common->children && !common->pids.count)
+		return fail_usage(err, "--children adds to the processes of -p; give -p PID");
 
 	target->command = *command ? command : NULL;
 	target->no_inherit = common->no_inherit;
+	target->children = common->children;
+	target->probe_scope = common->probe_scope;
+	target->kernel_returns = common->kernel_returns;
 	if (common->pids.count) {
 		target->kind = TARGET_PROCESSES;
 		target->ids = common->pids;

@@ -12,6 +12,9 @@ struct common_options {
 	struct id_list tids;
 	bool all_cpus;
 	bool no_inherit;
+	bool children;
+	enum probe_scope probe_scope;
+	bool kernel_returns;
 	unsigned int timeout_ms;
 	unsigned int max_threads;
 	struct list_request {
@@ -22,10 +25,11 @@ struct common_options {
 	bool version;
 };
 
-option_setter option_events;	/* -e: struct event_requests */
-option_setter option_filter;	/* --filter: the same field */
-option_setter option_list;	/* --list [GLOB]: struct list_request */
-option_setter option_separator; /* -x: const char * */
+option_setter option_events;	  /* -e: struct event_requests */
+option_setter option_filter;	  /* --filter: the same field */
+option_setter option_list;	  /* --list [GLOB]: struct list_request */
+option_setter option_separator;	  /* -x: const char * */
+option_setter option_probe_scope; /* enum probe_scope */
 
 struct tool {
 	const char *usage; /* what --help prints before the flags */

@@ -61,6 +61,11 @@ struct count_source {
 	/* Calls `say` with one line for each kind of loss or limitation that the run met. */
 	void (*report)(struct count_source *source, void (*say)(void *context, const char *line),
 		       void *context);
+	/*
+	 * May be NULL. After collect(): if one of its events is known to be short from now on, the
+	 * cause and then, after a semicolon, the remedy; else NULL. The text lasts until close().
+	 */
+	const char *(*shortfall)(struct count_source *source, size_t event);
 	void (*close)(struct count_source *source);
 	int wake_fd;		    /* or -1, and `tend` is NULL */
 	struct load_hook on_loaded; /* to be run if the target is a command */

@@ -7,15 +7,48 @@
 #include "model/operand.h"
 #include "model/value.h"
 
+/* Tells whether a file is still what it was. */
+struct file_version {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t written_ns;
+	uint64_t born_ns; /* a copy on another layer of an overlay differs in nothing else */
+};
+
 /* One inode. Events that probe the same file share one of these. */
 struct probe_file {
 	char *path;	  /* for messages */
 	int fd;		  /* keeps hold of the very file that was read, even if it is replaced */
 	uint64_t startup; /* offset of the first instruction to run once it is loaded, or 0 */
+	bool is_program;  /* as opposed to a library */
+	struct file_version version; /* when it was read */
 };
+
+/*
+ * What it means that a site's instruction is about to run. A return probe has sites in its
+ * function, and in each function that a jump leads to from there; bpf/returns.h ties them together.
+ */
+enum site_role {
+	SITE_HIT,	    /* a USDT probe, or the start of a function */
+	SITE_KERNEL_RETURN, /* the start of a function whose return the kernel is to catch */
+	SITE_RETURN,	    /* a return instruction */
+	SITE_JUMP,	    /* a jump to a SITE_ARRIVAL, with the stack as it was at the call */
+	SITE_ARRIVAL,	    /* the start of a function that a SITE_JUMP leads to */
+};
+
+/* The flags, as a number below 32: on x86-64 CF, PF, ZF, SF and OF from bit 0 up; on arm64 NZCV. */
+#define ALWAYS_TAKEN UINT32_MAX
 
 struct probe_site {
 	const struct probe_file *file;
+	enum site_role role;
+	/* For a SITE_RETURN, SITE_JUMP or SITE_ARRIVAL: */
+	int64_t to_function; /* from here to the start of the probed function, in memory */
+	bool is_own;	     /* it is in that function, or in a .cold part of it */
+	bool follows_jump;   /* it is in a function that has a SITE_ARRIVAL of the same probe */
+	uint32_t taken_if;   /* of a SITE_JUMP: a bit for each value of the flags that takes it */
+
 	uint64_t offset;    /* of the instruction, in the file */
 	uint64_t semaphore; /* its offset in the file, or 0 */
 	/*

@@ -107,6 +107,11 @@ struct record {
 	uint32_t raw_size;
 	struct frame ip;
 	uint64_t caller;
+	/*
+	 * Of a function's probe or return probe: the stack pointer as the function was entered,
+	 * which is the same for the two ends of one call. 0 if it is not known.
+	 */
+	uint64_t entry_sp;
 	uint64_t period;
 	uint64_t addr;
 	const struct frame *stack; /* leaf first */

@@ -16,6 +16,12 @@ enum target_kind {
 	TARGET_CGROUP,
 };
 
+/* Which processes get a probe's breakpoint. */
+enum probe_scope {
+	PROBE_SCOPE_TARGET,
+	PROBE_SCOPE_FILE, /* all that map the file */
+};
+
 struct target {
 	enum target_kind kind;
 	char **command;	     /* or NULL; beside another kind it only sets how long to run */
@@ -23,6 +29,9 @@ struct target {
 	const char *cgroup;  /* for TARGET_CGROUP */
 	struct id_list cpus; /* only what happens on these; empty for all */
 	bool no_inherit;     /* follow new threads, but not new processes */
+	bool children;	     /* of the processes, take in the descendants that exist already */
+	enum probe_scope probe_scope;
+	bool kernel_returns; /* the kernel's return probes are allowed where they may do harm */
 };
 
 /* Work to be done when a command has been loaded, before any of its own code runs. */

@@ -180,7 +180,13 @@ struct count_source *bpf_counts_open(const struct bpf_counts_options *options, s
 {
 	struct bpf_counts *counts = xcalloc(1, sizeof(*counts));
 
-	counts->source = (struct count_source){ enable, collect, tend, report, close_source, -1 };
+	counts->source = (struct count_source){
+		.enable = enable,
+		.collect = collect,
+		.tend = tend,
+		.report = report,
+		.close = close_source,
+	};
 	counts->nr_events = options->nr_events;
 	counts->events = xmemdup(options->events, options->nr_events * sizeof(*options->events));
 	counts->readings = xcalloc(options->nr_events, sizeof(*counts->readings));

@@ -82,12 +82,12 @@ static void add_process(struct family *family, uint32_t pid, const struct id_lis
 
 static void add_processes_of(struct family *family, const struct target *target)
 {
-	struct thread_list threads =
-		threads_of(&(struct target){ .kind = TARGET_THREADS, .ids = target->ids });
+	struct thread_list threads = threads_of(target);
 
 	for (size_t i = 0; i < threads.count; i++)
-		add_process(family, threads.items[i].pid,
-			    target->kind == TARGET_THREADS ? &target->ids : NULL);
+		if (!i || threads.items[i].pid != threads.items[i - 1].pid)
+			add_process(family, threads.items[i].pid,
+				    target->kind == TARGET_THREADS ? &target->ids : NULL);
 	free(threads.items);
 }
 

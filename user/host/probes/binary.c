@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "host/probes/file_change.h"
 #include "host/process/proc_maps.h"
 
 static void open_debug_file(struct binary *binary)
@@ -26,11 +27,13 @@ static int read_binary(struct binary *binary, struct error *err)
 {
 	uint64_t startup;
 
+	binary->file.version = file_version_at(binary->file.fd, "");
 	binary->elf = elf_file_open(binary->file.fd, err);
 	if (!binary->elf)
 		return -1;
 	if (!elf_file_is_native(binary->elf))
 		return fail(err, "not a 64-bit file for this machine's architecture");
+	binary->file.is_program = elf_file_is_program(binary->elf);
 	startup = elf_file_startup(binary->elf);
 	if (startup)
 		elf_file_offset_of(binary->elf, startup, PF_X, &binary->file.startup);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/directory.h"
 #include "base/file.h"
@@ -31,8 +32,44 @@ static void add_thread(struct thread_list *threads, uint32_t tid)
 			(struct thread_ids){ strtoul(line + strlen("\nTgid:"), NULL, 10), tid };
 }
 
+/* 0 for a process that has ended. */
+static uint32_t parent_of(uint32_t pid)
+{
+	char *line AUTO_FREE = read_text_at(AT_FDCWD, "/proc/%u/stat", pid);
+	const char *name_end = line ? strrchr(line, ')') : NULL;
+
+	return name_end ? strtoul(name_end + strlen(") S "), NULL, 10) : 0;
+}
+
+/* Only some kernels list a process's children, so this asks each process for its parent. */
+void descendants_of(const struct id_list *pids, struct id_list *found)
+{
+	struct directory all AUTO(directory_free) = { 0 };
+	struct lineage {
+		uint32_t pid;
+		uint32_t parent;
+	} *processes AUTO_FREE = NULL;
+	size_t count = 0, known;
+	uint64_t pid;
+
+	directory_read(&all, AT_FDCWD, "/proc");
+	for (size_t i = 0; i < all.count; i++)
+		if (parse_u64(all.names[i], &pid) && (pid_t)pid != getpid() &&
+		    !id_list_has(pids, pid))
+			*ARRAY_PUSH(processes, count) = (struct lineage){ pid, parent_of(pid) };
+	/* A parent comes before its child, unless the ids have wrapped around. */
+	do {
+		known = found->count;
+		for (size_t i = 0; i < count; i++)
+			if (id_list_has(pids, processes[i].parent) ||
+			    id_list_has(found, processes[i].parent))
+				id_list_add(found, processes[i].pid);
+	} while (found->count > known);
+}
+
 struct thread_list threads_of(const struct target *target)
 {
+	struct id_list descendants AUTO(id_list_free) = { 0 };
 	struct thread_list threads = { 0 };
 
 	for (size_t i = 0; i < target->ids.count; i++) {
@@ -41,6 +78,10 @@ struct thread_list threads_of(const struct target *target)
 		else
 			add_thread(&threads, target->ids.ids[i]);
 	}
+	if (target->children)
+		descendants_of(&target->ids, &descendants);
+	for (size_t i = 0; i < descendants.count; i++)
+		add_process(&threads, descendants.ids[i]);
 	return threads;
 }
 

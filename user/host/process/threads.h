@@ -13,7 +13,11 @@ struct thread_list {
 	size_t count;
 };
 
-/* The live threads of a -p or -t target; none for any other. The caller frees `items`. */
+/* Adds the descendants of these processes to `found`, but for the tool and its own. */
+void descendants_of(const struct id_list *pids, struct id_list *found);
+
+/* The live threads of a -p or -t target, with those of --children; none for any other. The caller
+ * frees `items`. */
 struct thread_list threads_of(const struct target *target);
 
 /* Leaves `comm` as it is if the thread is gone. */
