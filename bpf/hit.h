@@ -20,6 +20,12 @@ static __always_inline bool is_uprobe(enum origin origin)
 struct hit {
 	__u64 context; /* the address of the registers, or of the tracepoint's record */
 	__u64 ip;
+	/* In a run with return probes: */
+	__u64 entry_sp;
+	__u64 function;
+	__u32 repeats;	       /* the event has happened this many times more */
+	bool is_before_return; /* the registers are, though `ip` is where it leads */
+
 	__u32 site;
 	__u32 cpu;
 	__u32 slot;

@@ -153,9 +153,11 @@ static __always_inline void add_frames(void *ctx, struct hit *hit, bool wanted, 
 	struct bt_section *section = next_section(hit);
 	__u32 size = config.max_frames * sizeof(__u64);
 
-	if (section)
-		end_section(hit, section,
-			    wanted ? bpf_get_stack(ctx, section->data, size, flags) : 0);
+	if (!section)
+		return;
+	end_section(hit, section, wanted ? bpf_get_stack(ctx, section->data, size, flags) : 0);
+	if (hit->is_before_return)
+		section->data[0] = hit->ip;
 }
 
 /* The first thread's stack begins at start_stack, and the others' below their thread pointer. */
@@ -206,6 +208,10 @@ VERIFIED_ONCE int add_user_state(struct hit *hit)
 	    bpf_probe_read_kernel(section->data, size, (void *)bpf_task_pt_regs(task))) {
 		end_section(hit, section, -1);
 		return add_user_stack(hit, 0, 0);
+	}
+	if (hit->is_before_return) {
+		section->data[REGISTER_IP] = hit->ip;
+		section->data[REGISTER_SP] += RETURN_ADDRESS_SIZE;
 	}
 	top = section->data[REGISTER_SP];
 	end_section(hit, section, size);

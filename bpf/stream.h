@@ -9,7 +9,7 @@
 
 static __always_inline __u32 fixed_size(void)
 {
-	return sizeof(struct bt_record) + config.max_args * sizeof(__u64);
+	return sizeof(struct bt_record) + (config.max_args + config.has_returns) * sizeof(__u64);
 }
 
 /* Waking the reader costs an interrupt, so it is done for a batch. A timer finds what is left. */
@@ -31,6 +31,8 @@ static __always_inline void fill_header(struct bt_record *record, const struct h
 	copy_comm(record->comm, bpf_get_current_task_btf());
 	record->site = hit->site;
 	record->cpu = hit->cpu;
+	if (config.has_returns)
+		record->args[config.max_args] = hit->entry_sp;
 }
 
 static __always_inline void stamp(struct bt_record *record, __u64 time_ns)
@@ -85,16 +87,6 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 	return 0;
 }
 
-/* Before Linux 6.6 the helper knows nothing of uprobes, but their dispatcher leaves a note. */
-static __always_inline __u64 returning_function(void *ctx)
-{
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct uprobe_dispatch_data *dispatch = (void *)BPF_CORE_READ(task, utask, vaddr);
-	__u64 address = bpf_get_func_ip(ctx);
-
-	return address ? address : BPF_CORE_READ(dispatch, bp_addr);
-}
-
 static __always_inline void add_sections(void *ctx, struct hit *hit, const struct bt_site *site,
 					 enum origin origin)
 {
@@ -102,8 +94,8 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 		const struct bpf_perf_event_data *sample = ctx;
 
 		add_words(hit, sample->sample_period, sample->addr);
-	} else if (is_uprobe(origin) && site->is_return) {
-		add_words(hit, returning_function(ctx), 0);
+	} else if (is_uprobe(origin) && site->role != BT_HIT) {
+		add_words(hit, hit->function, hit->repeats);
 	}
 	for (__u32 i = 0; i < config.max_args && i < site->nr_args; i++)
 		add_text(hit, &site->args[i]);
@@ -177,5 +169,5 @@ static __always_inline void stream(void *ctx, struct hit *hit, const struct bt_s
 			       : origin != FROM_SAMPLE && stream_numbers(ctx, hit, site, origin);
 
 	if (!written)
-		atomic_add(&state.lost, 1);
+		atomic_add(&state.lost, 1 + hit->repeats);
 }

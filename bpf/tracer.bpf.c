@@ -4,6 +4,7 @@
  * BTF; a run loads only those that it needs.
  */
 #include "bpf/filter.h"
+#include "bpf/returns.h"
 #include "bpf/stream.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -129,7 +130,7 @@ int on_hotplug(__u64 *args)
 static __always_inline void count(const struct hit *hit, const struct bt_site *site)
 {
 	if (config.counts)
-		add_to_total(account_of(hit->slot, hit->cpu), site->total, 1);
+		add_to_total(account_of(hit->slot, hit->cpu), site->total, 1 + hit->repeats);
 }
 
 static __always_inline const struct bt_site *site_of_target(struct hit *hit)
@@ -143,12 +144,9 @@ static __always_inline void fault_in_args(const struct hit *hit, const struct bt
 		fault_in(hit, &site->args[i]);
 }
 
-static __always_inline void handle(void *ctx, struct hit *hit, enum origin origin)
+static __always_inline void handle_at(void *ctx, struct hit *hit, const struct bt_site *site,
+				      enum origin origin)
 {
-	const struct bt_site *site = site_of_target(hit);
-
-	if (!site)
-		return;
 	if (origin == FROM_SLEEPABLE_UPROBE)
 		fault_in_args(hit, site);
 	if (config.most_tests && !filter_accepts(ctx, hit, site, origin))
@@ -159,43 +157,85 @@ static __always_inline void handle(void *ctx, struct hit *hit, enum origin origi
 		count(hit, site);
 }
 
-static __always_inline struct hit uprobe_hit(__u64 *registers)
+static __always_inline void handle(void *ctx, struct hit *hit, enum origin origin)
 {
-	return (struct hit){
-		.context = (__u64)registers,
-		.ip = registers[REGISTER_IP],
-		.site = bpf_get_attach_cookie(registers),
-	};
+	const struct bt_site *site = site_of_target(hit);
+
+	if (site)
+		handle_at(ctx, hit, site, origin);
+}
+
+/* Each of these visits one site of an instruction, and returns its `next`. */
+typedef int site_visitor(struct bpf_user_pt_regs_t *registers, struct hit *hit);
+
+static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hit *hit,
+				 enum origin origin)
+{
+	struct bt_site *site = hit ? element(&sites, hit->site) : NULL;
+	__u32 times;
+
+	if (!site)
+		return 0;
+	times = config.has_returns ? follow_call(registers->words, hit, site) : 1;
+	hit->repeats = times - 1;
+	if (times)
+		handle_at(registers, hit, site, origin);
+	return site->next;
+}
+
+VERIFIED_ONCE int visit_site(struct bpf_user_pt_regs_t *registers, struct hit *hit)
+{
+	return visit(registers, hit, FROM_UPROBE);
+}
+
+VERIFIED_ONCE int visit_site_with_text(struct bpf_user_pt_regs_t *registers, struct hit *hit)
+{
+	return visit(registers, hit, FROM_SLEEPABLE_UPROBE);
+}
+
+VERIFIED_ONCE int visit_only_text(struct bpf_user_pt_regs_t *registers, struct hit *hit)
+{
+	const struct bt_site *site = hit ? element(&sites, hit->site) : NULL;
+
+	if (!site)
+		return 0;
+	fault_in_args(hit, site);
+	return site->next;
+}
+
+/* Returning 0 keeps the hit from perf's own machinery, which has nothing to do. */
+static __always_inline int visit_chain(struct bpf_user_pt_regs_t *registers, site_visitor *visitor)
+{
+	struct hit hit = { .context = (__u64)registers, .ip = registers->words[REGISTER_IP] };
+	__u32 next;
+
+	if (!attribute_hit(&hit))
+		return 0;
+	next = bpf_get_attach_cookie(registers) + 1;
+	for (__u32 i = 0; next && i < config.longest_uprobe_chain; i++) {
+		hit.site = next - 1;
+		next = visitor(registers, &hit);
+	}
+	return 0;
 }
 
 SEC("uprobe")
-int on_uprobe(void *ctx)
+int on_uprobe(struct bpf_user_pt_regs_t *ctx)
 {
-	struct hit hit = uprobe_hit(ctx);
-
-	handle(ctx, &hit, FROM_UPROBE);
-	return 0;
+	return visit_chain(ctx, visit_site);
 }
 
 SEC("uprobe.s")
-int on_uprobe_with_text(void *ctx)
+int on_uprobe_with_text(struct bpf_user_pt_regs_t *ctx)
 {
-	struct hit hit = uprobe_hit(ctx);
-
-	handle(ctx, &hit, FROM_SLEEPABLE_UPROBE);
-	return 0;
+	return visit_chain(ctx, visit_site_with_text);
 }
 
 /* Runs before on_uprobe where a record needs both strings and perf counters. */
 SEC("uprobe.s")
-int before_uprobe(void *ctx)
+int before_uprobe(struct bpf_user_pt_regs_t *ctx)
 {
-	struct hit hit = uprobe_hit(ctx);
-	const struct bt_site *site = site_of_target(&hit);
-
-	if (site)
-		fault_in_args(&hit, site);
-	return 0;
+	return visit_chain(ctx, visit_only_text);
 }
 
 /* A tracepoint takes a program only once, so the events that share one are chained. */

@@ -44,8 +44,10 @@ struct bt_config {
 	__u32 nr_counters;
 	__u64 timed_counters; /* a bit for each that can be multiplexed */
 
-	__u32 longest_chain; /* of sites on one tracepoint */
-	__u32 most_tests;    /* in any filter */
+	__u32 longest_chain;	    /* of sites on one tracepoint */
+	__u32 longest_uprobe_chain; /* on one instruction */
+	bool has_returns;	    /* some site belongs to a return probe */
+	__u32 most_tests;	    /* in any filter */
 	bool streams;
 	bool streams_sections; /* some site's records have sections */
 	__u32 max_args;
@@ -82,6 +84,7 @@ struct bt_state {
 	__u64 failed_reads;
 	__u64 undecided; /* hits that a filter rejected without having read an argument */
 	__u64 hotplugs;
+	__u64 missed_returns; /* the sum of bt_site.missed */
 };
 
 struct bt_cpu {
@@ -223,21 +226,40 @@ struct bt_filter {
 	struct bt_test tests[BT_MAX_TESTS];
 };
 
+/* As enum site_role; see bpf/returns.h. */
+enum bt_role {
+	BT_HIT,
+	BT_KERNEL_RETURN,
+	BT_RETURN,
+	BT_JUMP,
+	BT_ARRIVAL,
+	BT_DEPTH_CHECK, /* at the call that goes with a BT_KERNEL_RETURN */
+};
+
 #define BT_NO_FILTER 0xffffffffU
 #define BT_STREAMED 0xffffffffU
 
-/* One place where an event fires. Its index is the attachment's cookie. */
+/* One place where an event fires. */
 struct bt_site {
 	__u32 total; /* that a hit adds to, or BT_STREAMED */
 	__u32 filter;
-	__u32 next;   /* one more than another site on the same tracepoint, or 0 */
+	__u32 next;   /* one more than another site on the same tracepoint or instruction, or 0 */
 	__u8 nr_args; /* that go into a record; a filter may use more */
 	bool has_sections;
 	bool has_text;
-	bool is_return;
+	__u8 role;
 	__u16 common_type;
 	__u16 raw_size; /* of a tracepoint's fixed fields */
 	__u16 nr_dynamic_fields;
+
+	/* Of a return probe; most are as in struct probe_site. */
+	bool is_own;
+	bool follows_jump;
+	__u32 taken_if;
+	__u32 event; /* the same in all of its sites */
+	__s64 to_function;
+	__u64 missed; /* returns that could not be followed */
+
 	struct bt_arg args[BT_MAX_ARGS];
 	struct bt_operand dynamic_fields[BT_MAX_DYNAMIC_FIELDS];
 };
@@ -245,10 +267,11 @@ struct bt_site {
 /* Records */
 
 /*
- * A record has `max_args` words, and then those of these sections that apply, in this order: the
- * thread's totals; the function that returns; a sample's period and address; each argument that is
- * not a number; a tracepoint's record; kernel frames, user frames, user registers and the user
- * stack.
+ * A record has `max_args` words; with `has_returns` one more, the stack pointer at a function's
+ * call; and then those of these sections that apply, in this order: the thread's totals; the
+ * function that returns, and how many more of its calls do; a sample's period and address; each
+ * argument that is not a number; a tracepoint's record; kernel frames, user frames, user registers
+ * and the user stack.
  */
 struct bt_record {
 	__u64 time_ns; /* taken after the space was reserved */

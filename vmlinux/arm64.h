@@ -3,9 +3,21 @@
 #pragma once
 
 #define SAMPLE_REGISTERS 34
+#define REGISTER_LINK 30
 #define REGISTER_SP 31
 #define REGISTER_IP 32
+#define REGISTER_FLAGS 33
 #define REGISTER_SYSCALL_NR 35
+
+/* That a return takes off the stack. */
+#define RETURN_ADDRESS_SIZE 0
+#define read_return_address(to, registers) (*(to) = (registers)[REGISTER_LINK])
+
+/* NZCV. */
+static inline __u32 condition_flags(const __u64 *registers)
+{
+	return registers[REGISTER_FLAGS] >> 28 & 15;
+}
 
 #define TIF_32BIT 22
 

@@ -29,6 +29,7 @@ enum {
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
 
+#define BPF_ANY 0
 #define BPF_NOEXIST 1
 #define BPF_F_NO_PREALLOC (1U << 0)
 #define BPF_F_MMAPABLE (1U << 10)
@@ -101,6 +102,7 @@ struct mm_struct {
 
 struct uprobe_task {
 	unsigned long vaddr;
+	unsigned int depth;
 };
 
 struct uprobe_dispatch_data {
@@ -130,6 +132,11 @@ struct task_struct {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+/* What a program on a uprobe is given. The verifier knows it by this name on every architecture. */
+struct bpf_user_pt_regs_t {
+	__u64 words[SAMPLE_REGISTERS];
 };
 
 /* What a program on a sampling event is given. */

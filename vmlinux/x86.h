@@ -5,7 +5,21 @@
 #define SAMPLE_REGISTERS 21
 #define REGISTER_SYSCALL_NR 15
 #define REGISTER_IP 16
+#define REGISTER_FLAGS 18
 #define REGISTER_SP 19
+
+/* That a return takes off the stack. */
+#define RETURN_ADDRESS_SIZE 8
+#define read_return_address(to, registers) \
+	bpf_probe_read_user(to, sizeof(__u64), (void *)(registers)[REGISTER_SP])
+
+/* CF, PF, ZF, SF and OF, side by side. */
+static inline __u32 condition_flags(const __u64 *registers)
+{
+	__u32 flags = registers[REGISTER_FLAGS];
+
+	return (flags & 1) | (flags >> 1 & 2) | (flags >> 4 & 12) | (flags >> 7 & 16);
+}
 
 #define TS_COMPAT 0x2
 

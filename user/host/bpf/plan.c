@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/plan_args.h"
+#include "host/bpf/plan_uprobes.h"
 
 #define DEFAULT_MAX_THREADS 32768
 #define DEFAULT_SLOT_BYTES (24 << 20) /* fewer threads get a slot when there are many events */
@@ -87,6 +88,37 @@ static int choose_hook(struct plan *plan, struct plan_site *site, struct error *
 	return 0;
 }
 
+static void plan_role(struct plan *plan, struct plan_site *site)
+{
+	static const uint8_t roles[] = {
+		[SITE_HIT] = BT_HIT,	     [SITE_KERNEL_RETURN] = BT_KERNEL_RETURN,
+		[SITE_RETURN] = BT_RETURN,   [SITE_JUMP] = BT_JUMP,
+		[SITE_ARRIVAL] = BT_ARRIVAL,
+	};
+	const struct probe_site *place = site->place;
+	struct bt_site *abi = &site->abi;
+
+	abi->role = roles[place->role];
+	if (place->role == SITE_HIT && site->event->probe->kind == PROBE_RETURN)
+		abi->role = BT_KERNEL_RETURN;
+	abi->is_own = place->is_own;
+	abi->follows_jump = place->follows_jump || place->role == SITE_ARRIVAL;
+	abi->taken_if = place->taken_if;
+	abi->to_function = place->to_function;
+	abi->event = site > plan->sites && site[-1].event == site->event ? site[-1].abi.event
+									 : site - plan->sites;
+	plan->nr_jumps += place->role == SITE_JUMP;
+	plan->config.has_returns |= abi->role != BT_HIT;
+}
+
+static void add_depth_check(struct plan *plan)
+{
+	struct plan_site *check = ARRAY_PUSH(plan->sites, plan->nr_sites);
+
+	*check = check[-1];
+	check->abi.role = BT_DEPTH_CHECK;
+}
+
 static int add_site(struct plan *plan, const struct event *event, const struct probe_site *place,
 		    uint32_t total, struct error *err)
 {
@@ -96,7 +128,8 @@ static int add_site(struct plan *plan, const struct event *event, const struct p
 	site->place = place;
 	site->abi.total = total;
 	site->abi.filter = event->filter ? plan->nr_filters - 1 : BT_NO_FILTER;
-	site->abi.is_return = place && event->probe->kind == PROBE_RETURN;
+	if (place)
+		plan_role(plan, site);
 	if (choose_hook(plan, site, err))
 		return -1;
 	if (total == BT_STREAMED || event->filter)
@@ -114,9 +147,12 @@ static int add_sites(struct plan *plan, const struct event *event, uint32_t tota
 	}
 	if (event->kind != EVENT_PROBE)
 		return add_site(plan, event, NULL, total, err);
-	for (size_t i = 0; i < event->probe->nr_sites; i++)
+	for (size_t i = 0; i < event->probe->nr_sites; i++) {
 		if (add_site(plan, event, &event->probe->sites[i], total, err))
 			return -1;
+		if (plan->sites[plan->nr_sites - 1].abi.role == BT_KERNEL_RETURN)
+			add_depth_check(plan);
+	}
 	return 0;
 }
 
@@ -231,7 +267,7 @@ static uint32_t allow_sections(struct bt_config *config, const struct plan_site 
 
 	if (config->counts)
 		allow_section(config, &size, config->nr_totals * sizeof(__u64));
-	if (site->abi.is_return || site->hook == HOOK_SAMPLER)
+	if (site_is_return(site) || site->hook == HOOK_SAMPLER)
 		allow_section(config, &size, 2 * sizeof(__u64));
 	for (size_t i = 0; i < site->abi.nr_args; i++)
 		if (site->abi.args[i].kind != BT_NUMBER)
@@ -278,8 +314,9 @@ static int plan_streaming(struct plan *plan, struct error *err)
 		config->max_args = MAX(config->max_args, site->abi.nr_args);
 	}
 	config->streams_sections = most_sections;
-	config->max_record =
-		sizeof(struct bt_record) + config->max_args * sizeof(__u64) + most_sections;
+	config->max_record = sizeof(struct bt_record) +
+			     (config->max_args + config->has_returns) * sizeof(__u64) +
+			     most_sections;
 	return 0;
 }
 
@@ -301,11 +338,17 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	plan->config.command_pid = request->command_pid;
 	plan->config.follow_processes = !target->no_inherit;
 	plan->config.some_cpus_only = target->cpus.count;
-	return plan_counting(plan, err) ? -1 : plan_streaming(plan, err);
+	if (plan_counting(plan, err) || plan_streaming(plan, err))
+		return -1;
+	plan_uprobes(plan);
+	return 0;
 }
 
 void plan_free(struct plan *plan)
 {
+	for (size_t i = 0; i < plan->nr_batches; i++)
+		free(plan->batches[i].breakpoints);
+	free(plan->batches);
 	free(plan->sites);
 	free(plan->filters);
 	free(plan->columns);

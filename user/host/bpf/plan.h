@@ -54,6 +54,22 @@ struct plan_site {
 	struct value shapes[BT_MAX_ARGS];
 };
 
+struct breakpoint {
+	uint64_t offset;
+	uint64_t semaphore; /* its offset, or 0 */
+	uint32_t site;	    /* the first of its chain */
+};
+
+/* Breakpoints that the kernel can take together. */
+struct uprobe_batch {
+	const struct probe_file *file;
+	const char *name;    /* of one of its events, for messages */
+	bool is_return;	     /* of the kernel's kind */
+	int64_t shadowed_at; /* 0 for all of its sites, or for none; then as one of them has it */
+	struct breakpoint *breakpoints; /* by offset */
+	size_t count;
+};
+
 /* Where in a slot's totals a counted event is. */
 struct column {
 	enum {
@@ -72,6 +88,9 @@ struct plan {
 	struct plan_site *sites;
 	size_t nr_sites;
 	size_t nr_with_hook[NR_HOOKS];
+	struct uprobe_batch *batches;
+	size_t nr_batches;
+	size_t nr_jumps; /* sites with that role */
 	bool uprobes_read_text;
 	struct bt_filter *filters;
 	size_t nr_filters;
@@ -79,6 +98,11 @@ struct plan {
 	const struct event *counters[BT_MAX_COUNTERS]; /* config.nr_counters of them */
 	uint32_t syscall_sites[2][BT_MAX_SYSCALLS];
 };
+
+static inline bool site_is_return(const struct plan_site *site)
+{
+	return site->abi.role == BT_RETURN || site->abi.role == BT_KERNEL_RETURN;
+}
 
 /* `plan` must be freed, whatever this returns. */
 int plan_build(struct plan *plan, const struct plan_request *request, struct error *err);

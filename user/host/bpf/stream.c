@@ -38,6 +38,7 @@ struct stream {
 	uint64_t limit_ns;
 	uint64_t latest_ns;
 	const struct bt_record *waiting; /* behind the records that must come before it */
+	uint32_t repeated;		 /* times that it has been handed out already */
 	uint64_t lost_before_round;
 	uint64_t lost;
 	uint64_t late;
@@ -228,8 +229,10 @@ static const struct record *event_record(struct stream *stream)
 {
 	struct record *record = &stream->unpacker.record;
 
-	unpacker_unpack(&stream->unpacker, stream->waiting);
-	stream->waiting = NULL;
+	if (stream->repeated++ == unpacker_unpack(&stream->unpacker, stream->waiting)) {
+		stream->waiting = NULL;
+		stream->repeated = 0;
+	}
 	stream->late += record->time_ns < stream->latest_ns;
 	if (stream->sideband)
 		name_addresses(stream, record);

@@ -10,6 +10,7 @@
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MIN_FOLLOWED_THREADS 131072
+#define MAX_MARKS 131072 /* calls that have jumped to another function and not yet returned */
 #define SMALLEST_PAGE 4096
 
 struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy)
@@ -95,6 +96,7 @@ static void size_maps(const struct tracer *tracer)
 
 	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
+	size_map(object->maps.marks, plan->nr_jumps ? MAX_MARKS : 0);
 	size_map(object->maps.cpus, tracer->nr_cpus);
 	size_map(object->maps.sites, plan->nr_sites);
 	size_map(object->maps.filters, plan->nr_filters);

@@ -161,13 +161,14 @@ static void unpack_stack(struct unpacker *unpacker, const struct plan_site *site
 	unpacker->stack.user_depth = unpack_frames(user, &unpacker->stack.user);
 }
 
-void unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw)
+uint32_t unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw)
 {
 	const struct plan *plan = unpacker->plan;
 	const struct plan_site *site = &plan->sites[raw->site];
-	const __u64 *sections = raw->args + plan->config.max_args;
+	const __u64 *sections = raw->args + plan->config.max_args + plan->config.has_returns;
 	struct record *record = &unpacker->record;
 	const struct bt_section *section;
+	uint32_t repeats = 0;
 
 	record->time_ns = raw->time_ns;
 	record->pid = raw->pid;
@@ -178,12 +179,18 @@ void unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw)
 	record->args = unpacker->args;
 	record->ip = (struct frame){ .ip = raw->ip };
 	record->caller = record->period = record->addr = record->raw_size = 0;
+	if (plan->config.has_returns)
+		record->entry_sp = site->place && site->event->probe->kind != PROBE_USDT
+					   ? raw->args[plan->config.max_args]
+					   : 0;
 
 	if (plan->config.counts)
 		unpack_totals(unpacker, next_section(&sections));
-	if (site->abi.is_return) {
+	if (site_is_return(site)) {
+		section = next_section(&sections);
 		record->caller = raw->ip;
-		record->ip.ip = next_section(&sections)->data[0];
+		record->ip.ip = section->data[0];
+		repeats = section->data[1];
 	} else if (site->hook == HOOK_SAMPLER) {
 		section = next_section(&sections);
 		record->period = section->data[0];
@@ -197,4 +204,5 @@ void unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw)
 	}
 	if (plan->config.max_frames)
 		unpack_stack(unpacker, site, &sections);
+	return repeats;
 }

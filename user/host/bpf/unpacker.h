@@ -22,5 +22,8 @@ struct unpacker {
 void unpacker_init(struct unpacker *unpacker, const struct plan *plan);
 void unpacker_free(struct unpacker *unpacker);
 
-/* Fills in `record`, which points into `raw`; all but its host, and the names of addresses. */
-void unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw);
+/*
+ * Fills in `record`, which points into `raw`; all but its host, and the names of addresses. Returns
+ * how many more times the event happened, as when one return ends several calls.
+ */
+uint32_t unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw);

@@ -114,8 +114,9 @@ static int explain(const struct plan_site *site, int code, struct error *err)
 
 static bool share_a_link(const struct plan_site *a, const struct plan_site *b)
 {
-	return a->place && b->place && a->place->file == b->place->file &&
-	       a->abi.is_return == b->abi.is_return && site_is_shadowed(a) == site_is_shadowed(b);
+	return a->place && b->place && a->place->file == b->place->file && !b->is_chained &&
+	       (a->abi.role == BT_KERNEL_RETURN) == (b->abi.role == BT_KERNEL_RETURN) &&
+	       site_is_shadowed(a) == site_is_shadowed(b);
 }
 
 /* Attaches site `first` and all later ones that can share its link, and marks them as done. */
@@ -134,7 +135,7 @@ static int attach_multi(struct tracer *tracer, int program, pid_t pid, size_t fi
 		.offsets = offsets,
 		.semaphores = semaphores,
 		.cookies = cookies,
-		.flags = leader->abi.is_return ? MULTI_RETURN_PROBES : 0,
+		.flags = leader->abi.role == BT_KERNEL_RETURN ? MULTI_RETURN_PROBES : 0,
 		.pid = pid,
 	};
 
@@ -160,7 +161,7 @@ static int attach_perf(struct tracer *tracer, int program, pid_t pid, size_t ind
 	struct file_link link = link_to(site->place->file);
 	struct perf_event_attr attr = {
 		.config = site->place->semaphore << PERF_SEMAPHORE_SHIFT |
-			  (site->abi.is_return ? PERF_RETURN_PROBE : 0),
+			  (site->abi.role == BT_KERNEL_RETURN ? PERF_RETURN_PROBE : 0),
 		.uprobe_path = (uintptr_t)link.path,
 		.probe_offset = site->place->offset,
 	};
@@ -205,7 +206,7 @@ static int attach_in_process(struct tracer *tracer, int program, pid_t pid, bool
 	bool *done AUTO_FREE = xcalloc(plan->nr_sites, sizeof(*done));
 
 	for (size_t i = 0; i < plan->nr_sites; i++) {
-		if (plan->sites[i].hook != HOOK_UPROBE || done[i] ||
+		if (plan->sites[i].hook != HOOK_UPROBE || done[i] || plan->sites[i].is_chained ||
 		    site_is_shadowed(&plan->sites[i]) != shadowed)
 			continue;
 		if (attach_vetted(tracer, program, pid, i, done, err))

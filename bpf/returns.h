@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Return probes that leave the return address alone: they sit on the return instructions.
+ *
+ * A function that ends by jumping to another returns when that one does, with the stack pointer
+ * that it was called with. So the jump leaves a mark under that stack pointer, and a return in the
+ * other function counts only if it finds one. longjmp() and exceptions leave marks behind; the next
+ * call that arrives at that depth without a jump removes them.
+ */
+#pragma once
+
+#include "bpf/hit.h"
+
+/* The kernel gives no return probe to a call that is nested in this many others. */
+#define KERNEL_RETURN_DEPTH 64
+
+struct mark_key {
+	__u64 entry_sp;
+	__u64 function;
+	__u32 process; /* not the thread, which a coroutine may change */
+	__u32 event;
+};
+
+struct mark {
+	__u32 calls; /* more than one where functions jump to each other in a circle */
+	bool in_flight;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 1);
+	__type(key, struct mark_key);
+	__type(value, struct mark);
+} marks SEC(".maps");
+
+static __always_inline void miss_returns(struct bt_site *site, __u32 calls)
+{
+	atomic_add(&site->missed, calls);
+	atomic_add(&state.missed_returns, calls);
+}
+
+/* Before Linux 6.6 the helper knows nothing of uprobes, but their dispatcher leaves a note. */
+static __always_inline __u64 returning_function(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct uprobe_dispatch_data *dispatch = (void *)BPF_CORE_READ(task, utask, vaddr);
+	__u64 address = bpf_get_func_ip(ctx);
+
+	return address ? address : BPF_CORE_READ(dispatch, bp_addr);
+}
+
+/* Returns how many calls of the probed function end at this instruction. */
+static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *site, __u32 flags)
+{
+	struct mark_key key = { hit->entry_sp, hit->function, bpf_get_current_pid_tgid() >> 32,
+				site->event };
+	struct mark *mark = site->follows_jump ? bpf_map_lookup_elem(&marks, &key) : NULL;
+	struct mark next = {};
+
+	next.calls = site->is_own + (mark ? mark->calls : 0);
+	next.in_flight = true;
+	if (site->role == BT_JUMP) {
+		if (next.calls && site->taken_if >> flags & 1 &&
+		    bpf_map_update_elem(&marks, &key, &next, BPF_ANY))
+			miss_returns(site, next.calls);
+		return 0;
+	}
+	if (mark && site->role == BT_ARRIVAL && mark->in_flight)
+		mark->in_flight = false;
+	else if (mark)
+		bpf_map_delete_elem(&marks, &key);
+	return site->role == BT_RETURN ? next.calls : 0;
+}
+
+/*
+ * For a site of any role: fills in the hit, as the kernel's return probe would if it is a return,
+ * and says how many times its event has happened.
+ */
+static __always_inline __u32 follow_call(__u64 *registers, struct hit *hit, struct bt_site *site)
+{
+	hit->ip = registers[REGISTER_IP];
+	hit->entry_sp = registers[REGISTER_SP];
+	hit->is_before_return = site->role == BT_RETURN;
+	switch (site->role) {
+	case BT_HIT:
+		return 1;
+	case BT_KERNEL_RETURN:
+		hit->function = returning_function(registers);
+		hit->entry_sp -= RETURN_ADDRESS_SIZE;
+		return 1;
+	case BT_DEPTH_CHECK:
+		if (bpf_get_current_task_btf()->utask->depth >= KERNEL_RETURN_DEPTH)
+			miss_returns(site, 1);
+		return 0;
+	default:
+		hit->function = hit->ip + site->to_function;
+		if (site->role == BT_RETURN && config.streams)
+			read_return_address(&hit->ip, registers);
+		return follow_exit(hit, site, condition_flags(registers));
+	}
+}
