@@ -53,8 +53,9 @@ struct count_source {
 	int (*collect)(struct count_source *source, count_row_handler *handle, void *context,
 		       struct error *err);
 	/*
-	 * To be called whenever `wake_fd` is readable. It hands over the last rows of threads that
-	 * exited, to make room for new ones; they belong to the interval that is open.
+	 * To be called whenever `wake_fd` is readable, and harmless at other times. It hands over
+	 * the last rows of threads that exited, to make room for new ones; they belong to the
+	 * interval that is open.
 	 */
 	int (*tend)(struct count_source *source, count_row_handler *handle, void *context,
 		    struct error *err);

@@ -75,14 +75,16 @@ void notes_advise(struct notes *notes, const char *format, ...)
 	va_end(args);
 }
 
-void notes_add_loss(struct notes *notes, const char *format, ...)
+bool notes_add_loss(struct notes *notes, const char *format, ...)
 {
 	struct buf text AUTO(buf_free) = { 0 };
 	va_list args;
+	bool is_new;
 
 	va_start(args, format);
-	compose(&text, &notes->losses, format, args);
+	is_new = compose(&text, &notes->losses, format, args);
 	va_end(args);
+	return is_new;
 }
 
 void notes_finish(struct notes *notes)

@@ -25,8 +25,8 @@ static inline bool notes_are_muted(const struct notes *notes)
 void notes_say(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The same, but only the first time. */
 void notes_advise(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Said by notes_finish(), muted or not, and once. */
-void notes_add_loss(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Said by notes_finish(), muted or not, and once. Returns whether it is new. */
+bool notes_add_loss(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* On a terminal, a line that the next one replaces. */
 void notes_show_progress(struct notes *notes, const char *step, uint64_t left_ns);

@@ -100,7 +100,7 @@ static uint64_t next_deadline(const struct loop *loop)
 static int step(struct loop *loop, struct error *err)
 {
 	const int fds[] = {
-		[WAKE_SOURCES] = sources_wake_fd(&loop->run->sources),
+		[WAKE_SOURCES] = loop->run->sources.wake_fd,
 		[WAKE_CONTROL] = loop->request->control->fd,
 	};
 	unsigned int ready;
@@ -120,7 +120,10 @@ static int step(struct loop *loop, struct error *err)
 		loop->end = END_BY_TOOL;
 		return 0;
 	}
-	return read_counters(loop, err) ? -1 : close_interval(loop, err);
+	if (read_counters(loop, err))
+		return -1;
+	sources_explain_shortfalls(&loop->run->sources, loop->request->notes);
+	return close_interval(loop, err);
 }
 
 /* A command that still runs may take seconds to die, which the last interval does not wait for. */
@@ -175,7 +178,7 @@ int count_run(const struct run_request *request, struct counted_run *run, struct
 	};
 	int failed;
 
-	*run = (struct counted_run){ 0 };
+	*run = (struct counted_run){ .sources = NO_SOURCES };
 	tally_init(&run->total, &request->plan->shape);
 	tally_init(&loop.interval, &request->plan->shape);
 	loop.open = loop.interval_ns ? &loop.interval : &run->total;

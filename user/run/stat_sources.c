@@ -2,7 +2,9 @@
 #include "run/stat_sources.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 
+#include "base/file.h"
 #include "base/mem.h"
 #include "host/bpf/bpf_counts.h"
 #include "host/perf/perf_counts.h"
@@ -177,6 +179,10 @@ static int open_one(struct opening *opening, size_t first, struct error *err)
 	if (open.method == USE_TOOL)
 		sources->tool_times = open.source;
 	*ARRAY_PUSH(sources->items, sources->count) = open;
+	if (open.source->wake_fd >= 0 &&
+	    epoll_ctl(sources->wake_fd, EPOLL_CTL_ADD, open.source->wake_fd,
+		      &(struct epoll_event){ .events = EPOLLIN }))
+		return fail_errno(err, errno, "cannot wait for the counters");
 	return 0;
 }
 
@@ -186,7 +192,10 @@ int sources_open(struct sources *sources, const struct stat_plan *plan, pid_t co
 	enum method *methods AUTO_FREE = xcalloc(plan->nr_events, sizeof(*methods));
 	struct opening opening = { sources, plan, methods, command_pid, held };
 
-	*sources = (struct sources){ 0 };
+	*sources = (struct sources){ .wake_fd = epoll_create1(EPOLL_CLOEXEC) };
+	if (sources->wake_fd < 0)
+		return fail_errno(err, errno, "cannot wait for the counters");
+	shortfalls_init(&sources->shortfalls, &plan->shape);
 	choose_methods(plan, methods);
 	/* BPF goes first, since what it may not count falls to perf. */
 	for (enum method method = USE_BPF; method > USE_NONE; method--) {
@@ -206,7 +215,9 @@ void sources_close(struct sources *sources)
 	for (size_t i = 0; i < sources->count; i++)
 		open_source_free(&sources->items[i]);
 	free(sources->items);
-	*sources = (struct sources){ 0 };
+	shortfalls_free(&sources->shortfalls);
+	close_fd(&sources->wake_fd);
+	*sources = NO_SOURCES;
 }
 
 /* A command has only one source that attaches probes. */
@@ -240,25 +251,46 @@ int sources_enable(struct sources *sources, bool on, struct error *err)
 struct delivery {
 	const struct open_source *from;
 	struct tally *to;
+	struct shortfalls *shortfalls;
 };
 
 static void deliver(void *context, const struct count_row *row)
 {
 	const struct delivery *delivery = context;
+	const struct open_source *from = delivery->from;
 
-	tally_add(delivery->to, row, delivery->from->indexes, delivery->from->count);
+	tally_add(delivery->to, row, from->indexes, from->count);
+	shortfalls_count(delivery->shortfalls, row, from->indexes, from->count);
 }
 
-static int collect_from(const struct open_source *open, struct tally *tally, struct error *err)
+static int collect_from(struct sources *sources, const struct open_source *open,
+			struct tally *tally, struct error *err)
 {
-	return open->source->collect(open->source, deliver, &(struct delivery){ open, tally }, err);
+	struct delivery delivery = { open, tally, &sources->shortfalls };
+
+	return open->source->collect(open->source, deliver, &delivery, err);
+}
+
+static void withhold_short_counts(struct sources *sources, const struct open_source *open,
+				  struct tally *tally)
+{
+	for (size_t i = 0; open->source->shortfall && i < open->count; i++) {
+		const char *cause = open->source->shortfall(open->source, i);
+
+		if (cause)
+			shortfalls_add(&sources->shortfalls, open->indexes[i], cause);
+		if (shortfalls_has(&sources->shortfalls, open->indexes[i]))
+			tally_withhold(tally, open->indexes[i]);
+	}
 }
 
 int sources_collect(struct sources *sources, struct tally *tally, struct error *err)
 {
 	for (size_t i = 0; i < sources->count; i++)
-		if (collect_from(&sources->items[i], tally, err))
+		if (collect_from(sources, &sources->items[i], tally, err))
 			return -1;
+	for (size_t i = 0; i < sources->count; i++)
+		withhold_short_counts(sources, &sources->items[i], tally);
 	return 0;
 }
 
@@ -268,30 +300,19 @@ int sources_settle(struct sources *sources, const struct rusage *usage, struct t
 	if (!sources->tool_times)
 		return 0;
 	tool_times_settle(sources->tool_times, usage);
-	return collect_from(&sources->items[sources->count - 1], tally, err);
-}
-
-/* Only a source that follows threads has one, and a run has at most one such source. */
-static const struct open_source *source_to_tend(const struct sources *sources)
-{
-	for (size_t i = 0; i < sources->count; i++)
-		if (sources->items[i].source->wake_fd >= 0)
-			return &sources->items[i];
-	return NULL;
-}
-
-int sources_wake_fd(const struct sources *sources)
-{
-	const struct open_source *open = source_to_tend(sources);
-
-	return open ? open->source->wake_fd : -1;
+	return collect_from(sources, &sources->items[sources->count - 1], tally, err);
 }
 
 int sources_tend(struct sources *sources, struct tally *tally, struct error *err)
 {
-	const struct open_source *open = source_to_tend(sources);
+	for (size_t i = 0; i < sources->count; i++) {
+		struct delivery delivery = { &sources->items[i], tally, &sources->shortfalls };
+		struct count_source *source = sources->items[i].source;
 
-	return open->source->tend(open->source, deliver, &(struct delivery){ open, tally }, err);
+		if (source->tend && source->tend(source, deliver, &delivery, err))
+			return -1;
+	}
+	return 0;
 }
 
 void sources_explain(const struct sources *sources, const struct stat_plan *plan,
@@ -318,13 +339,37 @@ void sources_explain(const struct sources *sources, const struct stat_plan *plan
 				     methods[sources->items[i].method]);
 }
 
+void sources_explain_shortfalls(const struct sources *sources, struct notes *notes)
+{
+	const struct strmap *causes = &sources->shortfalls.causes;
+
+	for (size_t i = 0; i < causes->count; i++)
+		notes_advise(notes, "counts are withheld from here on: %s",
+			     causes->entries[i]->key);
+}
+
 static void add_loss(void *notes, const char *line)
 {
 	notes_add_loss(notes, "%s", line);
 }
 
+/* Among repeats, the first run with each cause speaks for all. */
+static void report_shortfall(const struct sources *sources, const char *cause, struct notes *notes)
+{
+	struct buf counts AUTO(buf_free) = { 0 };
+
+	if (!notes_add_loss(notes, "not counted: %s", cause))
+		return;
+	shortfalls_list(&sources->shortfalls, cause, &counts);
+	notes_add_loss(notes, "counted until then: %s", buf_string(&counts));
+}
+
 void sources_report(const struct sources *sources, struct notes *notes)
 {
+	const struct strmap *causes = &sources->shortfalls.causes;
+
 	for (size_t i = 0; i < sources->count; i++)
 		sources->items[i].source->report(sources->items[i].source, add_loss, notes);
+	for (size_t i = 0; i < causes->count; i++)
+		report_shortfall(sources, causes->entries[i]->key, notes);
 }

@@ -5,11 +5,16 @@
 #include <sys/resource.h>
 
 #include "run/stat_plan.h"
+#include "stat/shortfalls.h"
+
+#define NO_SOURCES ((struct sources){ .wake_fd = -1 })
 
 struct sources {
 	struct open_source *items;
 	size_t count;
 	struct count_source *tool_times; /* among the items, or NULL */
+	struct shortfalls shortfalls;
+	int wake_fd; /* calls for sources_tend() when it is readable */
 	bool lacks_bpf;
 };
 
@@ -32,12 +37,12 @@ int sources_collect(struct sources *sources, struct tally *tally, struct error *
 int sources_settle(struct sources *sources, const struct rusage *usage, struct tally *tally,
 		   struct error *err);
 
-/* The descriptor that calls for sources_tend() when it is readable, or -1. */
-int sources_wake_fd(const struct sources *sources);
 int sources_tend(struct sources *sources, struct tally *tally, struct error *err);
 
 /* Before the run: what these sources cannot show and, if verbose, who counts what. */
 void sources_explain(const struct sources *sources, const struct stat_plan *plan,
 		     struct notes *notes);
+/* During it: why some counts are withheld. */
+void sources_explain_shortfalls(const struct sources *sources, struct notes *notes);
 /* After it: what they lost. */
 void sources_report(const struct sources *sources, struct notes *notes);

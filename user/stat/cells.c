@@ -18,13 +18,17 @@ static uint32_t cpus_behind(const struct shape *shape, const struct tally_row *r
 	return event_is_attributable(event->event) == (row->kind != ROW_UNATTRIBUTED);
 }
 
-static enum cell_state state_at(const struct shape *shape, const struct tally_row *row,
+static enum cell_state state_at(const struct tally *tally, const struct tally_row *row,
 				size_t column)
 {
+	const struct shape *shape = tally->shape;
+
 	if (!cpus_behind(shape, row, column))
 		return CELL_ABSENT;
 	if (!shape->columns.items[column].supported)
 		return CELL_NOT_SUPPORTED;
+	if (tally->withheld[column])
+		return CELL_NOT_COUNTED;
 	return count_is_known(&row->counts[column]) ? CELL_COUNTED : CELL_NOT_COUNTED;
 }
 
@@ -35,7 +39,7 @@ struct cell cell_at(const struct tally *tally, const struct tally_row *row, size
 	unsigned int runs = MAX(tally->runs, 1);
 	uint64_t mean = count_value(shape, count) / runs;
 	struct cell cell = {
-		.state = state_at(shape, row, column),
+		.state = state_at(tally, row, column),
 		.value = mean * shape->columns.items[column].event->scale,
 		.noise = row->spreads ? noise_percent(tally_moments(tally, row, column)) : NAN,
 		.running_ns = count->running / runs,
@@ -43,16 +47,24 @@ struct cell cell_at(const struct tally *tally, const struct tally_row *row, size
 		.nr_cpus = cpus_behind(shape, row, column),
 	};
 
-	if (count->running < count->enabled)
+	if (tally->withheld[column])
+		cell.noise = NAN;
+	else if (count->running < count->enabled)
 		cell.running_percent = MIN(100.0 * count->running / count->enabled, 99.99);
 	return cell;
 }
 
-static double value_at(const struct shape *shape, const struct tally_row *row, size_t column)
+static double value_at(const struct tally *tally, const struct tally_row *row, size_t column)
 {
-	if (column == NO_COLUMN || state_at(shape, row, column) != CELL_COUNTED)
+	if (column == NO_COLUMN || state_at(tally, row, column) != CELL_COUNTED)
 		return NAN;
-	return count_value(shape, &row->counts[column]);
+	return count_value(tally->shape, &row->counts[column]);
+}
+
+static bool uses_withheld_count(const struct tally *tally, const struct ratio *ratio)
+{
+	return tally->withheld[ratio->numerator] ||
+	       (ratio->rival != NO_COLUMN && tally->withheld[ratio->rival]);
 }
 
 struct metric metric_at(const struct tally *tally, const struct tally_row *row,
@@ -60,10 +72,12 @@ struct metric metric_at(const struct tally *tally, const struct tally_row *row,
 {
 	const struct shape *shape = tally->shape;
 	double above =
-		fmax(value_at(shape, row, ratio->numerator), value_at(shape, row, ratio->rival));
+		fmax(value_at(tally, row, ratio->numerator), value_at(tally, row, ratio->rival));
 	double below = ratio->denominator == NO_COLUMN ? tally->length_ns
-						       : value_at(shape, row, ratio->denominator);
-	double value = below > 0 ? ratio->factor * above / below : NAN;
+						       : value_at(tally, row, ratio->denominator);
+	double value = below > 0 && !uses_withheld_count(tally, ratio)
+			       ? ratio->factor * above / below
+			       : NAN;
 	/* The idle task's time passes with the core stopped. */
 	bool may_be_idle = row->kind != ROW_PLACE && !row->pid;
 
@@ -81,7 +95,8 @@ struct change change_at(const struct tally *tally, const struct tally_row *row, 
 	const struct column *event = &tally->shape->columns.items[column];
 	size_t theirs = columns_find(&baseline->shape->columns, event->heading);
 
-	if (theirs == NO_COLUMN || !event->supported || !row->spreads || row->kind == ROW_OVERFLOW)
+	if (theirs == NO_COLUMN || !event->supported || !row->spreads ||
+	    row->kind == ROW_OVERFLOW || tally->withheld[column] || baseline->withheld[theirs])
 		return (struct change){ VERDICT_NONE, NAN, NAN, NAN };
 	return change_between(tally_moments(baseline, tally_find_like(baseline, row), theirs),
 			      tally_moments(tally, row, column));

@@ -27,6 +27,7 @@ struct exported_row {
 struct exporter {
 	const struct shape *shape;
 	struct strmap rows; /* by labels */
+	bool *withheld;	    /* for each column: its totals have a gap, so its series are gone */
 	uint64_t now_ns;
 };
 
@@ -35,6 +36,7 @@ struct exporter *exporter_new(const struct shape *shape)
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
 
 	exporter->shape = shape;
+	exporter->withheld = xcalloc(shape->columns.count, sizeof(*exporter->withheld));
 	return exporter;
 }
 
@@ -48,8 +50,10 @@ static void free_row(void *pointer)
 
 void exporter_free(struct exporter *exporter)
 {
-	if (exporter)
-		strmap_free(&exporter->rows, free_row);
+	if (!exporter)
+		return;
+	strmap_free(&exporter->rows, free_row);
+	free(exporter->withheld);
 	free(exporter);
 }
 
@@ -126,6 +130,8 @@ void exporter_add(struct exporter *exporter, const struct tally *interval)
 	struct ranking ranking AUTO(ranking_free);
 
 	exporter->now_ns += interval->length_ns;
+	for (size_t i = 0; i < shape->columns.count; i++)
+		exporter->withheld[i] |= interval->withheld[i];
 	if (exporter->rows.count >= MAX_EXPORTED_ROWS && groups_threads(shape->grouping))
 		drop_stale_rows(exporter);
 	/* The busiest are the first to get rows of their own. */
@@ -159,7 +165,7 @@ static void put_series(const struct exporter *exporter, const char *family, size
 		const struct exported_row *row = exporter->rows.entries[i]->value;
 		uint64_t value = row->totals[index].value;
 
-		if (!row->totals[index].is_known)
+		if (!row->totals[index].is_known || exporter->withheld[index])
 			continue;
 		buf_printf(out, "%s{event=", family);
 		put_label_value(out, column->heading);

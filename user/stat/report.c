@@ -44,7 +44,8 @@ static struct cell take_cell(struct walk *walk, const struct tally_row *row, siz
 	struct cell cell = cell_at(walk->tally, row, column);
 	struct report *report = walk->report;
 
-	report->saw_not_counted |= cell.state == CELL_NOT_COUNTED && row->kind == ROW_PLACE;
+	report->saw_not_counted |= cell.state == CELL_NOT_COUNTED && row->kind == ROW_PLACE &&
+				   !walk->tally->withheld[column];
 	if (cell.state == CELL_COUNTED)
 		report->least_running_percent =
 			MIN(report->least_running_percent, cell.running_percent);

@@ -64,6 +64,7 @@ static struct tally_row *add_row(struct tally *tally, enum row_kind kind)
 void tally_init(struct tally *tally, const struct shape *shape)
 {
 	*tally = (struct tally){ .shape = shape };
+	tally->withheld = xcalloc(shape->columns.count, sizeof(*tally->withheld));
 	if (groups_threads(shape->grouping))
 		return;
 	for (size_t i = 0; i < shape->columns.nr_cgroups * shape->places.count; i++)
@@ -77,6 +78,7 @@ void tally_free(struct tally *tally)
 		free(tally->rows[i]);
 	}
 	free(tally->rows);
+	free(tally->withheld);
 	idmap_free(&tally->by_id, NULL);
 	strmap_free(&tally->by_comm, NULL);
 }
@@ -183,6 +185,11 @@ void tally_add(struct tally *tally, const struct count_row *row, const size_t *e
 	}
 }
 
+void tally_withhold(struct tally *tally, size_t event)
+{
+	tally->withheld[tally->shape->columns.placements[event].column] = true;
+}
+
 void tally_row_merge(struct tally_row *total, const struct tally_row *part, size_t nr_columns)
 {
 	for (size_t i = 0; i < nr_columns; i++) {
@@ -231,12 +238,19 @@ const struct tally_row *tally_find_like(const struct tally *tally, const struct 
 	}
 }
 
+static void merge_all_but_rows(struct tally *total, const struct tally *part)
+{
+	for (size_t i = 0; i < total->shape->columns.count; i++)
+		total->withheld[i] |= part->withheld[i];
+	total->length_ns += part->length_ns;
+}
+
 void tally_merge(struct tally *total, const struct tally *part)
 {
 	for (size_t i = 0; i < part->nr_rows; i++)
 		tally_row_merge(row_like(total, part->rows[i]), part->rows[i],
 				total->shape->columns.count);
-	total->length_ns += part->length_ns;
+	merge_all_but_rows(total, part);
 }
 
 void tally_add_run(struct tally *runs, const struct tally *run)
@@ -262,7 +276,7 @@ void tally_add_run(struct tally *runs, const struct tally *run)
 				row->spreads[column].missed++;
 		}
 	}
-	runs->length_ns += run->length_ns;
+	merge_all_but_rows(runs, run);
 	runs->runs++;
 }
 

@@ -69,6 +69,7 @@ struct tally {
 	struct strmap by_comm;
 	struct tally_row *overflow;
 	struct tally_row *unattributed;
+	bool *withheld; /* for each column: it is known to be short, so no row has a number */
 	uint64_t length_ns;
 	unsigned int runs; /* added by tally_add_run() */
 };
@@ -80,6 +81,8 @@ void tally_reset(struct tally *tally);
 /* `events` holds the index, among the shape's events, of each of the row's readings. */
 void tally_add(struct tally *tally, const struct count_row *row, const size_t *events,
 	       size_t nr_events);
+/* Marks the column of one of the shape's events as short, here and in all that this is added to. */
+void tally_withhold(struct tally *tally, size_t event);
 void tally_merge(struct tally *total, const struct tally *part);
 /* Merges, and keeps the spread between runs. */
 void tally_add_run(struct tally *runs, const struct tally *run);
