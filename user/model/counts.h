@@ -68,7 +68,7 @@ struct count_source {
 	 */
 	const char *(*shortfall)(struct count_source *source, size_t event);
 	void (*close)(struct count_source *source);
-	int wake_fd;		    /* or -1, and `tend` is NULL */
+	int wake_fd;		    /* or -1, and `tend` may be NULL */
 	struct load_hook on_loaded; /* to be run if the target is a command */
 };
 

@@ -10,6 +10,7 @@
 #include "host/machine/cpus.h"
 #include "host/perf/perf_event.h"
 #include "host/perf/perf_site.h"
+#include "host/perf/setuid_watch.h"
 #include "host/perf/slow_close.h"
 #include "host/process/threads.h"
 #include "model/hybrid.h"
@@ -25,7 +26,10 @@ struct perf_counts {
 	struct reading *readings;
 	bool may_lack_threads;
 	bool saw_hotplug;
-	const char *evicted; /* the name of a pinned event that lost the PMU */
+	const char *evicted;	     /* the name of a pinned event that lost the PMU */
+	struct setuid_watch *setuid; /* or NULL */
+	char *why_unwatched;
+	char *shortfall;
 };
 
 static struct perf_counts *counts_of(struct count_source *source)
@@ -140,6 +144,53 @@ static int attach(struct perf_counts *counts, struct error *err)
 	return 0;
 }
 
+/* The counts are still worth having if this fails, as it may for want of locked memory. */
+static void watch_for_setuid(struct perf_counts *counts)
+{
+	const struct perf_counts_options *options = &counts->setup.options;
+	bool counts_tasks = false;
+	struct error err;
+
+	for (size_t i = 0; i < options->nr_events; i++)
+		counts_tasks |= !options->events[i]->is_uncore;
+	if (!counts_tasks || options->target->kind == TARGET_SYSTEM)
+		return;
+	counts->setuid = setuid_watch_open(options->target, options->command_pid, &err);
+	if (!counts->setuid) {
+		counts->why_unwatched = xasprintf(
+			"a setuid exec, which stops counters, would have gone unnoticed: %s",
+			err.text);
+		return;
+	}
+	counts->source.wake_fd = setuid_watch_fd(counts->setuid);
+}
+
+static void check_for_setuid(struct perf_counts *counts)
+{
+	if (!counts->setuid)
+		return;
+	setuid_watch_update(counts->setuid);
+	if (!counts->shortfall && setuid_watch_program(counts->setuid))
+		counts->shortfall = xasprintf(
+			"the kernel stopped the counters of %s, as it does at the exec of a setuid or "
+			"otherwise privileged program; count as root with --bpf-counters",
+			setuid_watch_program(counts->setuid));
+}
+
+static int tend(struct count_source *source, count_row_handler *handle UNUSED, void *context UNUSED,
+		struct error *err UNUSED)
+{
+	check_for_setuid(counts_of(source));
+	return 0;
+}
+
+static const char *shortfall(struct count_source *source, size_t event)
+{
+	struct perf_counts *counts = counts_of(source);
+
+	return counts->setup.options.events[event]->is_uncore ? NULL : counts->shortfall;
+}
+
 static int enable(struct count_source *source, bool on, struct error *err)
 {
 	struct perf_counts *counts = counts_of(source);
@@ -190,6 +241,7 @@ static int collect(struct count_source *source, count_row_handler *handle, void 
 		if (perf_site_has_lapsed(site))
 			reopen_cpu(counts, site);
 	}
+	check_for_setuid(counts);
 	return 0;
 }
 
@@ -211,6 +263,11 @@ static void report(struct count_source *source, void (*say)(void *context, const
 	if (counts->may_lack_threads)
 		say(context, "threads kept starting while the counters were attached, and some may "
 			     "not be counted; --bpf-counters misses none");
+	if (counts->why_unwatched)
+		say(context, counts->why_unwatched);
+	if (counts->setuid && setuid_watch_has_gaps(counts->setuid) && !counts->shortfall)
+		say(context, "the kernel dropped records of execs, so a setuid one, which stops "
+			     "counters, may have gone unnoticed; --bpf-counters counts through it");
 	if (counts->saw_hotplug)
 		say(context,
 		    "a CPU went offline, and was not counted again until the interval after "
@@ -232,6 +289,9 @@ static void close_source(struct count_source *source)
 	close_sites(counts);
 	for (size_t i = 0; i < counts->setup.options.nr_events; i++)
 		close_fd(&counts->setup.cgroups[i]);
+	setuid_watch_close(counts->setuid);
+	free(counts->why_unwatched);
+	free(counts->shortfall);
 	free(counts->sites);
 	free(counts->setup.cgroups);
 	free(counts->readings);
@@ -245,7 +305,9 @@ struct count_source *perf_counts_open(const struct perf_counts_options *options,
 	counts->source = (struct count_source){
 		.enable = enable,
 		.collect = collect,
+		.tend = tend,
 		.report = report,
+		.shortfall = shortfall,
 		.close = close_source,
 		.wake_fd = -1,
 	};
@@ -253,8 +315,10 @@ struct count_source *perf_counts_open(const struct perf_counts_options *options,
 	counts->readings = xcalloc(options->nr_events, sizeof(*counts->readings));
 	counts->setup.cgroups = xcalloc(options->nr_events, sizeof(*counts->setup.cgroups));
 	memset(counts->setup.cgroups, -1, options->nr_events * sizeof(*counts->setup.cgroups));
-	if (!attach(counts, err))
-		return &counts->source;
-	close_source(&counts->source);
-	return NULL;
+	if (attach(counts, err)) {
+		close_source(&counts->source);
+		return NULL;
+	}
+	watch_for_setuid(counts);
+	return &counts->source;
 }
