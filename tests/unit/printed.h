@@ -61,6 +61,7 @@ static inline const char *capture_end(void)
 	int failed;
 
 	dup2(capture.files[1], STDERR_FILENO);
+	CHECK(capture.sink->flush(capture.sink, &err) >= 0);
 	failed = capture.sink->close(capture.sink, &err);
 	dup2(real_stderr, STDERR_FILENO);
 	close(real_stderr);

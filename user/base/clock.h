@@ -22,3 +22,12 @@ static inline uint64_t monotonic_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
 }
+
+/* From now to a time on CLOCK_MONOTONIC; zero if that has passed. */
+static inline struct timespec time_until(uint64_t deadline_ns)
+{
+	uint64_t now = monotonic_ns();
+	uint64_t left_ns = deadline_ns > now ? deadline_ns - now : 0;
+
+	return (struct timespec){ left_ns / NSEC_PER_SEC, left_ns % NSEC_PER_SEC };
+}

@@ -5,7 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/backlog.h"
 #include "base/buf.h"
 #include "base/escape.h"
 
@@ -83,5 +85,16 @@ void note(const char *format, ...)
 		escape_text(&shown, line, strlen(line));
 		buf_char(&shown, '\n');
 	}
-	fwrite(shown.data, 1, shown.len, stderr);
+	stderr_printf("%s", buf_string(&shown));
+}
+
+void stderr_printf(const char *format, ...)
+{
+	struct buf text AUTO(buf_free) = { 0 };
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&text, format, args);
+	va_end(args);
+	backlog_write(STDERR_FILENO, "standard error", text.data, text.len);
 }

@@ -42,3 +42,5 @@ int error_report(const struct error *err);
 
 /* Prints "TOOL: message" on stderr, with control bytes other than newlines escaped. */
 void note(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Prints the text as it is. Unlike stdio, it does not hang on to a stalled reader. */
+void stderr_printf(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -3,12 +3,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/backlog.h"
+#include "base/file.h"
 
 struct output output_to_fd(int fd, const char *name)
 {
-	return (struct output){ .fd = fd, .name = name };
+	struct stat status;
+
+	return (struct output){
+		.fd = fd,
+		.name = name,
+		.may_stall = fd >= 0 && !fstat(fd, &status) && !S_ISREG(status.st_mode),
+	};
 }
 
 int output_open(struct output *output, const char *path, int flags, unsigned int mode,
@@ -25,29 +34,67 @@ int output_open(struct output *output, const char *path, int flags, unsigned int
 	return 0;
 }
 
-int output_flush(struct output *output, struct error *err)
+int output_reserve(struct output *output, const char *path, int flags, struct error *err)
 {
-	size_t len = output->buf.len;
+	struct stat status;
+	int code;
 
-	output->buf.len = 0;
-	for (size_t done = 0; done < len && !output->reader_left;) {
-		ssize_t written = write(output->fd, output->buf.data + done, len - done);
+	if (!strcmp(path, "-"))
+		return output_open(output, path, flags, 0, err);
+	*output = output_to_fd(open(path, O_WRONLY | O_CLOEXEC | (flags & O_APPEND)), path);
+	output->owns_fd = output->fd >= 0;
+	code = output->owns_fd ? 0 : errno == ENOENT ? try_creating(path) : errno;
+	if (code)
+		return fail_errno(err, code, "cannot write to %s", path);
+	output->is_reserved = !output->may_stall;
+	/* What it has from here on is not old: /dev/stdout is the command's file too. */
+	output->open_flags =
+		output->owns_fd && !fstat(output->fd, &status) && !status.st_size ? 0 : flags;
+	return 0;
+}
 
-		if (written >= 0)
-			done += written;
-		else if (errno == EPIPE)
-			output->reader_left = true;
-		else if (errno == EAGAIN) /* a program that shares the pipe made it non-blocking */
-			poll(&(struct pollfd){ .fd = output->fd, .events = POLLOUT }, 1, -1);
-		else if (errno != EINTR)
-			return fail_errno(err, errno, "cannot write to %s", output->name);
+/* Returns 0, or an errno. */
+static int take_reserved(struct output *output)
+{
+	output->is_reserved = false;
+	if (output->owns_fd)
+		return output->open_flags & O_TRUNC && ftruncate(output->fd, 0) ? errno : 0;
+	output->fd = open(output->name, O_WRONLY | O_CREAT | O_CLOEXEC | output->open_flags, 0666);
+	output->owns_fd = output->fd >= 0;
+	return output->owns_fd ? 0 : errno;
+}
+
+/* Returns 0, or an errno. */
+static int write_all(int fd, const char *bytes, size_t len)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t written = write(fd, bytes + done, len - done);
+
+		if (written < 0)
+			return errno;
+		done += written;
 	}
 	return 0;
 }
 
+int output_flush(struct output *output, struct error *err)
+{
+	int code = output->is_reserved ? take_reserved(output) : 0;
+	size_t len = output->buf.len;
+
+	output->buf.len = 0;
+	if (len && !code && !output->reader_left)
+		code = output->may_stall
+			       ? backlog_write(output->fd, output->name, output->buf.data, len)
+			       : write_all(output->fd, output->buf.data, len);
+	output->reader_left |= code == EPIPE;
+	return code && code != EPIPE ? fail_errno(err, code, "cannot write to %s", output->name)
+				     : 0;
+}
+
 int output_close(struct output *output, struct error *err)
 {
-	int result = output_flush(output, err);
+	int result = output->is_reserved ? 0 : output_flush(output, err);
 
 	if (output->owns_fd && close(output->fd) && !result)
 		result = fail_errno(err, errno, "cannot write to %s", output->name);

@@ -25,20 +25,35 @@ static struct record_sink *open_output(void *context, const struct stream_info *
 	return writer ? selection_sink(selection, writer) : NULL;
 }
 
+static int review_choice(void *choice, const struct record *record, struct error *err)
+{
+	return event_choice_check(choice, record, err);
+}
+
+/* It may take a second pass over the input, which only a file that is at stake is worth. */
+static int check_choice(const struct btscript_settings *settings, struct event_choice *choice,
+			struct error *err)
+{
+	if (settings->live.to_stdout || event_choice_is_checked(choice))
+		return 0;
+	return replay_ahead(&settings->replay, review_choice, choice, err);
+}
+
 /* In a live run the kernel has done this part. */
 static struct record_sink *open_chosen(void *context, const struct stream_info *info,
 				       struct error *err)
 {
 	const struct live_options *asked = &((const struct btscript_settings *)context)->live;
 	struct event_choice *choice;
-	struct record_sink *output;
+	struct record_sink *output = NULL;
 
 	if (!asked->events.count && !asked->counters.count)
 		return open_output(context, info, err);
 	choice = event_choice_new(info, &asked->events, &asked->counters, err);
 	if (!choice)
 		return NULL;
-	output = open_output(context, event_choice_info(choice), err);
+	if (!check_choice(context, choice, err))
+		output = open_output(context, event_choice_info(choice), err);
 	if (output)
 		return event_choice_sink(choice, output);
 	event_choice_free(choice);
@@ -119,5 +134,5 @@ int main(int argc, char **argv)
 	selection_free(&settings.script.selection);
 	free(settings.live.counters.items);
 	free(settings.replay.inputs.items);
-	return status < 0 ? error_report(&err) : status;
+	return tool_exit(status, &err);
 }

@@ -209,6 +209,9 @@ static int plan_output(struct btscript_settings *settings, struct error *err)
 	script->output = script->output ?: "-";
 	to_stdout = !strcmp(settings->recording ?: script->output, "-");
 	settings->live.to_stdout = to_stdout;
+	settings->live.empties_output = !settings->recording;
+	if (!to_stdout && !script->per_event)
+		settings->live.output_path = settings->recording ?: script->output;
 	/* The reader of a pipe may be drawing on the same terminal. */
 	settings->replay.progress = !to_stdout || lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
 	return 0;

@@ -18,5 +18,5 @@ int main(int argc, char **argv)
 	case PARSE_FAILED:
 		break;
 	}
-	return status < 0 ? error_report(&err) : status;
+	return tool_exit(status, &err);
 }

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/backlog.h"
 #include "base/mem.h"
 #include "base/output.h"
+#include "base/signals.h"
 #include "run/list.h"
 
 int option_events(void *field, const char *value, struct error *err UNUSED)
@@ -115,4 +117,14 @@ void common_options_free(struct common_options *common)
 	free(common->events.items);
 	id_list_free(&common->pids);
 	id_list_free(&common->tids);
+}
+
+int tool_exit(int status, const struct error *err)
+{
+	if (status < 0)
+		status = error_report(err);
+	if (!backlog_drain() && !status)
+		status = STATUS_FAILED;
+	signals_exit();
+	return status;
 }

@@ -51,3 +51,6 @@ enum parse_result tool_parse(const struct tool *tool, int argc, char **argv, voi
 			     struct error *err);
 
 void common_options_free(struct common_options *common);
+
+/* Ends main(): reports `err` if `status` is -1, and drains the output. It may die of a signal. */
+int tool_exit(int status, const struct error *err);

@@ -116,20 +116,6 @@ bool read_at(int fd, void *into, size_t size, uint64_t offset)
 	return pread(fd, into, size, offset) == (ssize_t)size;
 }
 
-int open_temporary(struct error *err)
-{
-	const char *dir = getenv("TMPDIR") ?: "/tmp";
-	char *path AUTO_FREE = xasprintf("%s/btscript.XXXXXX", dir);
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0) {
-		error_set(err, STATUS_FAILED, errno, "cannot make a temporary file in %s", dir);
-		return error_append(err, "; set TMPDIR to a directory with room");
-	}
-	unlink(path);
-	return fd;
-}
-
 static int copy_rest(struct input *input, int fd, struct error *err)
 {
 	struct output copy = output_to_fd(fd, "a temporary file");

@@ -7,7 +7,7 @@
 
 #include "base/buf.h"
 #include "base/cursor.h"
-#include "base/error.h"
+#include "base/file.h"
 
 struct input {
 	const char *name; /* for messages; borrowed */
@@ -65,6 +65,3 @@ void input_damage(struct input *input, const char *format, ...) PRINTF_LIKE(2, 3
 
 /* All of `size` bytes at `offset`; or false and errno, which is 0 if the file ends first. */
 bool read_at(int fd, void *into, size_t size, uint64_t offset);
-
-/* A file with no name under $TMPDIR, or -1. */
-int open_temporary(struct error *err);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/mem.h"
 #include "base/output.h"
 #include "recording/chunk.h"
@@ -22,7 +23,10 @@
 
 struct writer {
 	struct record_sink sink;
-	struct output output;
+	const char *path;
+	struct output output; /* not open until `has_begun`, unless it has a reader */
+	bool has_begun;
+	int oldest;  /* keeps the former PATH.old, as deleting a large file would hold up the run */
 	bool failed; /* nothing may follow a chunk that was written in part */
 	struct buf description[NR_DESCRIPTION_BLOCKS];
 	struct encoder encoder;
@@ -40,10 +44,16 @@ static void clear_header(struct chunk_header *header)
 static int write_chunk(struct writer *writer, enum chunk_type type, const struct buf *blocks,
 		       size_t nr_blocks, struct error *err)
 {
-	writer->header.type = type;
-	chunk_write(&writer->output.buf, writer->header, blocks, nr_blocks);
+	struct chunk_header header = writer->header;
+
+	header.type = type;
+	/* Records may be waiting for their chunk when the first description is written. */
+	if (type == CHUNK_RECORDS)
+		clear_header(&writer->header);
+	else
+		clear_header(&header);
+	chunk_write(&writer->output.buf, header, blocks, nr_blocks);
 	writer->header.sequence++;
-	clear_header(&writer->header);
 	if (output_flush(&writer->output, err)) {
 		writer->failed = true;
 		return -1;
@@ -57,6 +67,66 @@ static int write_description(struct writer *writer, struct error *err)
 			   err);
 }
 
+/* An empty file is not worth the previous recording. */
+static int set_aside(struct writer *writer, const char *path, bool is_empty, struct error *err)
+{
+	char *old AUTO_FREE = xasprintf("%s.old", path);
+
+	writer->oldest = open(old, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (is_empty ? unlink(path) : rename(path, old))
+		return fail_errno(err, errno, "cannot keep %s as %s", path, old);
+	return 0;
+}
+
+/* A file is made anew, so that nobody else has it open. A link, such as /dev/stdout, stays. */
+static bool is_written_in_place(const char *path)
+{
+	struct stat link, file;
+
+	return !strcmp(path, "-") ||
+	       (!lstat(path, &link) && !stat(path, &file) &&
+		(!S_ISREG(file.st_mode) || (S_ISLNK(link.st_mode) && !file.st_size)));
+}
+
+static int check_file(const char *path, struct error *err)
+{
+	char *target AUTO_FREE = realpath(path, NULL);
+	int code = target || errno == ENOENT ? try_creating(path) : errno;
+	char *old AUTO_FREE = target ? xasprintf("%s.old", target) : NULL;
+	struct stat status;
+
+	if (code)
+		return fail_errno(err, code, "cannot write to %s", path);
+	if (old && !lstat(old, &status) && S_ISDIR(status.st_mode))
+		return fail_errno(err, EISDIR, "cannot keep %s as %s", target, old);
+	return 0;
+}
+
+static int make_file(struct writer *writer, struct error *err)
+{
+	char *target AUTO_FREE = realpath(writer->path, NULL);
+	struct stat status;
+	bool is_dangling = !target && !lstat(writer->path, &status);
+	int failed;
+
+	if (target && !stat(target, &status) && set_aside(writer, target, !status.st_size, err))
+		return -1;
+	failed = output_open(&writer->output, target ?: writer->path, is_dangling ? 0 : O_EXCL,
+			     0600, err);
+	writer->output.name = writer->path;
+	return failed;
+}
+
+static int begin(struct writer *writer, struct error *err)
+{
+	writer->has_begun = true;
+	if (writer->output.fd < 0 && make_file(writer, err)) {
+		writer->failed = true;
+		return -1;
+	}
+	return write_description(writer, err) < 0 ? -1 : 0;
+}
+
 static bool has_records(const struct writer *writer)
 {
 	return writer->encoder.columns[COLUMN_TIMES].len;
@@ -66,6 +136,8 @@ static int write_records(struct writer *writer, struct error *err)
 {
 	int state;
 
+	if (!writer->has_begun && begin(writer, err))
+		return -1;
 	if (encoder_size(&writer->encoder) > MAX_COLUMN_BYTES) {
 		writer->failed = true;
 		return fail(err, "an event is too large for a recording, whose limit is %d MiB",
@@ -83,6 +155,8 @@ static int writer_write(struct record_sink *sink, const struct record *record, s
 	if (record->kind == RECORD_EVENT && record->depth > MAX_STACK_DEPTH)
 		return fail(err, "a recording holds stacks of at most %d frames; give --max-stack",
 			    MAX_STACK_DEPTH);
+	if (!writer->has_begun && record->kind == RECORD_EVENT && begin(writer, err))
+		return -1;
 	if (!has_records(writer))
 		writer->due_ns = monotonic_ns() + writer->delay_ns;
 	encoder_add(&writer->encoder, record);
@@ -95,6 +169,8 @@ static int writer_flush(struct record_sink *sink, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
+	if (!writer->has_begun && begin(writer, err))
+		return -1;
 	if (has_records(writer) && monotonic_ns() >= writer->due_ns)
 		return write_records(writer, err);
 	return writer->output.reader_left ? SINK_DONE : SINK_OPEN;
@@ -113,7 +189,7 @@ static int finish(struct writer *writer, struct error *err)
 static int writer_close(struct record_sink *sink, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
-	int result = writer->failed ? 0 : finish(writer, err);
+	int result = writer->failed || !writer->has_begun ? 0 : finish(writer, err);
 	struct error later;
 
 	if (output_close(&writer->output, result || writer->failed ? &later : err) &&
@@ -121,57 +197,28 @@ static int writer_close(struct record_sink *sink, struct error *err)
 		result = -1;
 	for (size_t i = 0; i < NR_DESCRIPTION_BLOCKS; i++)
 		buf_free(&writer->description[i]);
+	close_fd(&writer->oldest);
 	encoder_free(&writer->encoder);
 	free(writer);
 	return result;
 }
 
-/* An empty file is not worth the previous recording. */
-static int set_aside(const char *path, bool is_empty, struct error *err)
-{
-	char *old AUTO_FREE = xasprintf("%s.old", path);
-
-	if (is_empty ? unlink(path) : rename(path, old))
-		return fail_errno(err, errno, "cannot keep %s as %s", path, old);
-	return 0;
-}
-
-/* A file is made anew, so that nobody else has it open. A link, such as /dev/stdout, stays. */
-static int open_output(struct output *output, const char *path, struct error *err)
-{
-	char *target AUTO_FREE = NULL;
-	struct stat link, file;
-
-	if (!strcmp(path, "-") || lstat(path, &link))
-		return output_open(output, path, O_EXCL, 0600, err);
-	if (stat(path, &file) || !S_ISREG(file.st_mode) || (S_ISLNK(link.st_mode) && !file.st_size))
-		return output_open(output, path, 0, 0600, err);
-	target = S_ISLNK(link.st_mode) ? realpath(path, NULL) : xstrdup(path);
-	if (!target)
-		return fail_errno(err, errno, "cannot write to %s", path);
-	if (set_aside(target, !file.st_size, err) || output_open(output, target, O_EXCL, 0600, err))
-		return -1;
-	output->name = path;
-	return 0;
-}
-
 static int start(struct writer *writer, const char *path, struct error *err)
 {
-	struct stat status;
+	bool is_in_place = is_written_in_place(path);
 
 	if (description_encode(writer->encoder.info, writer->description, err) ||
-	    open_output(&writer->output, path, err))
+	    (is_in_place ? output_open(&writer->output, path, 0, 0600, err)
+			 : check_file(path, err)))
 		return -1;
 	if (isatty(writer->output.fd))
 		return fail_usage(err, "a recording is not text; give -w a file or a pipe");
-	writer->delay_ns = !fstat(writer->output.fd, &status) && S_ISREG(status.st_mode)
-				   ? FILE_DELAY_NS
-				   : PIPE_DELAY_NS;
+	writer->delay_ns = writer->output.may_stall ? PIPE_DELAY_NS : FILE_DELAY_NS;
 	for (size_t i = 0; i < NR_DESCRIPTION_BLOCKS; i++)
 		writer->header.recording_id ^=
 			checksum(writer->description[i].data, writer->description[i].len);
 	clear_header(&writer->header);
-	return write_description(writer, err) < 0 ? -1 : 0;
+	return is_in_place ? begin(writer, err) : 0;
 }
 
 struct record_sink *recording_create(const char *path, const struct stream_info *info,
@@ -180,6 +227,8 @@ struct record_sink *recording_create(const char *path, const struct stream_info 
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->sink = (struct record_sink){ writer_write, writer_flush, writer_close };
+	writer->path = path;
+	writer->output.fd = writer->oldest = -1;
 	writer->encoder.info = info;
 	if (start(writer, path, err)) {
 		writer->failed = true;

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "run/live.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/mem.h"
 #include "host/bpf/stream.h"
 #include "host/events/resolve.h"
+#include "host/probes/executable.h"
 #include "host/probes/probes.h"
+#include "host/process/threads.h"
 #include "host/process/watch.h"
 #include "model/loss.h"
 #include "symbols/symbolizer.h"
@@ -20,6 +25,7 @@
 #define MAX_STRING 65536
 #define MAX_FRAMES 127 /* the kernel's own default limit */
 #define DEFAULT_DWARF_STACK_BYTES 32768
+#define SLOW_TO_EMPTY_BYTES (16 << 20)
 
 struct live {
 	const struct live_options *options;
@@ -30,6 +36,7 @@ struct live {
 	const struct event **counted;
 	struct stream *stream;
 	struct loss_tally tally;
+	int fifo; /* held open until the sink has it; or -1 */
 };
 
 static int choose_capture(const struct live_options *options, struct capture *capture,
@@ -101,6 +108,24 @@ static int settle_target(struct live *live, struct error *err)
 	return 0;
 }
 
+/* Opening a FIFO waits for its reader, which the target should not have to pay for. */
+static int await_reader(const char *path)
+{
+	struct stat status;
+
+	if (!path || stat(path, &status) || !S_ISFIFO(status.st_mode))
+		return -1;
+	return open(path, O_WRONLY | O_CLOEXEC);
+}
+
+static void show_left_out(const struct target *target)
+{
+	char *left_out AUTO_FREE = explain_left_out(target);
+
+	if (left_out)
+		note("%s", left_out);
+}
+
 static int attach(struct live *live, struct error *err)
 {
 	const struct live_options *options = live->options;
@@ -117,6 +142,8 @@ static int attach(struct live *live, struct error *err)
 	if (choose_capture(options, &stream.request.capture, err) || resolve(live, err) ||
 	    settle_target(live, err))
 		return -1;
+	live->fifo = await_reader(options->output_path);
+	show_left_out(&live->target);
 	stream.request.streamed = live->events.events;
 	stream.request.nr_streamed = live->events.count;
 	stream.request.counted = live->counted;
@@ -161,7 +188,32 @@ static int pump(struct live *live, struct record_sink *sink, struct error *err)
 			return state;
 	}
 	stream_stop(live->stream);
+	watch_stop(live->watch);
 	return write_round(live, sink, err);
+}
+
+/*
+ * The rings could overflow while a large file is emptied under a running command. So that is done
+ * first, if the command is one that the kernel should be able to run.
+ */
+static bool must_clear_output_first(const struct live *live)
+{
+	const struct live_options *options = live->options;
+	char *program AUTO_FREE = NULL;
+	struct stat status;
+
+	if (!live->target.command || !options->empties_output || !options->output_path ||
+	    stat(options->output_path, &status) || status.st_size < SLOW_TO_EMPTY_BYTES)
+		return false;
+	program = find_executable(live->target.command[0], &(struct error){ 0 });
+	return program;
+}
+
+static int start(struct live *live, struct record_sink *sink, struct error *err)
+{
+	if (must_clear_output_first(live) && sink->flush(sink, err) < 0)
+		return -1;
+	return watch_start(live->watch, err) || sink->flush(sink, err) < 0 ? -1 : 0;
 }
 
 static int trace(struct live *live, sink_opener *open_sink, void *context, struct error *err)
@@ -169,9 +221,10 @@ static int trace(struct live *live, sink_opener *open_sink, void *context, struc
 	struct record_sink *sink = open_sink(context, stream_info(live->stream), err);
 	struct error later;
 
+	close_fd(&live->fifo);
 	if (!sink)
 		return -1;
-	if (watch_start(live->watch, err) || pump(live, sink, err) < 0) {
+	if (start(live, sink, err) || pump(live, sink, err) < 0) {
 		sink->close(sink, &later);
 		return -1;
 	}
@@ -186,7 +239,7 @@ int run_live(const struct live_options *options, sink_opener *open_sink, void *c
 		.stdout_to_stderr = options->to_stdout,
 		.output_fd = options->to_stdout ? STDOUT_FILENO : -1,
 	};
-	struct live live = { .options = options, .target = options->target };
+	struct live live = { .options = options, .target = options->target, .fifo = -1 };
 	struct run_outcome outcome;
 	bool failed;
 
@@ -195,6 +248,7 @@ int run_live(const struct live_options *options, sink_opener *open_sink, void *c
 	if (!live.watch)
 		return -1;
 	failed = attach(&live, err) || trace(&live, open_sink, context, err);
+	watch_stop(live.watch);
 	if (live.stream) {
 		stream_report(live.stream);
 		stream_close(live.stream);
@@ -203,6 +257,7 @@ int run_live(const struct live_options *options, sink_opener *open_sink, void *c
 	outcome = watch_finish(live.watch);
 	loss_tally_report(&live.tally);
 
+	close_fd(&live.fifo);
 	free(live.counted);
 	event_list_free(&live.counters);
 	event_list_free(&live.events);

@@ -27,12 +27,17 @@ struct live_options {
 	uint64_t buffer_bytes;	  /* --buffer-size */
 	unsigned int max_threads; /* --max-threads */
 	unsigned int timeout_ms;
-	bool task_events; /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
-	bool to_stdout;	  /* the sink writes there, so the command must not */
+	bool task_events;	 /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
+	bool to_stdout;		 /* the sink writes there, so the command must not */
+	const char *output_path; /* the one file that the sink writes; or NULL */
+	bool empties_output;	 /* as opposed to setting the old file aside */
 	const char *command_line;
 };
 
-/* Called once all is attached, before the command starts: a failed set-up touches no file. */
+/*
+ * Called once all is attached, before the command starts. The sink is to leave its files alone
+ * until it is flushed or given an event, which a run that does not start never does.
+ */
 typedef struct record_sink *sink_opener(void *context, const struct stream_info *info,
 					struct error *err);
 

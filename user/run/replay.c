@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "model/loss.h"
 #include "run/replay_files.h"
 
@@ -31,28 +31,6 @@ struct replay {
 	bool stopped;
 };
 
-/* A handler can reach nothing else. */
-static volatile sig_atomic_t interrupted;
-
-static void on_signal(int number UNUSED)
-{
-	interrupted = true;
-}
-
-/* The first signal ends the replay in good order, and a second one ends the process. */
-static void catch_signals(void)
-{
-	const struct sigaction once = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
-	static const int numbers[] = { SIGINT, SIGTERM };
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		struct sigaction old;
-
-		if (!sigaction(numbers[i], NULL, &old) && old.sa_handler != SIG_IGN)
-			sigaction(numbers[i], &once, NULL);
-	}
-}
-
 static bool reads_a_pipe(const struct replay_files *files)
 {
 	for (size_t i = 0; i < files->count; i++) {
@@ -70,9 +48,9 @@ static void show_progress(struct replay *replay)
 		done += replay->files.files[i].input.offset;
 		size += replay->files.files[i].input.size;
 	}
-	fprintf(stderr, "\rbtscript: read %" PRIu64 " events", replay->tally.delivered);
+	stderr_printf("\rbtscript: read %" PRIu64 " events", replay->tally.delivered);
 	if (size && !reads_a_pipe(&replay->files))
-		fprintf(stderr, ", %.0f%%", 100.0 * MIN(done, size) / size);
+		stderr_printf(", %.0f%%", 100.0 * MIN(done, size) / size);
 	replay->progress_shown = true;
 }
 
@@ -81,7 +59,7 @@ static void tick(struct replay *replay)
 {
 	uint64_t now = monotonic_ns();
 
-	if (interrupted && replay->stop_ns == NO_DEADLINE)
+	if (signal_caught().number && replay->stop_ns == NO_DEADLINE)
 		replay->stop_ns = now + (reads_a_pipe(&replay->files) ? PIPE_GRACE_NS : 0);
 	if (now >= replay->stop_ns)
 		replay->stopped = true;
@@ -99,7 +77,8 @@ static bool on_wait(void *context, bool silent)
 	if (!replay->sink)
 		return false;
 	tick(replay);
-	if (silent && replay->sink_state == SINK_OPEN)
+	/* Before the first event, a flush would replace the output of a call that may be wrong. */
+	if (silent && replay->tally.delivered && replay->sink_state == SINK_OPEN)
 		replay->sink_state = replay->sink->flush(replay->sink, replay->err);
 	return replay->stopped || replay->sink_state != SINK_OPEN;
 }
@@ -118,6 +97,8 @@ static int pump(struct replay *replay)
 			return -1;
 		if (!got || replay->sink_state != SINK_OPEN)
 			break;
+		if (count == 1)
+			signals_defer(true);
 		loss_tally_add(&replay->tally, record);
 		replay->sink_state = replay->sink->write(replay->sink, record, replay->err);
 		if (count % RECORDS_A_TICK)
@@ -126,6 +107,8 @@ static int pump(struct replay *replay)
 		if (replay->stopped && may_stop)
 			break;
 	}
+	if (replay->sink_state == SINK_OPEN)
+		replay->sink_state = replay->sink->flush(replay->sink, replay->err);
 	return replay->sink_state < 0 ? -1 : 0;
 }
 
@@ -147,12 +130,13 @@ static int play(struct replay *replay, bool progress)
 	struct error later;
 	int result;
 
-	catch_signals();
+	/* A file is given up at once until its first record; the writer of a pipe is waited for. */
+	signals_defer(reads_a_pipe(&replay->files));
 	if (progress && isatty(STDERR_FILENO))
 		replay->progress_due_ns = monotonic_ns() + PROGRESS_DELAY_NS;
 	result = pump(replay);
 	if (replay->progress_shown)
-		fputs("\r\033[K", stderr);
+		stderr_printf("\r\033[K");
 	if (replay->sink->close(replay->sink, result ? &later : replay->err) < 0 || result)
 		return -1;
 	return report(replay);
@@ -169,6 +153,7 @@ int run_replay(const struct replay_options *options, sink_opener *open_sink, voi
 	};
 	int status = -1;
 
+	signals_catch(false);
 	/* Both then come as errors of write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -220,18 +205,40 @@ static bool is_pipe(const char *path)
 	return !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+static bool names_a_pipe(const struct string_list *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++)
+		if (is_pipe(inputs->items[i]))
+			return true;
+	return false;
+}
+
+int replay_ahead(const struct replay_options *options, record_reviewer *review, void *context,
+		 struct error *err)
+{
+	struct replay_files files AUTO(replay_files_close) = { 0 };
+	const struct record *record;
+	int state = SINK_OPEN;
+
+	if (names_a_pipe(&options->inputs))
+		return 0;
+	if (replay_files_open(&files, options, options->window ? *options->window : ALL_TIME, err))
+		return -1;
+	while (state == SINK_OPEN && files.source->next(files.source, &record, err) > 0)
+		state = review(context, record, err);
+	return state < 0 ? -1 : 0;
+}
+
 int replay_time_span(const struct replay_options *options, struct time_window *span,
 		     struct error *err)
 {
 	struct replay_files files AUTO(replay_files_close) = { 0 };
 	struct file_totals totals;
 
-	for (size_t i = 0; i < options->inputs.count; i++) {
-		if (is_pipe(options->inputs.items[i]))
-			return fail_usage(err,
-					  "--time in percent needs the end of the input, and a "
-					  "pipe can be read only once; give times in seconds");
-	}
+	if (names_a_pipe(&options->inputs))
+		return fail_usage(err,
+				  "--time in percent needs the end of the input, and a pipe can "
+				  "be read only once; give times in seconds");
 	if (read_totals(&files, options, &totals, err))
 		return -1;
 	*span = totals.span;

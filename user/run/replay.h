@@ -45,6 +45,13 @@ typedef int survey_handler(void *context, const struct survey *survey, struct er
 int run_survey(const struct replay_options *options, survey_handler *handle, void *context,
 	       struct error *err);
 
+/* Returns a sink_state, or -1. */
+typedef int record_reviewer(void *context, const struct record *record, struct error *err);
+
+/* Shows records to `review`, ahead of a replay, until it is done. Of a pipe it shows none. */
+int replay_ahead(const struct replay_options *options, record_reviewer *review, void *context,
+		 struct error *err);
+
 /* For --time in percent: finds the first and last event ahead of a replay. Pipes are refused. */
 int replay_time_span(const struct replay_options *options, struct time_window *span,
 		     struct error *err);

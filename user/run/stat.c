@@ -5,7 +5,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/backlog.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "host/process/tool_times.h"
 #include "run/stat_output.h"
 #include "run/stat_run.h"
@@ -26,9 +28,15 @@ struct series {
 	unsigned int number; /* from 1, among the warm-ups or among the counted runs */
 	bool is_warmup;
 
-	bool is_over; /* by a signal, or because nobody reads on */
+	bool is_stopped; /* through --control, or because nobody reads on */
+	bool has_run;
 	int status;
 };
+
+static bool is_over(const struct series *series)
+{
+	return series->is_stopped || signal_caught().number;
+}
 
 static bool repeats(const struct series *series)
 {
@@ -83,12 +91,14 @@ static int run_hook(struct series *series, const char *flag, const char *script,
 	struct target target = { .kind = TARGET_COMMAND, .command = shell };
 	struct watch_options options = watch_options_of(series);
 	struct run_outcome outcome;
+	uint64_t start_ns = monotonic_ns();
 	struct watch *watch;
 	int failed;
 
 	if (!script)
 		return 0;
 	options.output_fd = -1;
+	options.is_cleanup = !strcmp(flag, "--post");
 	watch = watch_open(&target, &options, err);
 	if (!watch)
 		return -1;
@@ -96,8 +106,8 @@ static int run_hook(struct series *series, const char *flag, const char *script,
 	if (!failed)
 		watch_wait(watch, NO_DEADLINE, NULL, 0, NULL);
 	outcome = watch_finish(watch);
-	series->is_over |= outcome.interrupted;
-	if (failed || outcome.interrupted || !outcome.status)
+	if (failed || !outcome.status ||
+	    (signal_caught().number && signal_caught().time_ns > start_ns))
 		return failed;
 
 	char *name AUTO_FREE = name_run(series);
@@ -119,16 +129,20 @@ static struct sheet sheet_of(const struct series *series, const struct subject *
 	};
 }
 
-static int on_ready(void *context, struct error *err)
+static void on_ready(void *context)
 {
 	struct series *series = context;
 
-	if (stat_output_begin(&series->output, err))
-		return -1;
-	if (series->number == 1)
-		subject_explain(series->subject, &series->output.notes);
+	subject_explain(series->subject, &series->output.notes);
 	announce_run(series);
-	return 0;
+}
+
+static int on_started(void *context, struct error *err)
+{
+	struct series *series = context;
+
+	series->has_run = true;
+	return stat_output_begin(&series->output, &series->subjects->plan.shape, err);
 }
 
 static int on_interval(void *context, const struct tally *tally, unsigned int number,
@@ -174,8 +188,7 @@ static int judge_run(struct series *series, const struct counted_run *run, struc
 	const struct run_outcome *outcome = &run->outcome;
 
 	series->status = outcome->status;
-	series->is_over =
-		outcome->interrupted || run->was_stopped || outcome->end == END_READER_LEFT;
+	series->is_stopped = run->was_stopped || outcome->end == END_READER_LEFT;
 	if (!repeats(series) && !series->is_warmup) {
 		if (outcome->signal && outcome->signal != SIGINT)
 			notes_say(&series->output.notes, "%s: %s",
@@ -183,9 +196,9 @@ static int judge_run(struct series *series, const struct counted_run *run, struc
 		return take_results(series, run, err);
 	}
 	/* A run that was cut short would spoil the means, unless it is all there is. */
-	if (series->is_over && (series->is_warmup || series->subject->runs.runs))
+	if (is_over(series) && (series->is_warmup || series->subject->runs.runs))
 		return 0;
-	if (outcome->status && !series->is_over) {
+	if (outcome->status && !is_over(series)) {
 		char *name AUTO_FREE = name_run(series);
 
 		if (outcome->signal)
@@ -200,7 +213,7 @@ static int judge_run(struct series *series, const struct counted_run *run, struc
 	return series->is_warmup ? 0 : take_results(series, run, err);
 }
 
-static int run_once(struct series *series, struct error *err)
+static int count_once(struct series *series, struct error *err)
 {
 	const struct stat_options *options = series->options;
 	const struct run_request request = {
@@ -211,30 +224,41 @@ static int run_once(struct series *series, struct error *err)
 		.notes = &series->output.notes,
 		.wants_total = options->summary || repeats(series),
 		.on_ready = on_ready,
+		.on_started = on_started,
 		.on_interval = on_interval,
 		.context = series,
 	};
 	struct counted_run run;
 	int failed;
 
-	if (run_hook(series, "--pre", options->repeat.pre, err))
-		return -1;
-	if (series->is_over)
-		return 0;
 	if (options->repeat.sync)
 		sync();
+	if (subject_prepare(series->subject, options, err))
+		return -1;
 	failed = count_run(&request, &run, err);
-	if (!failed)
+	if (!failed && run.has_started)
 		failed = judge_run(series, &run, err);
 	counted_run_free(&run);
-	if (failed) {
-		struct error ignored;
+	return failed;
+}
 
-		/* --post may have to undo what --pre did. */
-		run_hook(series, "--post", options->repeat.post, &ignored);
+static int run_once(struct series *series, struct error *err)
+{
+	const struct repeat_options *repeat = &series->options->repeat;
+	struct error ignored;
+	int failed;
+
+	/* What a stalled reader has not taken of one run must not pile up with the next. */
+	backlog_drain();
+	if (run_hook(series, "--pre", repeat->pre, err))
 		return -1;
-	}
-	return run_hook(series, "--post", options->repeat.post, err);
+	/* With no results to print and nothing to undo, a signal need not wait for the set-up. */
+	signals_defer(series->has_run || (repeat->pre && repeat->post));
+	if (is_over(series))
+		return 0;
+	failed = count_once(series, err);
+	/* --post may have to undo what --pre did. */
+	return run_hook(series, "--post", repeat->post, failed ? &ignored : err) | failed;
 }
 
 /* The commands take turns, so that a drift in the machine's state falls on all alike. */
@@ -244,7 +268,7 @@ static int run_rounds(struct series *series, unsigned int count, struct error *e
 	     series->number++) {
 		for (size_t i = 0; i < series->nr_subjects; i++) {
 			series->subject = &series->subjects[i];
-			if (series->is_over || series->output.file.reader_left)
+			if (is_over(series) || series->output.file.reader_left)
 				return 0;
 			if (run_once(series, err))
 				return -1;
@@ -274,11 +298,21 @@ static int print_means(struct series *series, struct error *err)
 	return 0;
 }
 
+/* A signal that came before or between runs ended no command, yet a shell's loop is to stop. */
+static bool must_die_of_signal(const struct series *series)
+{
+	int number = signal_caught().number;
+
+	if (!series->has_run)
+		return number;
+	return number == SIGINT && repeats(series) && !series->status;
+}
+
 static int run_series(struct series *series, struct error *err)
 {
 	const struct stat_options *options = series->options;
 	struct error later;
-	int failed = stat_output_open(&series->output, options, &series->subjects->plan.shape, err);
+	int failed = stat_output_open(&series->output, options, err);
 
 	series->start_ns = monotonic_ns();
 	series->is_warmup = true;
@@ -287,6 +321,8 @@ static int run_series(struct series *series, struct error *err)
 	series->is_warmup = false;
 	if (!failed)
 		failed = run_rounds(series, options->repeat.runs, err);
+	if (must_die_of_signal(series))
+		signals_die_at_exit(signal_caught().number);
 	/* The runs before a failure are still worth their means. The first failure is told. */
 	failed |= print_means(series, failed ? &later : err);
 	failed |= stat_output_close(&series->output, failed ? &later : err);
@@ -301,15 +337,15 @@ int run_stat(const struct stat_options *options, struct error *err)
 		.subjects = xcalloc(1 + rivals->count, sizeof(*series.subjects)),
 		.control = NO_CONTROL,
 	};
-	int failed = options->control ? control_open(&series.control, options->control, err) : 0;
+	int failed;
 
+	watch_prepare_process();
+	failed = options->control ? control_open(&series.control, options->control, err) : 0;
 	for (size_t i = 0; !failed && i <= rivals->count; i++)
 		failed = subject_init(&series.subjects[series.nr_subjects++], options,
 				      i ? rivals->items[i - 1] : NULL, err);
-	if (!failed) {
-		watch_prepare_process();
+	if (!failed)
 		failed = run_series(&series, err);
-	}
 	for (size_t i = 0; i < series.nr_subjects; i++)
 		subject_free(&series.subjects[i]);
 	free(series.subjects);

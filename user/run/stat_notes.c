@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "run/stat_notes.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/buf.h"
@@ -23,15 +22,15 @@ void notes_show_progress(struct notes *notes, const char *step, uint64_t left_ns
 	    !isatty(STDERR_FILENO))
 		return;
 	escape_text(&shown, step, strnlen(step, MAX_STEP_SHOWN));
-	fprintf(stderr, "\033[K%s, about %.0f s left\r", buf_string(&shown),
-		(double)left_ns / NSEC_PER_SEC);
+	stderr_printf("\033[K%s, about %.0f s left\r", buf_string(&shown),
+		      (double)left_ns / NSEC_PER_SEC);
 	notes->progress_ns = now;
 }
 
 void notes_clear_progress(struct notes *notes)
 {
 	if (notes->progress_ns)
-		fputs("\033[K", stderr);
+		stderr_printf("\033[K");
 	notes->progress_ns = 0;
 }
 
@@ -39,7 +38,7 @@ static void print(struct notes *notes, const char *line)
 {
 	notes_clear_progress(notes);
 	if (notes->share_stream)
-		fputs("# ", stderr);
+		stderr_printf("# ");
 	note("%s", line);
 }
 

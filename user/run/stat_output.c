@@ -1,24 +1,23 @@
 // SPDX-License-Identifier: MIT
 #include "run/stat_output.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 int stat_output_open(struct stat_output *output, const struct stat_options *options,
-		     const struct shape *shape, struct error *err)
+		     struct error *err)
 {
 	struct report_style style = options->style;
 	int fd = options->output_fd;
 	int flags = fcntl(fd, F_GETFL);
 
-	*output = (struct stat_output){ .options = options };
+	*output = (struct stat_output){ .options = options, .opened = time(NULL) };
 	output->file = output_to_fd(fd, fd == STDERR_FILENO ? "standard error" : "--log-fd");
 	if (options->output_path) {
-		if (output_open(&output->file, options->output_path, options->append ? O_APPEND : 0,
-				0666, err))
+		if (output_reserve(&output->file, options->output_path,
+				   options->append ? O_APPEND : O_TRUNC, err))
 			return -1;
 	} else if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) {
 		return fail(err, "descriptor %d is not open for writing; add %d>FILE", fd, fd);
@@ -32,32 +31,28 @@ int stat_output_open(struct stat_output *output, const struct stat_options *opti
 	};
 	style.lists_unsupported = notes_are_muted(&output->notes);
 	report_init(&output->report, &style, &output->file);
-	if (options->prometheus_path)
-		output->exporter = exporter_new(shape);
-	return 0;
+	return options->prometheus_path ? exporter_check(options->prometheus_path, err) : 0;
 }
 
-int stat_output_begin(struct stat_output *output, struct error *err)
+int stat_output_begin(struct stat_output *output, const struct shape *shape, struct error *err)
 {
 	const struct stat_options *options = output->options;
 	const struct report_style *style = &options->style;
 	bool has_header =
 		style->header || (style->syntax == SYNTAX_CSV && style->layout == LAYOUT_WIDE);
-	time_t now = time(NULL);
 	char date[26];
 
 	if (output->has_begun)
 		return 0;
 	output->has_begun = true;
+	if (options->prometheus_path)
+		output->exporter = exporter_new(shape);
 	if (output->exporter && exporter_write(output->exporter, options->prometheus_path, err))
 		return -1;
-	if (!output->file.owns_fd)
+	if (!options->output_path || !strcmp(options->output_path, "-"))
 		return 0;
-	/* EINVAL is for a pipe or a device. */
-	if (!options->append && ftruncate(output->file.fd, 0) && errno != EINVAL)
-		return fail_errno(err, errno, "cannot write to %s", output->file.name);
 	if (style->syntax != SYNTAX_JSON && !has_header && !options->quiet)
-		buf_printf(&output->file.buf, "# started on %s\n", ctime_r(&now, date));
+		buf_printf(&output->file.buf, "# started on %s\n", ctime_r(&output->opened, date));
 	return output_flush(&output->file, err);
 }
 

@@ -7,8 +7,10 @@
 #include "host/machine/cpus.h"
 #include "host/machine/topology.h"
 #include "host/perf/counter_support.h"
+#include "host/probes/file_change.h"
 #include "host/probes/probes.h"
 #include "host/process/threads.h"
+#include "model/event_spec.h"
 
 #define DEFAULT_COUNTERS                                                              \
 	"context-switches,cpu-migrations,page-faults,cycles,stalled-cycles-frontend," \
@@ -270,13 +272,119 @@ int stat_plan_init(struct stat_plan *plan, const struct count_options *options,
 	return make_shape(plan, err);
 }
 
-void stat_plan_free(struct stat_plan *plan)
+static void release(struct stat_plan *plan)
 {
 	shape_free(&plan->shape);
 	free(plan->events);
 	strmap_free(&plan->cgroups, NULL);
 	id_list_free(&plan->cpus);
 	event_list_free(&plan->resolved);
+}
+
+static void drop_renewed(struct stat_plan *plan)
+{
+	if (plan->renewed)
+		release(plan->renewed);
+	free(plan->renewed);
+}
+
+void stat_plan_free(struct stat_plan *plan)
+{
+	drop_renewed(plan);
+	release(plan);
+}
+
+bool names_probes(const struct count_options *options)
+{
+	for (size_t i = 0; i < options->events.count; i++) {
+		struct event_specs specs AUTO(event_specs_free) = { 0 };
+
+		if (event_specs_parse(&specs, options->events.items[i].events,
+				      &(struct error){ 0 }))
+			return false;
+		for (size_t j = 0; j < specs.count; j++)
+			if (specs.items[j].kind == SPEC_PROBE)
+				return true;
+	}
+	return false;
+}
+
+/* A process that runs already goes on with the file that it has, whatever takes its name. */
+static bool is_stale(const struct probe_file *file, const struct target *target)
+{
+	enum file_change change = probe_file_change(file);
+
+	return target->ids.count ? change == FILE_OVERWRITTEN : change != FILE_UNCHANGED;
+}
+
+bool stat_plan_has_stale_probes(const struct stat_plan *plan)
+{
+	const struct probe_file *checked = NULL;
+
+	for (size_t i = 0; i < plan->nr_events; i++) {
+		const struct probe *probe = plan->events[i].event.probe;
+
+		for (size_t site = 0; probe && site < probe->nr_sites; site++) {
+			if (probe->sites[site].file == checked)
+				continue;
+			checked = probe->sites[site].file;
+			if (is_stale(checked, plan->target))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The same event of `fresh`, which is most likely at the same index; or NULL. */
+static const struct event *find_namesake(const struct stat_plan *plan, size_t index,
+					 const struct stat_plan *fresh)
+{
+	const struct columns *ours = &plan->shape.columns, *theirs = &fresh->shape.columns;
+	const char *heading = ours->items[ours->placements[index].column].heading;
+
+	for (size_t step = 0; step < fresh->nr_events; step++) {
+		size_t i = (index + step) % fresh->nr_events;
+
+		if (!strcmp(theirs->items[theirs->placements[i].column].heading, heading))
+			return &fresh->events[i].event;
+	}
+	return NULL;
+}
+
+static int check_same_events(const struct stat_plan *plan, const struct stat_plan *fresh,
+			     struct error *err)
+{
+	bool is_same = fresh->shape.columns.count == plan->shape.columns.count;
+
+	for (size_t i = 0; is_same && i < plan->nr_events; i++)
+		is_same = find_namesake(plan, i, fresh);
+	return is_same ? 0
+		       : fail(err, "-e matches other probes than in the first run, as a file has "
+				   "changed; name the probes that every build has");
+}
+
+int stat_plan_renew_probes(struct stat_plan *plan, struct error *err)
+{
+	struct stat_plan *fresh = xcalloc(1, sizeof(*fresh));
+
+	if (stat_plan_init(fresh, plan->options, plan->target, err) ||
+	    check_same_events(plan, fresh, err)) {
+		release(fresh);
+		free(fresh);
+		return -1;
+	}
+	for (size_t i = 0; i < plan->nr_events; i++) {
+		struct event *event = &plan->events[i].event;
+		char *cgroup = event->cgroup;
+
+		if (event->kind != EVENT_PROBE)
+			continue;
+		*event = *find_namesake(plan, i, fresh);
+		event->cgroup = cgroup;
+	}
+	drop_renewed(plan);
+	plan->renewed = fresh;
+	return 0;
 }
 
 static void explain_unsupported(const struct stat_plan *plan, const char *reason,
@@ -303,6 +411,7 @@ static void explain_unsupported(const struct stat_plan *plan, const char *reason
 
 void stat_plan_explain(const struct stat_plan *plan, struct notes *notes)
 {
+	const struct probe_catalog *probes = (plan->renewed ?: plan)->resolved.probes;
 	const char *warning;
 
 	if (plan->user_only)
@@ -310,8 +419,6 @@ void stat_plan_explain(const struct stat_plan *plan, struct notes *notes)
 				    "switches do not show; run as root to see them");
 	explain_unsupported(plan, no_such_counter, notes);
 	explain_unsupported(plan, no_such_cpu, notes);
-	for (size_t position = 0;
-	     plan->resolved.probes &&
-	     (warning = probe_catalog_warning(plan->resolved.probes, &position));)
+	for (size_t position = 0; probes && (warning = probe_catalog_warning(probes, &position));)
 		notes_add_loss(notes, "%s", warning);
 }

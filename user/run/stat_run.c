@@ -3,6 +3,12 @@
 
 #include "base/clock.h"
 
+/* on_started() waits this long, as its own time would count in that of a command that is quicker.
+ */
+#define START_NOTICE_NS (100 * NSEC_PER_MSEC)
+/* A command that takes longer than this to end does so without probes. */
+#define PROMPT_EXIT_NS (100 * NSEC_PER_MSEC)
+
 enum {
 	WAKE_SOURCES,
 	WAKE_CONTROL,
@@ -19,13 +25,20 @@ struct loop {
 	uint64_t read_ns;  /* when the counters were last read */
 	bool is_delayed;
 	unsigned int nr_intervals;
+	uint64_t notice_ns; /* when on_started() is due; NO_DEADLINE once it is done */
 	enum run_end end;
+	bool has_failed_output;
+	struct error output_error;
 };
 
 static void finish_watch(struct loop *loop)
 {
-	if (loop->watch)
-		loop->run->outcome = watch_finish(loop->watch);
+	if (!loop->watch)
+		return;
+	watch_stop(loop->watch);
+	if (!watch_await_command(loop->watch, monotonic_ns() + PROMPT_EXIT_NS))
+		sources_detach(&loop->run->sources);
+	loop->run->outcome = watch_finish(loop->watch);
 	loop->watch = NULL;
 }
 
@@ -38,17 +51,39 @@ static int read_counters(struct loop *loop, struct error *err)
 	return sources_collect(&loop->run->sources, loop->open, err);
 }
 
-static int close_interval(struct loop *loop, struct error *err)
+/* A job is worth more than its counts, so it runs on when those cannot be written. */
+static void give_up_output(struct loop *loop)
+{
+	loop->has_failed_output = true;
+	if (!loop->request->plan->target->command)
+		loop->end = END_BY_TOOL;
+	if (!loop->end)
+		notes_say(loop->request->notes, "%s; the command runs on", loop->output_error.text);
+}
+
+static void notify_start(struct loop *loop)
 {
 	const struct run_request *request = loop->request;
 
-	if (request->on_interval(request->context, &loop->interval, loop->nr_intervals++,
-				 loop->read_ns - loop->start_ns, err))
-		return -1;
+	if (loop->notice_ns != NO_DEADLINE &&
+	    request->on_started(request->context, &loop->output_error))
+		give_up_output(loop);
+	loop->notice_ns = NO_DEADLINE;
+}
+
+static void close_interval(struct loop *loop)
+{
+	const struct run_request *request = loop->request;
+
+	notify_start(loop);
+	if (!loop->has_failed_output &&
+	    request->on_interval(request->context, &loop->interval, loop->nr_intervals,
+				 loop->read_ns - loop->start_ns, &loop->output_error))
+		give_up_output(loop);
+	loop->nr_intervals++;
 	if (request->wants_total)
 		tally_merge(&loop->run->total, &loop->interval);
 	tally_reset(&loop->interval);
-	return 0;
 }
 
 static int switch_counters(struct loop *loop, bool on, struct error *err)
@@ -105,13 +140,16 @@ static int step(struct loop *loop, struct error *err)
 	};
 	unsigned int ready;
 
-	loop->end = watch_wait(loop->watch, next_deadline(loop), fds, ARRAY_SIZE(fds), &ready);
+	loop->end = watch_wait(loop->watch, MIN(next_deadline(loop), loop->notice_ns), fds,
+			       ARRAY_SIZE(fds), &ready);
 	if (loop->end)
 		return 0;
 	if (ready & 1 << WAKE_SOURCES && sources_tend(&loop->run->sources, loop->open, err))
 		return -1;
 	if (ready & 1 << WAKE_CONTROL && obey_control(loop, err))
 		return -1;
+	if (!loop->end && monotonic_ns() >= loop->notice_ns)
+		notify_start(loop);
 	if (loop->end || monotonic_ns() < next_deadline(loop))
 		return 0;
 	if (loop->is_delayed)
@@ -123,7 +161,8 @@ static int step(struct loop *loop, struct error *err)
 	if (read_counters(loop, err))
 		return -1;
 	sources_explain_shortfalls(&loop->run->sources, loop->request->notes);
-	return close_interval(loop, err);
+	close_interval(loop);
+	return 0;
 }
 
 /* A command that still runs may take seconds to die, which the last interval does not wait for. */
@@ -136,13 +175,17 @@ static int wind_up(struct loop *loop, struct error *err)
 	if (loop->is_delayed)
 		notes_add_loss(loop->request->notes,
 			       "the run ended before counting began; shorten -D (--delay)");
+	sources_report(&run->sources, loop->request->notes);
+	watch_stop(loop->watch);
 	if (!loop->interval_ns || loop->end == END_TARGET_EXITED) {
 		finish_watch(loop);
 		if (sources_settle(&run->sources, &run->outcome.usage, loop->open, err))
 			return -1;
 	}
-	sources_report(&run->sources, loop->request->notes);
-	return loop->interval_ns ? close_interval(loop, err) : 0;
+	notify_start(loop);
+	if (loop->interval_ns)
+		close_interval(loop);
+	return 0;
 }
 
 static int start(struct loop *loop, struct error *err)
@@ -156,9 +199,9 @@ static int start(struct loop *loop, struct error *err)
 		options.timeout_ms = request->timing.timeout_ms + MAX(delay_ms, 0);
 	loop->watch = watch_open(request->plan->target, &options, err);
 	if (!loop->watch ||
-	    sources_open(sources, request->plan, watch_command_pid(loop->watch), delay_ms, err) ||
-	    request->on_ready(request->context, err))
+	    sources_open(sources, request->plan, watch_command_pid(loop->watch), delay_ms, err))
 		return -1;
+	request->on_ready(request->context);
 	watch_on_loaded(loop->watch, sources_load_hook(sources));
 	sources_explain(sources, request->plan, request->notes);
 	if (delay_ms)
@@ -166,7 +209,11 @@ static int start(struct loop *loop, struct error *err)
 
 	loop->is_delayed = delay_ms > 0;
 	loop->start_ns = loop->read_ns = monotonic_ns() + MAX(delay_ms, 0) * NSEC_PER_MSEC;
-	return sources_start(sources, err) ? -1 : watch_start(loop->watch, err);
+	loop->notice_ns = request->plan->target->command ? monotonic_ns() + START_NOTICE_NS : 0;
+	if (sources_start(sources, err) || watch_start(loop->watch, err))
+		return -1;
+	loop->run->has_started = watch_has_started(loop->watch);
+	return 0;
 }
 
 int count_run(const struct run_request *request, struct counted_run *run, struct error *err)
@@ -186,11 +233,14 @@ int count_run(const struct run_request *request, struct counted_run *run, struct
 	failed = start(&loop, err);
 	while (!failed && !loop.end)
 		failed = step(&loop, err);
-	if (!failed)
+	if (!failed && run->has_started)
 		failed = wind_up(&loop, err);
 	finish_watch(&loop);
 	tally_free(&loop.interval);
-	return failed;
+	if (failed || !loop.has_failed_output)
+		return failed;
+	*err = loop.output_error;
+	return -1;
 }
 
 void counted_run_free(struct counted_run *run)

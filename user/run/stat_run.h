@@ -15,7 +15,9 @@ struct run_request {
 	bool wants_total; /* besides the intervals */
 
 	/* All is attached, and the command is about to start. */
-	int (*on_ready)(void *context, struct error *err);
+	void (*on_ready)(void *context);
+	/* It has started. This comes once, before any results, and may take time. */
+	int (*on_started)(void *context, struct error *err);
 	/* `number` counts from 0, and `time_ns` from the start of counting. */
 	int (*on_interval)(void *context, const struct tally *tally, unsigned int number,
 			   uint64_t time_ns, struct error *err);
@@ -25,10 +27,12 @@ struct run_request {
 struct counted_run {
 	struct tally total;
 	struct run_outcome outcome;
+	bool has_started;	/* a signal may come first, and there are then no totals */
 	bool was_stopped;	/* through --control */
 	struct sources sources; /* left open, as closing can be slow and results come first */
 };
 
-/* The run is to be freed even after a failure. */
+/* The run is to be freed even after a failure. A callback's failure does not cut a command short.
+ */
 int count_run(const struct run_request *request, struct counted_run *run, struct error *err);
 void counted_run_free(struct counted_run *run);

@@ -220,6 +220,19 @@ void sources_close(struct sources *sources)
 	*sources = NO_SOURCES;
 }
 
+void sources_detach(struct sources *sources)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < sources->count; i++) {
+		if (sources->items[i].method == USE_TOOL)
+			sources->items[kept++] = sources->items[i];
+		else
+			open_source_free(&sources->items[i]);
+	}
+	sources->count = kept;
+}
+
 /* A command has only one source that attaches probes. */
 struct load_hook sources_load_hook(const struct sources *sources)
 {

@@ -26,6 +26,9 @@ int sources_open(struct sources *sources, const struct stat_plan *plan, pid_t co
 		 bool held, struct error *err);
 void sources_close(struct sources *sources);
 
+/* Closes all but what sources_settle() needs. */
+void sources_detach(struct sources *sources);
+
 struct load_hook sources_load_hook(const struct sources *sources);
 
 /* To be called just before the command starts, if there is one. */

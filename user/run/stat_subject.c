@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "host/process/threads.h"
 
 static char *join_words(char *const *words)
 {
@@ -66,6 +67,33 @@ static int check_sort(const struct columns *columns, const char *heading, struct
 	return suggest_append(&near, "add it with -e, and name it as it is printed", err);
 }
 
+static int make_plan(struct subject *subject, const struct stat_options *options, struct error *err)
+{
+	subject->has_plan = true;
+	if (stat_plan_init(&subject->plan, &options->plan, &subject->target, err))
+		return -1;
+	tally_init(&subject->runs, &subject->plan.shape);
+	if (options->style.sort)
+		return check_sort(&subject->plan.shape.columns, options->style.sort, err);
+	return 0;
+}
+
+/* --pre may build the probed files, or point a link or the loader at others. */
+static bool probes_depend_on_pre(const struct stat_options *options)
+{
+	return options->repeat.pre && names_probes(&options->plan);
+}
+
+int subject_prepare(struct subject *subject, const struct stat_options *options, struct error *err)
+{
+	if (!subject->has_plan)
+		return make_plan(subject, options, err);
+	if ((!subject->target.ids.count && probes_depend_on_pre(options)) ||
+	    stat_plan_has_stale_probes(&subject->plan))
+		return stat_plan_renew_probes(&subject->plan, err);
+	return 0;
+}
+
 int subject_init(struct subject *subject, const struct stat_options *options, const char *rival,
 		 struct error *err)
 {
@@ -74,13 +102,9 @@ int subject_init(struct subject *subject, const struct stat_options *options, co
 	*subject = (struct subject){ .target = options->target };
 	subject->command = rival ? xstrdup(rival) : command ? join_words(command) : NULL;
 	subject->title = title_of(subject, options);
-	if ((rival && split_rival(subject, rival, err)) ||
-	    stat_plan_init(&subject->plan, &options->plan, &subject->target, err))
+	if (rival && split_rival(subject, rival, err))
 		return -1;
-	tally_init(&subject->runs, &subject->plan.shape);
-	if (options->style.sort)
-		return check_sort(&subject->plan.shape.columns, options->style.sort, err);
-	return 0;
+	return probes_depend_on_pre(options) ? 0 : make_plan(subject, options, err);
 }
 
 void subject_free(struct subject *subject)
@@ -101,8 +125,16 @@ void subject_add_run(struct subject *subject, const struct tally *run)
 	tally_add_run(&subject->runs, run);
 }
 
-void subject_explain(const struct subject *subject, struct notes *notes)
+void subject_explain(struct subject *subject, struct notes *notes)
 {
+	char *left_out AUTO_FREE =
+		subject->is_explained ? NULL : explain_left_out(&subject->target);
+
+	subject->is_explained = true;
+	if (left_out && notes_are_muted(notes))
+		notes_add_loss(notes, "%s", left_out);
+	else if (left_out)
+		notes_advise(notes, "%s", left_out);
 	stat_plan_explain(&subject->plan, notes);
 	if (subject->shell[0])
 		notes_advise(notes, "%s needs a shell, which is counted with it", subject->title);

@@ -10,7 +10,9 @@ struct subject {
 	struct target target;
 	char *command; /* as one line; NULL without one */
 	char *title;
+	bool has_plan;
 	struct stat_plan plan;
+	bool is_explained;
 	struct tally runs;
 	double *seconds; /* that each took */
 
@@ -27,7 +29,10 @@ int subject_init(struct subject *subject, const struct stat_options *options, co
 		 struct error *err);
 void subject_free(struct subject *subject);
 
+/* Before each run, and after its --pre: makes sure that the plan fits the files as they are now. */
+int subject_prepare(struct subject *subject, const struct stat_options *options, struct error *err);
+
 void subject_add_run(struct subject *subject, const struct tally *run);
 /* Tells what its counts will not show, and what they will that the user may not expect. */
-void subject_explain(const struct subject *subject, struct notes *notes);
+void subject_explain(struct subject *subject, struct notes *notes);
 void subject_warn_of_outliers(const struct subject *subject, struct notes *notes);

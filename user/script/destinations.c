@@ -15,6 +15,7 @@ struct destination {
 struct destinations {
 	struct strmap by_path; /* events that share a name share a file */
 	struct destination **by_event;
+	bool has_begun; /* there was an event or a flush, so the files are to be written */
 };
 
 static struct printer *start_printer(const struct layout *layout, struct buf *out)
@@ -37,7 +38,7 @@ static struct destination *open_path(struct destinations *all, const struct layo
 	struct destination *destination;
 	struct output output;
 
-	if (entry->value || output_open(&output, entry->key, O_TRUNC, 0666, err))
+	if (entry->value || output_reserve(&output, entry->key, O_TRUNC, err))
 		return entry->value;
 	destination = xcalloc(1, sizeof(*destination));
 	destination->output = output;
@@ -87,8 +88,10 @@ int destinations_print(struct destinations *all, const struct line *line, struct
 {
 	int state = SINK_OPEN;
 
-	if (line->event)
+	if (line->event) {
+		all->has_begun = true;
 		return print_to(all->by_event[line->record->event->index], line, err);
+	}
 	for (size_t i = 0; state == SINK_OPEN && i < all->by_path.count; i++)
 		state = print_to(all->by_path.entries[i]->value, line, err);
 	return state;
@@ -96,6 +99,7 @@ int destinations_print(struct destinations *all, const struct line *line, struct
 
 int destinations_flush(struct destinations *all, struct error *err)
 {
+	all->has_begun = true;
 	for (size_t i = 0; i < all->by_path.count; i++) {
 		struct destination *destination = all->by_path.entries[i]->value;
 
@@ -117,6 +121,8 @@ int destinations_close(struct destinations *all, struct error *err)
 		if (!destination)
 			continue;
 		destination->printer->finish(destination->printer, &destination->output.buf);
+		if (all->has_begun && output_flush(&destination->output, err))
+			result = -1;
 		if (output_close(&destination->output, err))
 			result = -1;
 	}

@@ -4,7 +4,10 @@
 
 #include "script/line.h"
 
-/* With `per_event`, the files are named PATH.EVENT.dump. The layout is borrowed. */
+/*
+ * With `per_event`, the files are named PATH.EVENT.dump. They are left alone if there is neither an
+ * event nor a flush before the close. The layout is borrowed.
+ */
 struct destinations *destinations_open(const struct layout *layout, const char *path,
 				       bool per_event, struct error *err);
 

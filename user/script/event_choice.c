@@ -16,6 +16,7 @@ struct chosen {
 	const char *filter_text;
 	struct filter *filter;
 	struct tracepoint *tracepoint; /* only for a filter */
+	bool is_unchecked;
 };
 
 struct event_choice {
@@ -27,6 +28,7 @@ struct event_choice {
 	struct stream_event *events;
 	struct chosen *chosen; /* beside `events` */
 	size_t nr_chosen;
+	size_t nr_unchecked;
 	size_t *first_choice; /* by the index of the file's event */
 	struct stream_counter *counters;
 	size_t *counter_sources;
@@ -94,6 +96,8 @@ static int choose(struct event_choice *choice, size_t source, const struct event
 	*link = event->index;
 	if (spec && spec->has_args && name_args(chosen, event, spec, err))
 		return -1;
+	chosen->is_unchecked = chosen->spec || (filter && event->kind != STREAM_TRACEPOINT);
+	choice->nr_unchecked += chosen->is_unchecked;
 	return filter && event->kind == STREAM_TRACEPOINT ? prepare_tracepoint(chosen, event, err)
 							  : 0;
 }
@@ -277,6 +281,41 @@ static int apply_filter(struct chosen *chosen, const struct record *record, stru
 		return filter_accepts(chosen->filter, record, record->args);
 	tracepoint_values(chosen->tracepoint, record->raw, record->raw_size, chosen->values);
 	return filter_accepts(chosen->filter, record, chosen->values);
+}
+
+bool event_choice_is_checked(const struct event_choice *choice)
+{
+	return !choice->nr_unchecked;
+}
+
+/* A value that could not be read converts to any type, and so proves nothing. */
+static bool has_named_values(const struct chosen *chosen)
+{
+	for (size_t i = 0; chosen->spec && i < chosen->spec->nr_args; i++)
+		if (!value_is_known(&chosen->values[i]))
+			return false;
+	return true;
+}
+
+int event_choice_check(struct event_choice *choice, const struct record *record, struct error *err)
+{
+	size_t index =
+		record->kind == RECORD_EVENT ? choice->first_choice[record->event->index] : NONE;
+
+	for (; index != NONE; index = choice->chosen[index].also) {
+		struct chosen *chosen = &choice->chosen[index];
+		struct record copy = *record;
+
+		if (!chosen->is_unchecked)
+			continue;
+		copy.event = &choice->events[index];
+		if ((chosen->spec && convert_args(chosen, &copy, err)) ||
+		    apply_filter(chosen, &copy, err) < 0)
+			return -1;
+		chosen->is_unchecked = !has_named_values(chosen);
+		choice->nr_unchecked -= !chosen->is_unchecked;
+	}
+	return choice->nr_unchecked ? SINK_OPEN : SINK_DONE;
 }
 
 static int pass_on(struct event_choice *choice, size_t index, struct record record,

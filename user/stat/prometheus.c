@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/mem.h"
 #include "base/output.h"
 
@@ -203,18 +204,36 @@ void exporter_text(const struct exporter *exporter, struct buf *out)
 	}
 }
 
+static int check_replaceable(const char *path, struct error *err)
+{
+	struct stat existing;
+
+	if (!lstat(path, &existing) && !S_ISREG(existing.st_mode))
+		return fail(err, "cannot replace %s, which is not a regular file; name another",
+			    path);
+	return 0;
+}
+
+int exporter_check(const char *path, struct error *err)
+{
+	int code;
+
+	if (check_replaceable(path, err))
+		return -1;
+	code = try_creating(path);
+	return code ? fail_errno(err, code, "cannot write to %s", path) : 0;
+}
+
 int exporter_write(const struct exporter *exporter, const char *path, struct error *err)
 {
 	/* The collector reads only names that end in .prom. */
 	char *temporary AUTO_FREE = xasprintf("%s.XXXXXX", path);
 	struct output output;
-	struct stat existing;
 	mode_t mask = umask(0);
 
 	umask(mask);
-	if (!lstat(path, &existing) && !S_ISREG(existing.st_mode))
-		return fail(err, "cannot replace %s, which is not a regular file; name another",
-			    path);
+	if (check_replaceable(path, err))
+		return -1;
 	output = output_to_fd(mkostemp(temporary, O_CLOEXEC), path);
 	if (output.fd < 0)
 		return fail_errno(err, errno, "cannot write to %s", path);

@@ -18,5 +18,7 @@ void exporter_free(struct exporter *exporter); /* accepts NULL */
 void exporter_add(struct exporter *exporter, const struct tally *interval);
 void exporter_text(const struct exporter *exporter, struct buf *out);
 
+/* Fails if exporter_write() would not be able to write there. */
+int exporter_check(const char *path, struct error *err);
 /* Replaces the file in one step, so that no reader ever sees a part of it. */
 int exporter_write(const struct exporter *exporter, const char *path, struct error *err);

@@ -8,16 +8,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/signals.h"
 #include "host/process/loading.h"
 
-#define GRACE_MS 2000
+#define GRACE_NS (2 * NSEC_PER_SEC)
 
 static _Noreturn void exec_when_told(int channel, char **argv, const struct inherited_state *state,
 				     bool stdout_to_stderr)
 {
 	char word;
 
+	signals_restore();
 	if (read(channel, &word, 1) != 1)
 		_exit(STATUS_FAILED);
 	if (stdout_to_stderr)
@@ -26,7 +29,6 @@ static _Noreturn void exec_when_told(int channel, char **argv, const struct inhe
 	sigaction(SIGPIPE, &state->on_pipe, NULL);
 	sigaction(SIGXFSZ, &state->on_file_size, NULL);
 	sigaction(SIGCHLD, &state->on_child, NULL);
-	sigprocmask(SIG_SETMASK, &state->blocked, NULL);
 	execvp(argv[0], argv);
 	send(channel, &errno, sizeof(errno), MSG_NOSIGNAL);
 	_exit(STATUS_NOT_FOUND);
@@ -46,6 +48,7 @@ int command_fork(struct command *command, char **argv, const struct inherited_st
 	}
 	close_fd(&ends[1]);
 	command->pidfd = command->pid > 0 ? pidfd_open(command->pid, 0) : -1;
+	signals_guard(command->pidfd);
 	if (command->pidfd >= 0)
 		return 0;
 
@@ -103,16 +106,38 @@ void command_reap(struct command *command)
 	command->reaped = true;
 }
 
-void command_end(struct command *command)
+bool command_await(struct command *command, uint64_t deadline_ns)
 {
 	struct pollfd exited = { .fd = command->pidfd, .events = POLLIN };
 
-	if (!command->reaped) {
-		kill(command->pid, command->channel >= 0 ? SIGKILL : SIGTERM);
-		if (poll(&exited, 1, GRACE_MS) != 1)
-			kill(command->pid, SIGKILL);
+	while (!command->reaped) {
+		struct timespec left = time_until(deadline_ns);
+		int ready = ppoll(&exited, 1, &left, NULL);
+
+		if (!ready)
+			return false;
+		if (ready > 0)
+			command_reap(command);
+	}
+	return true;
+}
+
+void command_terminate(struct command *command)
+{
+	if (command->reaped || command->kill_ns)
+		return;
+	kill(command->pid, command->channel >= 0 ? SIGKILL : SIGTERM);
+	command->kill_ns = monotonic_ns() + GRACE_NS;
+}
+
+void command_end(struct command *command)
+{
+	command_terminate(command);
+	if (!command_await(command, command->kill_ns)) {
+		kill(command->pid, SIGKILL);
 		command_reap(command);
 	}
+	signals_guard(-1);
 	close_fd(&command->channel);
 	close_fd(&command->pidfd);
 }

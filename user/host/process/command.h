@@ -10,7 +10,6 @@
 
 /* What the tool changes about its own process, and a command must get as the tool found it. */
 struct inherited_state {
-	sigset_t blocked;
 	struct sigaction on_pipe;
 	struct sigaction on_file_size;
 	struct sigaction on_child;
@@ -20,8 +19,9 @@ struct inherited_state {
 struct command {
 	const char *name;
 	pid_t pid;
-	int pidfd;   /* readable once it has exited */
-	int channel; /* carries the word to start, and then the errno of a failed exec */
+	int pidfd;	  /* readable once it has exited */
+	int channel;	  /* carries the word to start, and then the errno of a failed exec */
+	uint64_t kill_ns; /* when it is due SIGKILL; 0 until it has been told to end */
 	bool reaped;
 	int wait_status;
 	struct rusage usage;
@@ -36,5 +36,9 @@ int command_start(struct command *command, struct error *err);
 int command_explain(const char *name, int code, struct error *err);
 /* Waits for the exit. */
 void command_reap(struct command *command);
-/* Makes sure that it is gone: SIGTERM, and SIGKILL after 2 s. One that was held never starts. */
+/* Reaps it if it exits before `deadline_ns`, and says whether it is reaped. */
+bool command_await(struct command *command, uint64_t deadline_ns);
+/* Sends SIGTERM, once. One that was held never starts. */
+void command_terminate(struct command *command);
+/* Makes sure that it is gone: SIGKILL follows 2 s after the SIGTERM. */
 void command_end(struct command *command);

@@ -32,13 +32,24 @@ static void add_thread(struct thread_list *threads, uint32_t tid)
 			(struct thread_ids){ strtoul(line + strlen("\nTgid:"), NULL, 10), tid };
 }
 
-/* 0 for a process that has ended. */
+static bool has_threads_left(uint32_t pid)
+{
+	struct thread_list threads = { 0 };
+
+	add_process(&threads, pid);
+	free(threads.items);
+	return threads.count > 1;
+}
+
+/* 0 for a process that has ended. One whose leader alone has exited looks like a zombie too. */
 static uint32_t parent_of(uint32_t pid)
 {
 	char *line AUTO_FREE = read_text_at(AT_FDCWD, "/proc/%u/stat", pid);
 	const char *name_end = line ? strrchr(line, ')') : NULL;
 
-	return name_end ? strtoul(name_end + strlen(") S "), NULL, 10) : 0;
+	if (!name_end || (!strncmp(name_end, ") Z", strlen(") Z")) && !has_threads_left(pid)))
+		return 0;
+	return strtoul(name_end + strlen(") S "), NULL, 10);
 }
 
 /* Only some kernels list a process's children, so this asks each process for its parent. */
@@ -65,6 +76,23 @@ void descendants_of(const struct id_list *pids, struct id_list *found)
 			    id_list_has(found, processes[i].parent))
 				id_list_add(found, processes[i].pid);
 	} while (found->count > known);
+}
+
+char *explain_left_out(const struct target *target)
+{
+	struct id_list descendants AUTO(id_list_free) = { 0 };
+	bool is_one;
+
+	if (target->kind != TARGET_PROCESSES || target->children || target->no_inherit)
+		return NULL;
+	descendants_of(&target->ids, &descendants);
+	if (!descendants.count)
+		return NULL;
+	is_one = descendants.count == 1;
+	return xasprintf("the target has %zu existing %s left out; add --children to take %s in",
+			 descendants.count,
+			 is_one ? "descendant, which is" : "descendants, which are",
+			 is_one ? "it" : "them");
 }
 
 struct thread_list threads_of(const struct target *target)

@@ -13,8 +13,12 @@ struct thread_list {
 	size_t count;
 };
 
-/* Adds the descendants of these processes to `found`, but for the tool and its own. */
+/* Adds the live descendants of these processes to `found`, but for the tool and its own. */
 void descendants_of(const struct id_list *pids, struct id_list *found);
+
+/* What to tell the user if -p leaves out descendants that exist, for the caller to free; or NULL.
+ */
+char *explain_left_out(const struct target *target);
 
 /* The live threads of a -p or -t target, with those of --children; none for any other. The caller
  * frees `items`. */

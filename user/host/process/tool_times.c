@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "host/machine/cpus.h"
+#include "host/process/threads.h"
 
 /* The places of utime and of cutime in /proc/PID/stat, counted from the state. */
 #define OWN_TIMES_FIELD 11
@@ -34,6 +35,7 @@ struct tool_times {
 	size_t nr_events;
 	struct account *accounts;
 	size_t nr_accounts;
+	struct id_list descendants; /* of --children, which add to the first account */
 	bool needs_proc;
 	bool enabled;
 	bool lost_task;
@@ -97,6 +99,30 @@ static void advance(struct account *account, struct times now, bool counts)
 	account->last = now;
 }
 
+/*
+ * A parent takes over the times of a child that it reaps, so only their sum grows steadily. It
+ * falls if the child went to someone else.
+ */
+static void read_family(struct tool_times *times, struct times *sum)
+{
+	const struct id_list *lists[] = { &times->target->ids, &times->descendants };
+	struct times *last = &times->accounts->last;
+
+	for (size_t list = 0; list < ARRAY_SIZE(lists); list++) {
+		for (size_t i = 0; i < lists[list]->count; i++) {
+			struct times one = { 0 };
+
+			if (!read_task(times->target, lists[list]->ids[i], &one))
+				times->lost_task |= lists[list] != &times->descendants;
+			sum->user += one.user;
+			sum->system += one.system;
+		}
+	}
+	times->lost_task |= sum->user < last->user || sum->system < last->system;
+	last->user = MIN(last->user, sum->user);
+	last->system = MIN(last->system, sum->system);
+}
+
 static void update(struct tool_times *times)
 {
 	enum target_kind kind = times->target->kind;
@@ -111,6 +137,8 @@ static void update(struct tool_times *times)
 
 		if (proc_stat)
 			read_cpu(proc_stat, account->id, &now);
+		else if (times->descendants.count)
+			read_family(times, &now);
 		else if (times->needs_proc && !read_task(times->target, account->id, &now))
 			times->lost_task |= kind != TARGET_COMMAND;
 		advance(account, now, times->enabled);
@@ -174,6 +202,7 @@ static void report(struct count_source *source, void (*say)(void *context, const
 
 static void close_source(struct count_source *source)
 {
+	id_list_free(&times_of(source)->descendants);
 	free(times_of(source)->accounts);
 	free(times_of(source));
 }
@@ -202,9 +231,11 @@ struct count_source *tool_times_open(const struct target *target, pid_t command_
 		.events = events,
 		.nr_events = nr_events,
 	};
-	for (size_t i = 0; i < ids->count; i++)
-		ARRAY_PUSH(times->accounts, times->nr_accounts)->id = ids->ids[i];
 	for (size_t i = 0; i < nr_events; i++)
 		times->needs_proc |= events[i]->kind != EVENT_DURATION_TIME;
+	if (times->needs_proc && target->children)
+		descendants_of(ids, &times->descendants);
+	for (size_t i = 0; i < (times->descendants.count ? 1 : ids->count); i++)
+		ARRAY_PUSH(times->accounts, times->nr_accounts)->id = ids->ids[i];
 	return &times->source;
 }

@@ -7,17 +7,19 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/pidfd.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/backlog.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/signals.h"
 #include "host/process/command.h"
 
 /* Before Linux 6.9 no descriptor tells of one thread's exit, so threads are polled this often. */
 #define THREAD_CHECK_NS (10 * NSEC_PER_MSEC)
+#define EXPLAIN_WAIT_NS NSEC_PER_SEC
 
 enum {
 	POLL_SIGNALS,
@@ -35,38 +37,23 @@ struct watch {
 	int *targets;
 	size_t nr_targets;
 	bool targets_are_threads;
-	int signals;
+	bool heeds_signal;
+	bool has_started;
 	uint64_t timeout_ns;
 	enum run_end end;
-	bool interrupted;
+	bool awaits_command; /* it has had the SIGINT, and its status is to be ours */
 };
 
-/* Signal masks and limits belong to the process, so their saved copies do too. */
+/* Signal actions and limits belong to the process, so their saved copies do too. */
 static struct inherited_state inherited;
-
-static sigset_t ending_signals(void)
-{
-	struct sigaction on_hangup;
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
-	sigaction(SIGHUP, NULL, &on_hangup);
-	if (on_hangup.sa_handler != SIG_IGN)
-		sigaddset(&set, SIGHUP);
-	return set;
-}
 
 void watch_prepare_process(void)
 {
 	const struct sigaction ignore = { .sa_handler = SIG_IGN };
 	const struct sigaction standard = { .sa_handler = SIG_DFL };
-	sigset_t ending = ending_signals();
 	struct rlimit raised;
 
-	sigprocmask(SIG_BLOCK, &ending, &inherited.blocked);
+	signals_catch(true);
 	sigaction(SIGPIPE, &ignore, &inherited.on_pipe);
 	sigaction(SIGXFSZ, &ignore, &inherited.on_file_size);
 	sigaction(SIGCHLD, &standard, &inherited.on_child);
@@ -114,11 +101,7 @@ static int open_target(uint32_t id, bool is_thread, struct error *err)
 
 static int watch_init(struct watch *watch, const struct target *target, struct error *err)
 {
-	sigset_t ending = ending_signals();
-
-	watch->signals = signalfd(-1, &ending, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (watch->signals < 0)
-		return fail_errno(err, errno, "cannot watch for signals");
+	watch->heeds_signal = !watch->options.is_cleanup || !signal_caught().number;
 	watch->targets_are_threads = target->kind == TARGET_THREADS;
 	for (size_t i = 0; i < target->ids.count; i++) {
 		int fd = open_target(target->ids.ids[i], watch->targets_are_threads, err);
@@ -157,25 +140,46 @@ void watch_on_loaded(struct watch *watch, struct load_hook hook)
 	watch->command.on_loaded = hook;
 }
 
-int watch_start(struct watch *watch, struct error *err)
+static bool is_interrupted(const struct watch *watch)
 {
-	if (watch->options.timeout_ms)
-		watch->timeout_ns = monotonic_ns() + watch->options.timeout_ms * NSEC_PER_MSEC;
-	return watch->has_command ? command_start(&watch->command, err) : 0;
+	return watch->heeds_signal && signal_caught().number;
 }
 
-static void take_signals(struct watch *watch)
+static bool has_ended(void *watch)
 {
-	struct signalfd_siginfo info;
+	return watch_wait(watch, 0, NULL, 0, NULL) != END_NONE;
+}
 
-	while (read(watch->signals, &info, sizeof(info)) == sizeof(info)) {
-		watch->interrupted = true;
-		if (info.ssi_signo != SIGINT || !watch->has_command)
-			watch->end = END_INTERRUPTED;
-		/* The terminal sends Ctrl-C to our whole process group. */
-		else if (info.ssi_code != SI_KERNEL || getpgid(watch->command.pid) != getpgrp())
-			kill(watch->command.pid, SIGINT);
+int watch_start(struct watch *watch, struct error *err)
+{
+	signals_defer(true);
+	if (is_interrupted(watch)) {
+		watch->end = END_INTERRUPTED;
+		return 0;
 	}
+	if (watch->options.timeout_ms)
+		watch->timeout_ns = monotonic_ns() + watch->options.timeout_ms * NSEC_PER_MSEC;
+	if (watch->has_command && command_start(&watch->command, err))
+		return -1;
+	watch->has_started = true;
+	backlog_allow_when(has_ended, watch);
+	return 0;
+}
+
+bool watch_has_started(const struct watch *watch)
+{
+	return watch->has_started;
+}
+
+static void take_signal(struct watch *watch)
+{
+	struct caught_signal signal = signal_caught();
+
+	watch->end = END_INTERRUPTED;
+	watch->awaits_command = watch->has_command && signal.number == SIGINT;
+	if (watch->awaits_command &&
+	    (!signal.from_terminal || getpgid(watch->command.pid) != getpgrp()))
+		kill(watch->command.pid, SIGINT);
 }
 
 /* Only the last target in the list is watched: the run goes on for as long as any one lives. */
@@ -195,12 +199,12 @@ static void poll_until(struct watch *watch, uint64_t deadline_ns, struct pollfd 
 		       size_t count)
 {
 	bool polls_process = watch->nr_targets && !watch->targets_are_threads;
-	uint64_t now = monotonic_ns();
-	uint64_t wait_ns = MAX(MIN(deadline_ns, watch->timeout_ns), now) - now;
+	struct timespec left;
 
 	if (watch->targets_are_threads)
-		wait_ns = MIN(wait_ns, THREAD_CHECK_NS);
-	polled[POLL_SIGNALS].fd = watch->signals;
+		deadline_ns = MIN(deadline_ns, monotonic_ns() + THREAD_CHECK_NS);
+	left = time_until(MIN(deadline_ns, watch->timeout_ns));
+	polled[POLL_SIGNALS].fd = watch->heeds_signal ? signals_fd() : -1;
 	polled[POLL_COMMAND].fd = watch->has_command ? watch->command.pidfd : -1;
 	polled[POLL_PROCESS].fd = polls_process ? watch->targets[watch->nr_targets - 1] : -1;
 	polled[POLL_OUTPUT].fd = watch->options.output_fd;
@@ -209,17 +213,16 @@ static void poll_until(struct watch *watch, uint64_t deadline_ns, struct pollfd 
 		polled[i].events = i == POLL_OUTPUT ? 0 : POLLIN;
 		polled[i].revents = 0;
 	}
-	ppoll(polled, count, &(struct timespec){ wait_ns / NSEC_PER_SEC, wait_ns % NSEC_PER_SEC },
-	      NULL);
+	ppoll(polled, count, &left, NULL);
 }
 
 static void check_for_end(struct watch *watch, const struct pollfd *polled)
 {
-	if (polled[POLL_SIGNALS].revents)
-		take_signals(watch);
 	if (polled[POLL_COMMAND].revents) {
 		command_reap(&watch->command);
 		watch->end = END_TARGET_EXITED;
+	} else if (is_interrupted(watch)) {
+		take_signal(watch);
 	} else if (last_target_exited(watch, polled[POLL_PROCESS].revents)) {
 		watch->end = END_TARGET_EXITED;
 	} else if (polled[POLL_OUTPUT].revents) {
@@ -250,27 +253,54 @@ enum run_end watch_wait(struct watch *watch, uint64_t deadline_ns, const int *fd
 	return watch->end;
 }
 
+void watch_stop(struct watch *watch)
+{
+	if (!watch->end)
+		watch->end = END_BY_TOOL;
+	if (watch->has_command && !watch->awaits_command)
+		command_terminate(&watch->command);
+}
+
+bool watch_await_command(struct watch *watch, uint64_t deadline_ns)
+{
+	return !watch->has_command || command_await(&watch->command, deadline_ns);
+}
+
+/* A server may need long to shut down, and is not to be killed for it. */
+static void await_interrupted_command(struct watch *watch)
+{
+	if (watch_await_command(watch, MIN(monotonic_ns() + EXPLAIN_WAIT_NS, watch->timeout_ns)))
+		return;
+	if (isatty(STDERR_FILENO))
+		note("tracing has ended; waiting for %s, which a second signal kills",
+		     watch->command.name);
+	watch_await_command(watch, watch->timeout_ns);
+}
+
 struct run_outcome watch_finish(struct watch *watch)
 {
-	struct run_outcome outcome = {
-		.end = watch->end ? watch->end : END_BY_TOOL,
-		.interrupted = watch->interrupted,
-	};
+	struct run_outcome outcome = { 0 };
 
-	if (watch->command.reaped) {
+	watch_stop(watch);
+	backlog_allow();
+	if (watch->awaits_command)
+		await_interrupted_command(watch);
+	outcome.end = watch->end;
+	if (watch->command.reaped && !watch->command.kill_ns) {
 		int status = watch->command.wait_status;
 
 		outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 		outcome.status =
 			outcome.signal ? STATUS_SIGNAL_BASE + outcome.signal : WEXITSTATUS(status);
 	}
+	if (outcome.signal == SIGINT)
+		signals_die_at_exit(SIGINT);
 	if (watch->has_command)
 		command_end(&watch->command);
 	outcome.usage = watch->command.usage;
 
 	while (watch->nr_targets)
 		close(watch->targets[--watch->nr_targets]);
-	close_fd(&watch->signals);
 	free(watch->targets);
 	free(watch);
 	return outcome;
