@@ -122,6 +122,25 @@ static void test_every_field_travels(void)
 	check_holds_sample(&bytes);
 }
 
+/* Over several chunks, and among records that have none. */
+static void test_stack_pointers_travel(void)
+{
+	const size_t count = 100000;
+	struct record *records AUTO_FREE = xcalloc(count, sizeof(*records));
+	struct buf expected AUTO(buf_free) = { 0 }, bytes AUTO(buf_free) = { 0 };
+	struct replayed got AUTO(replayed_free) = { 0 };
+
+	dump_info(&expected, &sample_info);
+	for (size_t i = 0; i < count; i++) {
+		records[i] = sample_records[5];
+		records[i].entry_sp = i % 7 < 3 ? 0x7ffc00000000 - i % 11 * 16 : 0;
+		dump_record(&expected, &sample_info, &records[i]);
+	}
+	bytes = record_all(&sample_info, records, count);
+	got = replay(&bytes);
+	CHECK(!strcmp(buf_string(&got.text), buf_string(&expected)));
+}
+
 static void test_version_1_still_opens(void)
 {
 	struct buf bytes AUTO(buf_free) = contents_of(SAMPLE_PATH);
@@ -288,10 +307,10 @@ static struct replayed replay_crafted(uint16_t type, const struct buf *blocks, s
 
 static void test_room_to_grow(void)
 {
-	const struct buf columns[] = { BLOCK("\2"), BLOCK("\0\1\0\0\0\0\0\7"), BLOCK(""),
+	const struct buf columns[] = { BLOCK("\2"), BLOCK("\0\1\0\0\0\0\0\7"), BLOCK(""), BLOCK(""),
 				       BLOCK("a later column") };
-	struct replayed longer AUTO(replayed_free) = replay_crafted(CHUNK_RECORDS, columns, 4);
-	struct replayed unknown AUTO(replayed_free) = replay_crafted(99, columns, 4);
+	struct replayed longer AUTO(replayed_free) = replay_crafted(CHUNK_RECORDS, columns, 5);
+	struct replayed unknown AUTO(replayed_free) = replay_crafted(99, columns, 5);
 
 	CHECK_CONTAINS(buf_string(&longer.text), "\n1 alpha  0/0@0 lost 7 0/0 0\n");
 	CHECK_INT(longer.problems.len + unknown.problems.len + unknown.count, 0);
@@ -419,6 +438,7 @@ int main(void)
 	struct buf hits AUTO(buf_free) = record_hits();
 
 	test_every_field_travels();
+	test_stack_pointers_travel();
 	test_version_1_still_opens();
 	test_replay_chooses_names();
 	test_any_changed_byte_is_noticed_and_costs_only_its_chunk();

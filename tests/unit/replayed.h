@@ -73,6 +73,8 @@ static inline void dump_event(struct buf *out, const struct stream_info *info,
 		   record->period, record->addr);
 	for (size_t i = 0; i < record->raw_size; i++)
 		buf_hex(out, ((const uint8_t *)record->raw)[i]);
+	if (record->entry_sp)
+		buf_printf(out, " sp=%" PRIx64, record->entry_sp);
 	for (size_t i = 0; i < record->depth; i++)
 		dump_frame(out, &record->stack[i]);
 	for (size_t i = 0; record->counters && i < info->nr_counters; i++)

@@ -22,8 +22,10 @@ struct name {
 struct decoder {
 	const struct stream_info *info;
 	const struct naming *naming;
-	struct cursor times, fields, bytes;
+	struct cursor times, fields, bytes, calls;
 	uint64_t time_ns;
+	uint64_t entry_sp;
+	uint64_t until_call; /* records until the next one with an entry_sp; 0 if there is none */
 
 	/* What the chunk has defined so far. */
 	struct origin *origins;
@@ -79,13 +81,20 @@ void decoder_free(struct decoder *decoder)
 	free(decoder);
 }
 
+static void find_next_call(struct decoder *decoder)
+{
+	decoder->until_call = decoder->calls.left ? cursor_varint(&decoder->calls) : 0;
+}
+
 void decoder_start(struct decoder *decoder, struct cursor payload)
 {
 	forget_tables(decoder);
 	decoder->times = take_block(&payload);
 	decoder->fields = take_block(&payload);
 	decoder->bytes = take_block(&payload);
-	decoder->time_ns = 0;
+	decoder->calls = payload.left ? take_block(&payload) : (struct cursor){ 0 };
+	decoder->time_ns = decoder->entry_sp = 0;
+	find_next_call(decoder);
 }
 
 /* An index into a table of `count` entries, or `count` itself for one that is defined next. */
@@ -291,6 +300,10 @@ static void take_record(struct decoder *decoder, struct record *record)
 	record->tid = origin->tid;
 	memcpy(record->comm, origin->comm, COMM_SIZE);
 	record->time_ns = take_delta(&decoder->times, &decoder->time_ns);
+	if (decoder->until_call && !--decoder->until_call) {
+		record->entry_sp = take_delta(&decoder->calls, &decoder->entry_sp);
+		find_next_call(decoder);
+	}
 	record->cpu = take_at_most(in, UINT32_MAX);
 	switch (record->kind) {
 	case RECORD_EVENT:
@@ -316,8 +329,10 @@ int decoder_next(struct decoder *decoder, const struct record **record)
 
 	if (more)
 		take_record(decoder, &decoder->record);
-	if (decoder->times.failed || decoder->fields.failed || decoder->bytes.failed) {
-		decoder->times = decoder->fields = decoder->bytes = (struct cursor){ 0 };
+	if (decoder->times.failed || decoder->fields.failed || decoder->bytes.failed ||
+	    decoder->calls.failed) {
+		decoder->times = decoder->fields = decoder->bytes = decoder->calls =
+			(struct cursor){ 0 };
 		return -1;
 	}
 	*record = &decoder->record;

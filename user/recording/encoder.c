@@ -233,12 +233,25 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 		put_mentions(encoder, record);
 }
 
+static void put_call(struct encoder *encoder, uint64_t entry_sp)
+{
+	struct buf *out = &encoder->columns[COLUMN_CALLS];
+
+	encoder->since_call++;
+	if (!entry_sp)
+		return;
+	buf_varint(out, encoder->since_call);
+	put_delta(out, &encoder->entry_sp, entry_sp);
+	encoder->since_call = 0;
+}
+
 void encoder_add(struct encoder *encoder, const struct record *record)
 {
 	struct buf *out = &encoder->columns[COLUMN_FIELDS];
 	struct origin *origin = put_origin(encoder, record);
 
 	put_delta(&encoder->columns[COLUMN_TIMES], &encoder->time_ns, record->time_ns);
+	put_call(encoder, record->entry_sp);
 	buf_varint(out, record->cpu);
 	switch (record->kind) {
 	case RECORD_EVENT:
@@ -282,7 +295,7 @@ void encoder_reset(struct encoder *encoder)
 	idmap_free(&encoder->frames, free_entries);
 	strmap_free(&encoder->names, NULL);
 	encoder->nr_origins = encoder->nr_frames = encoder->nr_remembered = 0;
-	encoder->time_ns = 0;
+	encoder->time_ns = encoder->entry_sp = encoder->since_call = 0;
 }
 
 void encoder_free(struct encoder *encoder)

@@ -10,6 +10,8 @@ struct encoder {
 	const struct stream_info *info;
 	struct buf columns[NR_COLUMNS];
 	uint64_t time_ns;
+	uint64_t entry_sp;
+	uint64_t since_call; /* records since the last one with an entry_sp */
 
 	/* What the chunk has defined so far. The two maps hold lists, by a hash. */
 	struct idmap origins;

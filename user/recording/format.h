@@ -26,6 +26,7 @@ enum column {
 	COLUMN_TIMES,
 	COLUMN_FIELDS,
 	COLUMN_BYTES,
+	COLUMN_CALLS, /* may be absent, and only the records that have an entry_sp are in it */
 	NR_COLUMNS,
 };
 
