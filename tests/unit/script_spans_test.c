@@ -143,6 +143,72 @@ static void test_returns_that_the_kernel_omits(void)
 	CHECK_CONTAINS(capture.notes, "to report their return: 6");
 }
 
+static const struct stream_event functions[] = {
+	{ 0, STREAM_PROBE, PROBE_PARTS, "p:f", begin_names, 1 },
+	{ 1, STREAM_RETURN_PROBE, PROBE_PARTS, "p:f__return" },
+	{ 2, STREAM_RETURN_PROBE, PROBE_PARTS, "p:g__return" },
+};
+static const struct stream_info calls = { functions, 3, NULL, 0, &alpha, 1 };
+enum {
+	ENTER_F,
+	LEAVE_F,
+	LEAVE_G
+};
+
+static void cross(size_t event, uint64_t time_us, uint32_t tid, uint64_t entry_sp)
+{
+	struct record record = hit(&functions[event], time_us * 1000, tid, ARGS(INT(time_us)));
+
+	record.entry_sp = entry_sp;
+	feed(record);
+}
+
+static void test_calls(void)
+{
+	START(&calls, .spans.begin = "p:f", .spans.end = "p:f__return");
+	cross(ENTER_F, 1, 10, 900);
+	cross(ENTER_F, 2, 10, 800); /* left by longjmp */
+	cross(ENTER_F, 3, 20, 900); /* in another process */
+	cross(LEAVE_F, 4, 10, 900);
+	cross(ENTER_F, 5, 11, 500); /* a coroutine, which outlives its thread */
+	feed(notice(RECORD_EXIT, 6000, 11));
+	cross(LEAVE_F, 7, 12, 500);
+	cross(ENTER_F, 10, 10, 700); /* and again, by a circle of jumps */
+	cross(ENTER_F, 11, 10, 700);
+	cross(LEAVE_F, 12, 10, 700);
+	cross(LEAVE_F, 12, 10, 700);
+	cross(LEAVE_F, 13, 10, 600);
+	CHECK_STR(capture_end(), "(4010 <- 0) id=1 duration=0.000003\n"
+				 "(4010 <- 0) id=5 duration=0.000002\n"
+				 "(4010 <- 0) id=11 duration=0.000001\n"
+				 "(4010 <- 0) id=10 duration=0.000002");
+	CHECK_CONTAINS(capture.notes, "ends without a begin: 1\n");
+	CHECK_CONTAINS(capture.notes, "spans that never ended: 2");
+}
+
+static void test_two_functions_pair_by_thread(void)
+{
+	START(&calls, .spans.begin = "p:f", .spans.end = "p:g__return");
+	for (int depth = 1; depth <= 70; depth++)
+		cross(ENTER_F, depth, 10, 1000 - depth);
+	cross(LEAVE_G, 100, 10, 8);
+	CHECK_CONTAINS(capture_end(), "id=70 duration=0.000030");
+}
+
+static void test_abandoned_calls_spare_a_live_one(void)
+{
+	START(&calls, .spans.begin = "p:f", .spans.end = "p:f__return");
+	cross(ENTER_F, 1, 10, 900);
+	for (uint32_t i = 0; i < MAX_OPEN_SPANS; i++) {
+		cross(ENTER_F, 2, 10, 800);
+		cross(ENTER_F, 2, 20 + i * 10, 800);
+		feed(notice(RECORD_EXIT, 2000, 20 + i * 10));
+	}
+	cross(LEAVE_F, 3, 10, 900);
+	CHECK_STR(capture_end(), "(4010 <- 0) id=1 duration=0.000002");
+	CHECK_CONTAINS(capture.notes, "spans that never ended: 524288");
+}
+
 static void test_limit_on_open_spans(void)
 {
 	START(&plain, .spans.key = "id");
@@ -236,6 +302,9 @@ int main(void)
 	test_selection_follows_pairing();
 	test_one_event_as_both();
 	test_returns_that_the_kernel_omits();
+	test_calls();
+	test_two_functions_pair_by_thread();
+	test_abandoned_calls_spare_a_live_one();
 	test_limit_on_open_spans();
 	test_summaries();
 	test_percentiles();

@@ -33,6 +33,7 @@ struct event_layout {
 
 	bool begins_span;
 	bool ends_span;
+	bool spans_calls; /* the begins have a function's probe, and the ends its return probe */
 	size_t begin_key; /* with --key: indexes of arguments */
 	size_t end_key;
 	struct carried_arg *carried;

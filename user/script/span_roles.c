@@ -101,6 +101,34 @@ static int check_named_once(const struct stream_info *info, const bool *begins, 
 	return 0;
 }
 
+static void find_calls(struct layout *layout)
+{
+	struct strmap sides[2] = {
+		0
+	}; /* the names of return probes: of the begins, and the ends */
+	char **names AUTO_FREE = xcalloc(layout->info->nr_events, sizeof(*names));
+
+	for (size_t i = 0; i < layout->info->nr_events; i++) {
+		const struct event_layout *event = &layout->events[i];
+		enum stream_event_kind kind = event->ends_span ? STREAM_RETURN_PROBE : STREAM_PROBE;
+
+		if (event->begins_span == event->ends_span || event->event->kind != kind)
+			continue;
+		names[i] =
+			xasprintf("%s%s", event->event->name, event->ends_span ? "" : "__return");
+		strmap_add(&sides[event->ends_span], names[i], strlen(names[i]));
+	}
+	for (size_t i = 0; i < layout->info->nr_events; i++) {
+		struct event_layout *event = &layout->events[i];
+
+		event->spans_calls = names[i] && strmap_find(&sides[!event->ends_span], names[i],
+							     strlen(names[i]));
+		free(names[i]);
+	}
+	strmap_free(&sides[0], NULL);
+	strmap_free(&sides[1], NULL);
+}
+
 int layout_find_span_roles(struct layout *layout, struct error *err)
 {
 	const struct span_options *options = layout->spans;
@@ -120,5 +148,7 @@ int layout_find_span_roles(struct layout *layout, struct error *err)
 	for (size_t i = 0; i < layout->info->nr_events; i++)
 		if (begins[i])
 			choose_carried(layout, &layout->events[i]);
+	if (!options->key)
+		find_calls(layout);
 	return 0;
 }

@@ -31,12 +31,26 @@ static const char *const mishap_texts[NR_MISHAPS] = {
 	[TOO_DEEP] = "calls nested too deeply for the kernel to report their return",
 };
 
-/* What a begin and its end have in common: their thread, or an argument. */
+/* No thread's id has this bit. */
+#define CALL_BIT (UINT64_C(1) << 63)
+
+/* Names one call, on whichever thread it goes on. */
+struct call {
+	uint64_t process;
+	uint64_t entry_sp;
+	uint64_t function;
+};
+
+/* What a begin and its end have in common: their thread, their call, or an argument. */
 struct key {
 	uint64_t id; /* the number itself, or a hash of the bytes */
 	const char *bytes;
 	size_t len;
+	bool is_call;
 };
+
+TAILQ_HEAD(span_queue, open_span);
+LIST_HEAD(call_list, open_span);
 
 struct open_span {
 	struct span span;
@@ -48,7 +62,9 @@ struct open_span {
 	size_t depth;
 	struct open_span *below; /* in the stack of those with the same key.id */
 	struct open_span *above;
+	struct span_queue *queue;
 	TAILQ_ENTRY(open_span) by_age;
+	LIST_ENTRY(open_span) of_thread; /* for a call that is not suspect */
 	struct value args[]; /* then the counters, then the bytes of the key and the arguments */
 };
 
@@ -56,7 +72,14 @@ struct spans {
 	const struct layout *layout;
 	bool ends_are_returns;
 	struct idmap tops; /* by key.id */
-	TAILQ_HEAD(, open_span) by_age;
+	struct span_queue trusted;
+	/*
+	 * Calls whose thread has ended, or whose place on the stack another has taken. Most were
+	 * left by longjmp, an exception or exit. Yet a coroutine may go on in another thread, and
+	 * functions that jump to each other in a circle all return at the end.
+	 */
+	struct span_queue suspect;
+	struct idmap calls; /* a call_list for each thread */
 	size_t count;
 	size_t bytes;
 	struct open_span *ended;
@@ -73,8 +96,38 @@ struct spans *spans_new(const struct layout *layout)
 		if (layout->events[i].ends_span &&
 		    layout->info->events[i].kind != STREAM_RETURN_PROBE)
 			spans->ends_are_returns = false;
-	TAILQ_INIT(&spans->by_age);
+	TAILQ_INIT(&spans->trusted);
+	TAILQ_INIT(&spans->suspect);
 	return spans;
+}
+
+static void enqueue(struct spans *spans, struct open_span *open, struct span_queue *queue)
+{
+	struct call_list *calls;
+
+	open->queue = queue;
+	TAILQ_INSERT_TAIL(queue, open, by_age);
+	if (!open->key.is_call || queue != &spans->trusted)
+		return;
+	calls = idmap_get(&spans->calls, open->thread);
+	if (!calls) {
+		calls = xcalloc(1, sizeof(*calls));
+		idmap_put(&spans->calls, open->thread, calls);
+	}
+	LIST_INSERT_HEAD(calls, open, of_thread);
+}
+
+static void dequeue(struct spans *spans, struct open_span *open)
+{
+	TAILQ_REMOVE(open->queue, open, by_age);
+	if (open->key.is_call && open->queue == &spans->trusted)
+		LIST_REMOVE(open, of_thread);
+}
+
+static void suspect(struct spans *spans, struct open_span *open)
+{
+	dequeue(spans, open);
+	enqueue(spans, open, &spans->suspect);
 }
 
 static void unlink_span(struct spans *spans, struct open_span *open)
@@ -87,7 +140,7 @@ static void unlink_span(struct spans *spans, struct open_span *open)
 		idmap_put(&spans->tops, open->key.id, open->below);
 	else
 		idmap_remove(&spans->tops, open->key.id);
-	TAILQ_REMOVE(&spans->by_age, open, by_age);
+	dequeue(spans, open);
 	spans->count--;
 	spans->bytes -= open->size;
 }
@@ -99,20 +152,33 @@ static void abandon(struct spans *spans, struct open_span *open, enum mishap why
 	spans->mishaps[why]++;
 }
 
-static void abandon_all(struct spans *spans, enum mishap why)
+/* Drops the oldest of a queue, until no more than so much is open. */
+static void trim(struct spans *spans, struct span_queue *queue, size_t count, size_t bytes,
+		 enum mishap why)
 {
-	for (struct open_span *open = TAILQ_FIRST(&spans->by_age), *next; open; open = next) {
+	for (struct open_span *open = TAILQ_FIRST(queue), *next;
+	     open && (spans->count > count || spans->bytes > bytes); open = next) {
 		next = TAILQ_NEXT(open, by_age);
 		abandon(spans, open, why);
 	}
 }
 
+static void abandon_all(struct spans *spans, enum mishap why)
+{
+	trim(spans, &spans->suspect, 0, 0, why);
+	trim(spans, &spans->trusted, 0, 0, why);
+}
+
+/* For a thread that has ended, or one that has just been given its id. */
 static void abandon_thread(struct spans *spans, const struct record *record)
 {
 	uint64_t thread = layout_thread_id(spans->layout, record);
+	struct call_list *calls AUTO_FREE = idmap_remove(&spans->calls, thread);
 
 	for (struct open_span *open; (open = idmap_get(&spans->tops, thread));)
 		abandon(spans, open, NEVER_ENDED);
+	while (calls && !LIST_EMPTY(calls))
+		suspect(spans, LIST_FIRST(calls));
 }
 
 void spans_close(struct spans *spans)
@@ -122,6 +188,7 @@ void spans_close(struct spans *spans)
 		if (spans->mishaps[mishap])
 			note("%s: %" PRIu64, mishap_texts[mishap], spans->mishaps[mishap]);
 	idmap_free(&spans->tops, NULL);
+	idmap_free(&spans->calls, free);
 	free(spans->ended);
 	free(spans);
 }
@@ -133,11 +200,17 @@ static size_t bytes_held(const struct value *value)
 	return has_bytes && value_is_known(value) ? value->len : 0;
 }
 
+/* The key may point to `call`. */
 static bool find_key(struct spans *spans, const struct record *record, const struct value *args,
-		     size_t index, struct key *key)
+		     size_t index, struct call *call, struct key *key)
 {
 	*key = (struct key){ 0 };
-	if (!spans->layout->spans->key) {
+	if (record->entry_sp && spans->layout->events[record->event->index].spans_calls) {
+		*call = (struct call){ layout_id(spans->layout, record, record->pid),
+				       record->entry_sp, record->ip.ip };
+		*key = (struct key){ hash_bytes(call, sizeof(*call)) | CALL_BIT, (const char *)call,
+				     sizeof(*call), .is_call = true };
+	} else if (!spans->layout->spans->key) {
 		key->id = layout_thread_id(spans->layout, record);
 	} else if (args[index].state != VALUE_OK) {
 		spans->mishaps[NO_KEY]++;
@@ -200,27 +273,21 @@ static void begin_span(struct spans *spans, const struct record *record, const s
 		       struct key key)
 {
 	struct open_span *top = idmap_get(&spans->tops, key.id);
-	struct open_span *open;
+	struct open_span *open = remember(spans->layout, record, args, key);
 
-	if (top && top->depth >= MAX_RETURN_DEPTH && spans->ends_are_returns) {
-		spans->mishaps[TOO_DEEP]++;
-		return;
-	}
-	open = remember(spans->layout, record, args, key);
 	open->depth = top ? top->depth + 1 : 1;
 	open->below = top;
 	if (top)
 		top->above = open;
 	idmap_put(&spans->tops, key.id, open);
-	TAILQ_INSERT_TAIL(&spans->by_age, open, by_age);
+	if (top && key.is_call && top->queue == &spans->trusted)
+		suspect(spans, top);
+	enqueue(spans, open, &spans->trusted);
 	spans->count++;
 	spans->bytes += open->size;
 	/* The oldest is at the bottom of its stack, so those above it still find their ends. */
-	for (struct open_span *oldest = TAILQ_FIRST(&spans->by_age), *next;
-	     spans->count > MAX_OPEN_SPANS || spans->bytes > MAX_OPEN_SPAN_BYTES; oldest = next) {
-		next = TAILQ_NEXT(oldest, by_age);
-		abandon(spans, oldest, DROPPED);
-	}
+	trim(spans, &spans->suspect, MAX_OPEN_SPANS, MAX_OPEN_SPAN_BYTES, NEVER_ENDED);
+	trim(spans, &spans->trusted, MAX_OPEN_SPANS, MAX_OPEN_SPAN_BYTES, DROPPED);
 }
 
 /* The latest with this key, preferring the end's own process: each may number its requests. */
@@ -240,11 +307,22 @@ static struct open_span *find_begin(struct spans *spans, struct key key, uint64_
 	return foreign;
 }
 
+/* A file with no stack pointers was made with the kernel's return probes. */
+static void skip_too_deep(struct spans *spans, struct key key)
+{
+	for (struct open_span *top;
+	     (top = idmap_get(&spans->tops, key.id)) && top->depth > MAX_RETURN_DEPTH;)
+		abandon(spans, top, TOO_DEEP);
+}
+
 static void end_span(struct spans *spans, const struct record *record, struct key key)
 {
 	const struct layout *layout = spans->layout;
-	struct open_span *open = find_begin(spans, key, layout_id(layout, record, record->pid));
+	struct open_span *open;
 
+	if (spans->ends_are_returns && !record->entry_sp)
+		skip_too_deep(spans, key);
+	open = find_begin(spans, key, layout_id(layout, record, record->pid));
 	if (!open)
 		return;
 	unlink_span(spans, open);
@@ -258,17 +336,18 @@ static void see_event(struct spans *spans, const struct record *record)
 {
 	const struct event_layout *event = &spans->layout->events[record->event->index];
 	const struct value *args;
+	struct call call;
 	struct key key;
 
 	if (!event->begins_span && !event->ends_span)
 		return;
 	args = layout_args(event, record);
-	if (event->ends_span && find_key(spans, record, args, event->end_key, &key)) {
+	if (event->ends_span && find_key(spans, record, args, event->end_key, &call, &key)) {
 		end_span(spans, record, key);
 		/* An event that does both measures from one hit to the next, so one comes first. */
 		spans->mishaps[NO_BEGIN] += !spans->ended && !event->begins_span;
 	}
-	if (event->begins_span && find_key(spans, record, args, event->begin_key, &key))
+	if (event->begins_span && find_key(spans, record, args, event->begin_key, &call, &key))
 		begin_span(spans, record, args, key);
 }
 

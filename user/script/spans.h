@@ -4,7 +4,7 @@
 
 #include "script/line.h"
 
-/* Past either limit the oldest open span is dropped. */
+/* Past either limit the oldest open span is dropped; but first, calls that seem abandoned. */
 #define MAX_OPEN_SPANS 262144
 #define MAX_OPEN_SPAN_BYTES (128UL << 20)
 
