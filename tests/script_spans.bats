@@ -22,11 +22,11 @@ setup() {
 	same "$(btscript -i data "${SPAN[@]}" | wc -l)" 100
 }
 
-@test "a function that recurses deeper than the kernel follows is not mispaired" {
+@test "a function that recurses deeper than the kernel would follow has all its spans" {
 	btscript -j --begin "uprobe:$WORKLOADS/span_shapes:descend(id)" \
 		--end "uretprobe:$WORKLOADS/span_shapes:descend" span_shapes nested 70 >out 2>errors
-	same "$(jq -s 'map([.args.id, .args.retval]) == [range(7; 71) | [., .]]' out)" true
-	contains "$(<errors)" "too deeply for the kernel to report their return: 6"
+	same "$(jq -s 'map([.args.id, .args.retval]) == [range(1; 71) | [., .]]' out)" true
+	same "$(<errors)" ""
 }
 
 @test "--key pairs across threads, which otherwise do not pair" {

@@ -101,6 +101,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->segments);
 	free(file->symbols);
+	free(file->imports);
 	free(file);
 }
 
@@ -165,6 +166,19 @@ size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, 
 	return MAX(got, 0);
 }
 
+size_t elf_file_read_at(const struct elf_file *file, uint64_t address, void *bytes, size_t size)
+{
+	for (size_t i = 0; i < file->nr_segments; i++) {
+		const Elf64_Phdr *segment = &file->segments[i];
+		uint64_t skipped = address - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && skipped < segment->p_filesz)
+			return elf_file_read(file, segment->p_offset + skipped, bytes,
+					     MIN(size, segment->p_filesz - skipped));
+	}
+	return 0;
+}
+
 /* The contents of a section in the host's layout, or NULL. */
 static Elf_Data *section_data(const struct elf_file *file, size_t index, uint32_t type)
 {
@@ -192,15 +206,20 @@ static const char *string_at(struct cursor table, uint64_t offset)
 	return offset < table.left ? (const char *)table.at + offset : "";
 }
 
+static struct cursor section_names(const struct elf_file *file)
+{
+	size_t index;
+
+	return elf_getshdrstrndx(file->elf, &index) ? cursor_over(NULL, 0)
+						    : string_table(file, index);
+}
+
 bool elf_file_section(const struct elf_file *file, const char *name, size_t *index,
 		      Elf64_Shdr *header)
 {
-	size_t names_index, start = 0;
-	struct cursor names;
+	struct cursor names = section_names(file);
+	size_t start = 0;
 
-	if (elf_getshdrstrndx(file->elf, &names_index))
-		return false;
-	names = string_table(file, names_index);
 	if (!index)
 		index = &start;
 	while (gelf_getshdr(elf_getscn(file->elf, ++*index), header))
@@ -226,6 +245,29 @@ bool elf_file_is_code(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
+static int compare_sections(const void *a, const void *b)
+{
+	return COMPARE(((const struct elf_code_section *)a)->address,
+		       ((const struct elf_code_section *)b)->address);
+}
+
+struct elf_code_section *elf_file_code_sections(const struct elf_file *file, size_t *count)
+{
+	struct elf_code_section *sections = NULL;
+	struct cursor names = section_names(file);
+	GElf_Shdr header;
+
+	*count = 0;
+	for (size_t i = 1; gelf_getshdr(elf_getscn(file->elf, i), &header); i++)
+		if ((header.sh_flags & SHF_EXECINSTR) && header.sh_size)
+			*ARRAY_PUSH(sections, *count) =
+				(struct elf_code_section){ string_at(names, header.sh_name),
+							   header.sh_addr, header.sh_size };
+	if (sections)
+		qsort(sections, *count, sizeof(*sections), compare_sections);
+	return sections;
+}
+
 static int load_symbol_table(struct elf_file *file, const struct elf_file *source, size_t index,
 			     const GElf_Shdr *header, struct error *err)
 {
@@ -238,6 +280,8 @@ static int load_symbol_table(struct elf_file *file, const struct elf_file *sourc
 	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
 		const char *name = string_at(names, symbol.st_name);
 
+		if (*name && symbol.st_shndx == SHN_UNDEF && header->sh_type == SHT_DYNSYM)
+			*ARRAY_PUSH(file->imports, file->nr_imports) = name;
 		/* An absolute symbol does not move with the file, so it names nothing in it. */
 		if (!*name || symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS)
 			continue;
@@ -270,7 +314,7 @@ int elf_file_load_symbols(struct elf_file *file, struct error *err)
 		return 0;
 	if (load_symbols_of_type(file, SHT_SYMTAB, err) ||
 	    load_symbols_of_type(file, SHT_DYNSYM, err)) {
-		file->nr_symbols = 0;
+		file->nr_symbols = file->nr_imports = 0;
 		return -1;
 	}
 	file->symbols_loaded = true;

@@ -38,6 +38,8 @@ struct elf_file {
 	/* The defined symbols of both tables, in no order, after elf_file_load_symbols(). */
 	struct elf_symbol *symbols;
 	size_t nr_symbols;
+	const char **imports; /* the names that it takes from other files, after the same */
+	size_t nr_imports;
 	bool symbols_loaded;
 	/* Or NULL: a separate debug file to take .symtab from. Whoever sets it closes it. */
 	struct elf_file *debug;
@@ -68,6 +70,9 @@ struct cursor elf_file_bytes(const struct elf_file *file, uint64_t offset, uint6
 /* For small pieces of a real file, which libelf would hoard. Returns how many bytes it has read. */
 size_t elf_file_read(const struct elf_file *file, uint64_t offset, void *bytes, size_t size);
 
+/* The same by linked address, and no further than the end of its segment. */
+size_t elf_file_read_at(const struct elf_file *file, uint64_t address, void *bytes, size_t size);
+
 /*
  * Iterates over the sections of a name, from *index = 0 until false. A NULL `index` asks for just
  * the first.
@@ -79,6 +84,15 @@ bool elf_file_has_section(const struct elf_file *file, const char *name);
 
 /* Whether a section of instructions holds this address. A segment may hold data beside them. */
 bool elf_file_is_code(const struct elf_file *file, uint64_t address);
+
+struct elf_code_section {
+	const char *name;
+	uint64_t address;
+	uint64_t size;
+};
+
+/* The sections of instructions, by address. The caller frees the array. */
+struct elf_code_section *elf_file_code_sections(const struct elf_file *file, size_t *count);
 
 /* Does its work once. A stripped file has no symbols, which is no error. */
 int elf_file_load_symbols(struct elf_file *file, struct error *err);

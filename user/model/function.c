@@ -13,15 +13,15 @@
 	"implementation; probe the implementations, which debug symbols name"
 #define BAD_START \
 	"starts with an instruction that the kernel cannot safely probe; probe its callers"
-#define MOVES_STACKS "is in a Go program, which a return probe would crash; use uprobe:"
-#define NOT_CALLED \
-	"is not entered by a call, so a return probe would corrupt its stack; use uprobe:"
+#define IN_GO "is in a Go program, whose returns cannot be followed; use uprobe:"
 #define RETURNS_TWICE \
-	"returns twice or on another stack, so a return probe would crash it; use uprobe:"
-#define READS_CALLER "reads its return address, which a return probe would replace; use uprobe:"
+	"returns twice or on another stack, which a return probe cannot follow; use uprobe:"
+#define READS_CALLER                                                                        \
+	"has exits that cannot be found, and reads its return address, which the kernel's " \
+	"return probe would replace; use uprobe:"
 
-/* A return probe works by replacing the return address. Leading underscores do not count. */
-static const struct return_hazard {
+/* Leading underscores do not count. */
+static const struct hazard {
 	const char *glob;
 	const char *obstacle;
 } return_hazards[] = {
@@ -30,33 +30,40 @@ static const struct return_hazard {
 	{ "dl_runtime_*", NOT_CALLED },	  { "x86_*_thunk*", NOT_CALLED },
 	{ "setjmp", RETURNS_TWICE },	  { "sigsetjmp", RETURNS_TWICE },
 	{ "sigjmp_save", RETURNS_TWICE }, { "getcontext", RETURNS_TWICE },
-	{ "swapcontext", RETURNS_TWICE }, { "vfork", RETURNS_TWICE },
-	{ "dlopen", READS_CALLER },	  { "dlmopen", READS_CALLER },
-	{ "dlsym", READS_CALLER },	  { "dlvsym", READS_CALLER },
-	{ "Unwind_*", READS_CALLER },	  { "cxa_throw", READS_CALLER },
-	{ "cxa_rethrow", READS_CALLER },
+	{ "setcontext", RETURNS_TWICE },  { "swapcontext", RETURNS_TWICE },
+	{ NULL },
+}, kernel_hazards[] = {
+	{ "vfork", RETURNS_TWICE },	 { "dlopen", READS_CALLER },
+	{ "dlmopen", READS_CALLER },	 { "dlsym", READS_CALLER },
+	{ "dlvsym", READS_CALLER },	 { "Unwind_*", READS_CALLER },
+	{ "cxa_throw", READS_CALLER },	 { "cxa_rethrow", READS_CALLER },
+	{ NULL },
+};
+
+/* By address, since what stands in the way of a function does so under all of its names. */
+struct obstacles {
+	struct idmap to_any;
+	struct idmap to_kernel;
 };
 
 static const int8_t x86_arguments[] = { X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9 };
 #define ARM64_ARGUMENTS 8
 
-static bool is_go(const struct elf_file *file)
+bool is_go(const struct elf_file *file)
 {
 	return elf_file_has_section(file, ".go.buildinfo") ||
 	       elf_file_has_section(file, ".note.go.buildid");
 }
 
-static const char *return_obstacle(const struct elf_symbol *symbol, uint64_t entry)
+static void note_hazard(struct idmap *obstacles, const struct elf_symbol *symbol,
+			const struct hazard *hazards)
 {
 	const char *start = symbol->name + strspn(symbol->name, "_");
 	char *name AUTO_FREE = xstrndup(start, strcspn(start, "@"));
 
-	if (symbol->address == entry)
-		return NOT_CALLED;
-	for (size_t i = 0; i < ARRAY_SIZE(return_hazards); i++)
-		if (!fnmatch(return_hazards[i].glob, name, 0))
-			return return_hazards[i].obstacle;
-	return NULL;
+	for (const struct hazard *hazard = hazards; hazard->glob; hazard++)
+		if (!fnmatch(hazard->glob, name, 0))
+			idmap_put(obstacles, symbol->address, (void *)hazard->obstacle);
 }
 
 /* The name that a programmer would have written: malloc, not __libc_malloc. */
@@ -71,24 +78,24 @@ static bool is_plainer(const struct function *a, const struct function *b)
 	return (order ?: strcmp(a->name, b->name)) < 0;
 }
 
-/* What stands in the way of a function does so under all of its names, matching or not. */
 static void find_obstacles(const struct elf_file *file, enum probe_kind kind,
-			   struct idmap *obstacles)
+			   const struct idmap *wanted, struct obstacles *obstacles)
 {
-	/* Some linkers give a library an entry point that is just its first function. */
-	uint64_t entry = elf_file_is_program(file) ? file->entry : 0;
-
 	for (size_t i = 0; i < file->nr_symbols; i++) {
 		const struct elf_symbol *symbol = &file->symbols[i];
-		const char *obstacle = NULL;
 
-		if (symbol->type == STT_GNU_IFUNC)
-			obstacle = IS_INDIRECT;
-		else if (symbol->type == STT_FUNC && kind == PROBE_RETURN)
-			obstacle = return_obstacle(symbol, entry);
-		if (obstacle)
-			idmap_put(obstacles, symbol->address, (void *)obstacle);
+		if (!idmap_get(wanted, symbol->address))
+			continue;
+		if (symbol->type == STT_GNU_IFUNC) {
+			idmap_put(&obstacles->to_any, symbol->address, IS_INDIRECT);
+		} else if (symbol->type == STT_FUNC && kind == PROBE_RETURN) {
+			note_hazard(&obstacles->to_any, symbol, return_hazards);
+			note_hazard(&obstacles->to_kernel, symbol, kernel_hazards);
+		}
 	}
+	/* Some linkers give a library an entry point that is just its first function. */
+	if (kind == PROBE_RETURN && elf_file_is_program(file))
+		idmap_put(&obstacles->to_any, file->entry, NOT_CALLED);
 }
 
 static void add_function(struct idmap *by_address, struct function *function)
@@ -114,8 +121,9 @@ static int compare_offsets(const void *a, const void *b)
 void functions_find(const struct elf_file *file, const char *glob, enum probe_kind kind,
 		    struct functions *found)
 {
-	bool moves_stacks = kind == PROBE_RETURN && is_go(file);
-	struct idmap by_address = { 0 }, obstacles = { 0 };
+	bool returns_in_go = kind == PROBE_RETURN && is_go(file);
+	struct obstacles obstacles = { 0 };
+	struct idmap by_address = { 0 };
 	struct idmap_entry *entry;
 
 	*found = (struct functions){ 0 };
@@ -132,21 +140,25 @@ void functions_find(const struct elf_file *file, const char *glob, enum probe_ki
 		else
 			add_function(&by_address, &function);
 	}
-	find_obstacles(file, kind, &obstacles);
+	find_obstacles(file, kind, &by_address, &obstacles);
 	for (size_t position = 0; (entry = idmap_next(&by_address, &position));) {
 		struct function *function = entry->value;
+		const char *bad_start = can_be_probed(file, function->offset) ? NULL : BAD_START;
 
-		function->obstacle = idmap_get(&obstacles, entry->key);
-		if (!function->obstacle && !can_be_probed(file, function->offset))
-			function->obstacle = BAD_START;
-		if (moves_stacks)
-			function->obstacle = MOVES_STACKS;
+		function->obstacle = idmap_get(&obstacles.to_any, entry->key);
+		function->kernel_obstacle =
+			idmap_get(&obstacles.to_kernel, entry->key) ?: bad_start;
+		if (!function->obstacle && kind != PROBE_RETURN)
+			function->obstacle = bad_start;
+		if (returns_in_go)
+			function->obstacle = IN_GO;
 		*ARRAY_PUSH(found->items, found->count) = *function;
 	}
 	if (found->count)
 		qsort(found->items, found->count, sizeof(*found->items), compare_offsets);
 	idmap_free(&by_address, free);
-	idmap_free(&obstacles, NULL);
+	idmap_free(&obstacles.to_any, NULL);
+	idmap_free(&obstacles.to_kernel, NULL);
 }
 
 void functions_free(struct functions *functions)
@@ -155,15 +167,6 @@ void functions_free(struct functions *functions)
 		free(functions->items[i].name);
 	free(functions->items);
 	*functions = (struct functions){ 0 };
-}
-
-bool functions_may_throw(const struct elf_file *file)
-{
-	for (size_t i = 0; i < file->nr_symbols; i++)
-		if (!strncmp(file->symbols[i].name, "_Z", 2) ||
-		    !strncmp(file->symbols[i].name, "_RN", 3))
-			return true;
-	return false;
 }
 
 static struct operand in_register(int number)
@@ -177,23 +180,21 @@ static struct operand in_register(int number)
 	};
 }
 
-struct probe_site function_site(const struct elf_file *file, const struct function *function,
-				enum probe_kind kind)
+void function_set_args(const struct elf_file *file, const struct function *function,
+		       enum probe_kind kind, struct probe_site *site)
 {
-	struct probe_site site = { .offset = function->offset };
 	bool is_x86 = file->machine == EM_X86_64;
 	/* Go has its own conventions, which vary with its version. Its names are PACKAGE.NAME. */
 	bool follows_c = !strchr(function->name, '.') || !is_go(file);
 
 	if (kind == PROBE_RETURN) {
-		site.args[site.nr_args++] = in_register(is_x86 ? X86_AX : ARM64_X0);
-		return site;
+		site->args[site->nr_args++] = in_register(is_x86 ? X86_AX : ARM64_X0);
+		return;
 	}
-	site.nr_args = is_x86 ? ARRAY_SIZE(x86_arguments) : ARM64_ARGUMENTS;
-	for (size_t i = 0; i < site.nr_args; i++) {
-		site.args[i] = in_register(is_x86 ? x86_arguments[i] : ARM64_X0 + (int)i);
+	site->nr_args = is_x86 ? ARRAY_SIZE(x86_arguments) : ARM64_ARGUMENTS;
+	for (size_t i = 0; i < site->nr_args; i++) {
+		site->args[i] = in_register(is_x86 ? x86_arguments[i] : ARM64_X0 + (int)i);
 		if (!follows_c)
-			site.args[i].kind = OPERAND_UNAVAILABLE;
+			site->args[i].kind = OPERAND_UNAVAILABLE;
 	}
-	return site;
 }

@@ -5,12 +5,15 @@
 #include "model/elf_file.h"
 #include "model/probe.h"
 
+#define NOT_CALLED "is not entered by a call, so it has no return of its own; use uprobe:"
+
 struct function {
 	char *name; /* without a version */
 	const struct elf_symbol *symbol;
 	uint64_t offset;
 	/* Or NULL: why a probe here would mislead or do harm, as words that follow the name. */
 	const char *obstacle;
+	const char *kernel_obstacle; /* the same, but only for the kernel's return probe */
 };
 
 struct functions {
@@ -26,9 +29,8 @@ void functions_find(const struct elf_file *file, const char *glob, enum probe_ki
 		    struct functions *found);
 void functions_free(struct functions *functions);
 
-/* Whether it has C++ or Rust code. An exception cannot pass a function that has a return probe. */
-bool functions_may_throw(const struct elf_file *file);
+bool is_go(const struct elf_file *file);
 
-/* With no `file`. */
-struct probe_site function_site(const struct elf_file *file, const struct function *function,
-				enum probe_kind kind);
+/* Gives a site the function's register arguments or, for a return probe, the return value. */
+void function_set_args(const struct elf_file *file, const struct function *function,
+		       enum probe_kind kind, struct probe_site *site);

@@ -61,6 +61,11 @@ struct probe_site {
 	size_t nr_args;
 };
 
+struct site_list {
+	struct probe_site *items;
+	size_t count;
+};
+
 enum probe_kind {
 	PROBE_USDT,
 	PROBE_FUNCTION,

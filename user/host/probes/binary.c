@@ -60,6 +60,7 @@ void binary_free(void *binary)
 	if (!self)
 		return;
 	free(self->usdt.sites);
+	code_map_free(self->code);
 	if (self->elf)
 		elf_file_close(self->elf->debug);
 	elf_file_close(self->elf);
@@ -80,6 +81,13 @@ int binary_load_usdt(struct binary *binary, struct error *err)
 	}
 	binary->usdt_loaded = true;
 	return 0;
+}
+
+int binary_load_code(struct binary *binary, struct error *err)
+{
+	if (!binary->code)
+		binary->code = code_map_new(binary->elf, err);
+	return binary->code ? 0 : error_prepend(err, "%s: ", binary->file.path);
 }
 
 bool binary_list_add(struct binary_list *list, struct binary *binary)

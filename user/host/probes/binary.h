@@ -2,6 +2,7 @@
 /* An open ELF file that probes can be placed in. Messages name the file. */
 #pragma once
 
+#include "code/code_map.h"
 #include "model/usdt.h"
 
 struct binary {
@@ -10,6 +11,7 @@ struct binary {
 	int debug_fd;
 	struct usdt_sites usdt; /* after binary_load_usdt() */
 	bool usdt_loaded;
+	struct code_map *code; /* after binary_load_code() */
 };
 
 /* Takes over `fd`, even if it fails. */
@@ -17,6 +19,8 @@ struct binary *binary_new(int fd, const char *path, struct error *err);
 void binary_free(void *binary); /* accepts NULL */
 
 int binary_load_usdt(struct binary *binary, struct error *err);
+/* Its symbols must be loaded. */
+int binary_load_code(struct binary *binary, struct error *err);
 
 /* The caller frees `items`, the array. */
 struct binary_list {

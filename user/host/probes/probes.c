@@ -5,8 +5,7 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
-#include "host/probes/target_files.h"
-#include "model/function.h"
+#include "host/probes/return_sites.h"
 
 #define NAME_THE_FILE "name the file that has the probe: usdt:PATH:PROVIDER:NAME"
 #define IF_ELSEWHERE "if it runs another program or loads a library later, " NAME_THE_FILE
@@ -176,44 +175,83 @@ static int search_target(struct search *search, bool wants_defaults, struct erro
 	return 0;
 }
 
+/* Returns NULL; or, for the caller to free, why it cannot be probed. */
+static char *place_probe(struct return_placer *placer, const struct function *function,
+			 enum probe_kind kind, struct site_list *sites)
+{
+	if (function->obstacle)
+		return xstrdup(function->obstacle);
+	if (kind == PROBE_RETURN)
+		return place_return_probe(placer, function, sites);
+	ARRAY_PUSH(sites->items, sites->count)->offset = function->offset;
+	return NULL;
+}
+
+static void add_function(struct search *search, const struct binary *binary,
+			 const struct function *function, const struct site_list *sites)
+{
+	const struct probe_query *query = &search->query;
+	char *name AUTO_FREE = function_probe_name(query->kind, query->path, function->name);
+
+	for (size_t i = 0; i < sites->count; i++) {
+		function_set_args(binary->elf, function, query->kind, &sites->items[i]);
+		add_site(search, name, binary, sites->items[i]);
+	}
+}
+
+/* `refused` has the obstacles, by name. One that a flag overcomes makes the best example. */
+static int report_refused(struct search *search, const struct strmap *refused, struct error *err)
+{
+	const struct strmap_entry *example = NULL;
+
+	for (size_t i = 0; i < refused->count; i++)
+		if (!example || !strstr(example->value, KERNEL_RETURNS_FLAG))
+			example = refused->entries[i];
+	if (!example)
+		return 0;
+	if (!search->found.count)
+		return fail_usage(err, "%s in %s %s", example->key, search->query.path,
+				  (const char *)example->value);
+	target_files_warn(&search->catalog->files,
+			  "left out %zu of the functions that match %s; %s %s", refused->count,
+			  search->query.name, example->key, (const char *)example->value);
+	return 0;
+}
+
 /*
  * A function that cannot be probed takes its namesakes with it: the other version of memcpy would
  * give a count that looks right and is not.
  */
-static int add_functions(struct search *search, const struct binary *binary,
+static int add_functions(struct search *search, struct binary *binary,
 			 const struct functions *functions, struct error *err)
 {
-	const struct probe_query *query = &search->query;
-	const struct function *example = NULL;
+	struct return_placer placer AUTO(return_placer_free) = { &search->catalog->files, binary };
+	struct site_list *sites AUTO_FREE = xcalloc(functions->count, sizeof(*sites));
 	struct strmap refused = { 0 };
-	size_t nr_refused;
+	int result;
 
 	for (size_t i = 0; i < functions->count; i++) {
-		if (functions->items[i].obstacle) {
-			example = &functions->items[i];
-			strmap_add(&refused, example->name, strlen(example->name));
+		const struct function *function = &functions->items[i];
+		char *obstacle = place_probe(&placer, function, search->query.kind, &sites[i]);
+
+		if (obstacle) {
+			struct strmap_entry *entry =
+				strmap_add(&refused, function->name, strlen(function->name));
+
+			free(entry->value);
+			entry->value = obstacle;
 		}
 	}
 	for (size_t i = 0; i < functions->count; i++) {
 		const struct function *function = &functions->items[i];
-		char *name AUTO_FREE =
-			function_probe_name(query->kind, query->path, function->name);
 
 		if (!strmap_find(&refused, function->name, strlen(function->name)))
-			add_site(search, name, binary,
-				 function_site(binary->elf, function, query->kind));
+			add_function(search, binary, function, &sites[i]);
+		free(sites[i].items);
 	}
-	nr_refused = refused.count;
-	strmap_free(&refused, NULL);
-	if (!example)
-		return 0;
-	if (!search->found.count)
-		return fail_usage(err, "%s in %s %s", example->name, query->path,
-				  example->obstacle);
-	target_files_warn(&search->catalog->files,
-			  "left out %zu of the functions that match %s; %s %s", nr_refused,
-			  query->name, example->name, example->obstacle);
-	return 0;
+	result = report_refused(search, &refused, err);
+	strmap_free(&refused, free);
+	return result;
 }
 
 static int search_functions_in(struct search *search, struct binary *binary, struct error *err)
@@ -224,12 +262,8 @@ static int search_functions_in(struct search *search, struct binary *binary, str
 	if (elf_file_load_symbols(binary->elf, err))
 		return error_prepend(err, "%s: ", binary->file.path);
 	functions_find(binary->elf, search->query.name, search->query.kind, &functions);
-	if (functions.count && search->query.kind == PROBE_RETURN &&
-	    functions_may_throw(binary->elf))
-		target_files_warn(
-			&search->catalog->files,
-			"an exception that passes through a function with a return probe will abort %s",
-			binary->file.path);
+	if (functions.count && search->query.kind == PROBE_RETURN && binary_load_code(binary, err))
+		return -1;
 	return add_functions(search, binary, &functions, err);
 }
 

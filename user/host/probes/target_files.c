@@ -13,6 +13,7 @@
 #include "host/probes/executable.h"
 #include "host/probes/libraries.h"
 #include "host/process/proc_maps.h"
+#include "host/process/threads.h"
 
 #define DELETED " (deleted)"
 
@@ -20,6 +21,7 @@ void target_files_free(struct target_files *files)
 {
 	strmap_free(&files->by_inode, binary_free);
 	strmap_free(&files->warnings, NULL);
+	id_list_free(&files->descendants);
 	free(files->programs.items);
 	free(files->libraries.items);
 }
@@ -142,9 +144,31 @@ static size_t count_running(const struct target *target)
 	return is_running ? target->ids.count : 0;
 }
 
+static const struct id_list *descendants(struct target_files *files)
+{
+	if (files->target->children && !files->has_descendants)
+		descendants_of(&files->target->ids, &files->descendants);
+	files->has_descendants = true;
+	return &files->descendants;
+}
+
+/* The user did not name it, so it may have ended, or run a program that cannot be read. */
+static void pass_over(struct target_files *files, uint32_t pid, const struct error *why)
+{
+	struct proc_maps maps AUTO(proc_maps_free) = { 0 };
+	struct error err;
+	bool has_ended = proc_maps_read(pid, &maps, &err) ? err.code == ENOENT || err.code == ESRCH
+							  : !maps.count;
+
+	if (!has_ended)
+		target_files_warn(files, "the probes of process %u may be left out: %s", pid,
+				  why->text);
+}
+
 int target_files_load(struct target_files *files, struct error *err)
 {
 	const struct target *target = files->target;
+	struct error why;
 
 	if (files->loaded)
 		return 0;
@@ -153,8 +177,31 @@ int target_files_load(struct target_files *files, struct error *err)
 	for (size_t i = 0; i < count_running(target); i++)
 		if (load_process(files, target->ids.ids[i], err))
 			return -1;
+	for (size_t i = 0; i < descendants(files)->count; i++)
+		if (load_process(files, files->descendants.ids[i], &why))
+			pass_over(files, files->descendants.ids[i], &why);
 	files->loaded = true;
 	return 0;
+}
+
+void target_files_beside(struct target_files *files, struct binary *binary,
+			 struct binary_list *list)
+{
+	struct strmap paths = { 0 };
+	struct error ignored;
+
+	/* What is wrong with the target itself is reported when it is started or followed. */
+	target_files_load(files, &ignored);
+	for (size_t i = 0; i < files->programs.count; i++)
+		binary_list_add(list, files->programs.items[i]);
+	if (binary_list_add(list, binary) && binary->file.is_program)
+		find_libraries(binary->file.path, &paths);
+	for (size_t i = 0; i < files->libraries.count; i++)
+		binary_list_add(list, files->libraries.items[i]);
+	for (size_t i = 0; i < paths.count; i++)
+		add_file(files, open_regular(paths.entries[i]->key), paths.entries[i]->key, list,
+			 &ignored);
+	strmap_free(&paths, NULL);
 }
 
 /* A name with no slash stands for the file of that name in any directory. */
@@ -236,10 +283,14 @@ int target_files_named(struct target_files *files, const char *path, struct bina
 		       struct error *err)
 {
 	struct stat status;
+	struct error why;
 
 	for (size_t i = 0; i < count_running(files->target); i++)
 		if (add_named_in_process(files, files->target->ids.ids[i], path, list, err))
 			return -1;
+	for (size_t i = 0; i < descendants(files)->count; i++)
+		if (add_named_in_process(files, files->descendants.ids[i], path, list, &why))
+			pass_over(files, files->descendants.ids[i], &why);
 	if (list->count)
 		return 0;
 	if (strchr(path, '/') || (!stat(path, &status) && !S_ISDIR(status.st_mode)))

@@ -12,6 +12,8 @@ struct target_files {
 	struct strmap by_inode;
 	struct strmap warnings; /* as keys */
 	bool loaded;
+	struct id_list descendants; /* for --children */
+	bool has_descendants;
 	struct binary_list programs; /* these two after target_files_load() */
 	struct binary_list libraries;
 };
@@ -27,5 +29,12 @@ int target_files_load(struct target_files *files, struct error *err);
  */
 int target_files_named(struct target_files *files, const char *path, struct binary_list *list,
 		       struct error *err);
+
+/*
+ * Adds a file, and all that is known to share a process with it: the target's files and, for a
+ * program that is none of these, the libraries that it starts with.
+ */
+void target_files_beside(struct target_files *files, struct binary *binary,
+			 struct binary_list *list);
 
 void target_files_warn(struct target_files *files, const char *format, ...) PRINTF_LIKE(2, 3);
