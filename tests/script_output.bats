@@ -51,12 +51,15 @@ consumer {"id":2}'
 		same "$(show -j --delta-by "${scope%:*}" | jq .deltatime_ns)" \
 			"$(expect "${since/SAME/.${scope#*:} == \$e.${scope#*:}}")"
 	done
-	same "$(show -F time --delta-by thread | sed -n 4p)" "    0.000000: "
+	same "$(show -F time --delta-by thread)" \
+		"$(expect "${since/SAME/.tid == \$e.tid}"' | "\(micros | right(12)): "')"
 }
 
 @test "one line carries the absolute, relative and delta times" {
-	same "$(show -F time,reltime,deltatime --delta-by thread | sed -n 4p)" \
-		"$(expect '"\(.[3].time_ns | micros | right(12)): \(.[3].time_ns - .[0].time_ns | micros | right(12)):     0.000000: "')"
+	# shellcheck disable=SC2016
+	same "$(show -F time,reltime,deltatime --delta-by thread)" "$(expect 'range(length) as $i | .[$i] as $e |
+		[$e.time_ns - (0, .[0].time_ns, (.[:$i] | map(select(.tid == $e.tid)) | last // $e).time_ns)] |
+		map("\(micros | right(12)): ") | add')"
 }
 
 @test "-F replaces or edits the fields, in a fixed order" {

@@ -84,19 +84,57 @@ static void backlog_free(struct backlog *backlog)
 	free(backlog);
 }
 
+static bool must_not_wait(void)
+{
+	return signal_caught().number || (state.is_over && state.is_over(state.context));
+}
+
+/* Returns 0, or an errno. */
+static int write_some(struct backlog *backlog)
+{
+	const char *bytes;
+	ssize_t len = spool_peek(&backlog->spool, &bytes);
+
+	if (len > 0)
+		len = brief_write(backlog->fd, bytes, len);
+	if (len < 0)
+		return errno;
+	spool_consume(&backlog->spool, len);
+	return 0;
+}
+
+/* What was held while the run was set up goes first. Returns 0, or an errno. */
+static int catch_up(struct backlog **link)
+{
+	struct backlog *backlog = *link;
+	int code = 0;
+
+	while (!code && spool_size(&backlog->spool) && !must_not_wait())
+		code = write_some(backlog);
+	if (code || (!spool_size(&backlog->spool) && !must_not_wait())) {
+		*link = backlog->next;
+		backlog_free(backlog);
+	}
+	return code;
+}
+
 /* Short waits add up, or a reader that takes a little at a time could hold the tool for minutes. */
 static bool must_stop_waiting(void)
 {
 	if (state.waited_ns < BRIEF_WRITE_NS)
 		return false;
 	state.waited_ns = 0;
-	return signal_caught().number || (state.is_over && state.is_over(state.context));
+	return must_not_wait();
 }
 
 int backlog_write(int fd, const char *name, const char *bytes, size_t len)
 {
 	struct backlog **link = link_to_backlog(fd);
+	int code = *link ? catch_up(link) : 0;
 
+	if (code)
+		return code;
+	link = link_to_backlog(fd);
 	while (len && !*link) {
 		uint64_t start_ns = monotonic_ns();
 		ssize_t written = brief_write(fd, bytes, len);
@@ -111,20 +149,6 @@ int backlog_write(int fd, const char *name, const char *bytes, size_t len)
 	}
 	if (len)
 		spool_add(&(*link)->spool, bytes, len);
-	return 0;
-}
-
-/* Returns 0, or an errno. */
-static int write_some(struct backlog *backlog)
-{
-	const char *bytes;
-	ssize_t len = spool_peek(&backlog->spool, &bytes);
-
-	if (len > 0)
-		len = brief_write(backlog->fd, bytes, len);
-	if (len < 0)
-		return errno;
-	spool_consume(&backlog->spool, len);
 	return 0;
 }
 

@@ -4,7 +4,8 @@
  *
  * During a run the tool waits for its reader, which bounds what it holds. Once the run is over it
  * must not, as probes are to be detached and the command ended first. What a slow reader has not
- * taken by then goes into a backlog, as does all that follows it, until backlog_drain().
+ * taken by then goes into a backlog, as does all that follows it, until backlog_drain(). Nor does
+ * it wait while it sets a run up, as no timeout is ticking yet.
  */
 #pragma once
 
@@ -16,7 +17,7 @@ int backlog_write(int fd, const char *name, const char *bytes, size_t len);
 
 /* `is_over` is asked, while a reader is slow, whether the run is over. A signal always says so. */
 void backlog_allow_when(bool (*is_over)(void *context), void *context);
-/* The run is over, and the next drain is yet to come. */
+/* No run is under way, so no reader is waited for until the next drain. */
 void backlog_allow(void);
 
 /*

@@ -218,7 +218,7 @@ static int start(struct writer *writer, const char *path, struct error *err)
 		writer->header.recording_id ^=
 			checksum(writer->description[i].data, writer->description[i].len);
 	clear_header(&writer->header);
-	return is_in_place ? begin(writer, err) : 0;
+	return writer->output.may_stall ? begin(writer, err) : 0;
 }
 
 struct record_sink *recording_create(const char *path, const struct stream_info *info,

@@ -220,15 +220,14 @@ static int trace(struct live *live, sink_opener *open_sink, void *context, struc
 {
 	struct record_sink *sink = open_sink(context, stream_info(live->stream), err);
 	struct error later;
+	bool failed;
 
 	close_fd(&live->fifo);
 	if (!sink)
 		return -1;
-	if (start(live, sink, err) || pump(live, sink, err) < 0) {
-		sink->close(sink, &later);
-		return -1;
-	}
-	return sink->close(sink, err);
+	failed = start(live, sink, err) || pump(live, sink, err) < 0;
+	watch_stop(live->watch);
+	return sink->close(sink, failed ? &later : err) || failed ? -1 : 0;
 }
 
 int run_live(const struct live_options *options, sink_opener *open_sink, void *context,
@@ -248,7 +247,6 @@ int run_live(const struct live_options *options, sink_opener *open_sink, void *c
 	if (!live.watch)
 		return -1;
 	failed = attach(&live, err) || trace(&live, open_sink, context, err);
-	watch_stop(live.watch);
 	if (live.stream) {
 		stream_report(live.stream);
 		stream_close(live.stream);

@@ -36,7 +36,7 @@ struct live_options {
 
 /*
  * Called once all is attached, before the command starts. The sink is to leave its files alone
- * until it is flushed or given an event, which a run that does not start never does.
+ * until it is flushed or has an event to write, which a run that does not start never does.
  */
 typedef struct record_sink *sink_opener(void *context, const struct stream_info *info,
 					struct error *err);

@@ -122,6 +122,7 @@ struct watch *watch_open(const struct target *target, const struct watch_options
 {
 	struct watch *watch = xcalloc(1, sizeof(*watch));
 
+	backlog_allow();
 	watch->options = *options;
 	watch->timeout_ns = NO_DEADLINE;
 	if (!watch_init(watch, target, err))
