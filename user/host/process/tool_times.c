@@ -235,7 +235,7 @@ struct count_source *tool_times_open(const struct target *target, pid_t command_
 		times->needs_proc |= events[i]->kind != EVENT_DURATION_TIME;
 	if (times->needs_proc && target->children)
 		descendants_of(ids, &times->descendants);
-	for (size_t i = 0; i < (times->descendants.count ? 1 : ids->count); i++)
+	for (size_t i = 0; i < ids->count && !(i && times->descendants.count); i++)
 		ARRAY_PUSH(times->accounts, times->nr_accounts)->id = ids->ids[i];
 	return &times->source;
 }
