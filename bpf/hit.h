@@ -36,6 +36,27 @@ struct hit {
 	__u32 size;
 };
 
+/* Of the uprobe that is being handled, if it goes through a perf event. */
+static __always_inline struct uprobe_dispatch_data *uprobe_dispatch(void)
+{
+	return (void *)bpf_get_current_task_btf()->utask->vaddr;
+}
+
+/* One more than the first site of the instruction that was hit, or 0. */
+static __always_inline __u32 first_uprobe_site(void *ctx)
+{
+	__u64 cookie = bpf_get_attach_cookie(ctx), key;
+	struct uprobe_dispatch_data *dispatch;
+	__u32 *site;
+
+	if (!config.inherits_probes || !(cookie & BT_BY_OFFSET))
+		return cookie + 1;
+	dispatch = uprobe_dispatch();
+	key = bt_offset_key(cookie, BPF_CORE_READ(dispatch, tu, offset));
+	site = bpf_map_lookup_elem(&sites_by_offset, &key);
+	return site ? *site + 1 : 0;
+}
+
 /* Says whose hit it is, and returns false if that is no thread of the target. */
 static __always_inline bool attribute_hit(struct hit *hit)
 {

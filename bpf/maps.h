@@ -37,6 +37,8 @@ struct thread {
 	__u32 pid;
 	__u32 tid;
 	__u32 migrations;
+	bool is_founder; /* the command, or there before the run */
+	bool may_swap;	 /* its perf events with another thread's */
 };
 
 /*
@@ -58,6 +60,13 @@ struct {
 	__type(key, __u32);
 	__type(value, bool);
 } seeds SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, __u64); /* bt_offset_key() */
+	__type(value, __u32);
+} sites_by_offset SEC(".maps");
 
 /*
  * User space reaches arrays through mmap. A map system call would keep the kernel from running
@@ -93,7 +102,7 @@ struct {
 struct ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 64 * 1024);
-} alerts SEC(".maps");
+} alerts SEC(".maps"), news SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "bpf/hit.h"
+#include "bpf/misses.h"
 
 /* The kernel gives no return probe to a call that is nested in this many others. */
 #define KERNEL_RETURN_DEPTH 64
@@ -34,17 +34,10 @@ struct {
 	__type(value, struct mark);
 } marks SEC(".maps");
 
-static __always_inline void miss_returns(struct bt_site *site, __u32 calls)
-{
-	atomic_add(&site->missed, calls);
-	atomic_add(&state.missed_returns, calls);
-}
-
 /* Before Linux 6.6 the helper knows nothing of uprobes, but their dispatcher leaves a note. */
 static __always_inline __u64 returning_function(void *ctx)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	struct uprobe_dispatch_data *dispatch = (void *)BPF_CORE_READ(task, utask, vaddr);
+	struct uprobe_dispatch_data *dispatch = uprobe_dispatch();
 	__u64 address = bpf_get_func_ip(ctx);
 
 	return address ? address : BPF_CORE_READ(dispatch, bp_addr);
@@ -63,7 +56,7 @@ static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *
 	if (site->role == BT_JUMP) {
 		if (next.calls && site->taken_if >> flags & 1 &&
 		    bpf_map_update_elem(&marks, &key, &next, BPF_ANY))
-			miss_returns(site, next.calls);
+			miss_at(site, next.calls);
 		return 0;
 	}
 	if (mark && site->role == BT_ARRIVAL && mark->in_flight)
@@ -91,10 +84,13 @@ static __always_inline __u32 follow_call(__u64 *registers, struct hit *hit, stru
 		return 1;
 	case BT_DEPTH_CHECK:
 		if (bpf_get_current_task_btf()->utask->depth >= KERNEL_RETURN_DEPTH)
-			miss_returns(site, 1);
+			miss_at(site, 1);
+		return 0;
+	case BT_STARTUP:
+		check_semaphore(hit, site);
 		return 0;
 	default:
-		hit->function = hit->ip + site->to_function;
+		hit->function = hit->ip + site->distance;
 		if (site->role == BT_RETURN && config.streams)
 			read_return_address(&hit->ip, registers);
 		return follow_exit(hit, site, condition_flags(registers));

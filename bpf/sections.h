@@ -12,7 +12,6 @@
 #include "bpf/operands.h"
 
 #define SCRATCH_TRIES 32
-#define SMALLEST_PAGE 4096
 
 struct scratch {
 	__u64 claimed;
@@ -108,8 +107,8 @@ VERIFIED_ONCE int fault_in(const struct hit *hit, const struct bt_arg *arg)
 
 	if (!bin || !arg || arg->kind == BT_NUMBER || read_extent(hit, arg, &extent))
 		return 0;
-	for (__u64 at = 0; at <= config.max_string + SMALLEST_PAGE; at += SMALLEST_PAGE) {
-		__u64 page = (extent.address + at) & -SMALLEST_PAGE;
+	for (__u64 at = 0; at <= config.max_string + BT_SMALLEST_PAGE; at += BT_SMALLEST_PAGE) {
+		__u64 page = (extent.address + at) & -BT_SMALLEST_PAGE;
 
 		if (copy_extent(bin, config.max_string + 1, arg, &extent) >= 0 ||
 		    bpf_copy_from_user(bin, 1, (void *)page))
@@ -172,12 +171,12 @@ static __always_inline __u64 stack_in_use(struct task_struct *task, __u64 top)
 VERIFIED_ONCE int add_stack_page(const struct hit *hit, __u64 top, __u64 size, __u64 page)
 {
 	struct bt_section *section = next_section(hit);
-	__u64 from = page ? page * SMALLEST_PAGE - top % SMALLEST_PAGE : 0;
-	__u64 to = at_most((page + 1) * SMALLEST_PAGE - top % SMALLEST_PAGE, size);
+	__u64 from = page ? page * BT_SMALLEST_PAGE - top % BT_SMALLEST_PAGE : 0;
+	__u64 to = at_most((page + 1) * BT_SMALLEST_PAGE - top % BT_SMALLEST_PAGE, size);
 
 	if (section && from < to &&
 	    !bpf_probe_read_user((void *)section->data + at_most(from, config.stack_bytes),
-				 at_most(to - from, SMALLEST_PAGE), (void *)(top + from)))
+				 at_most(to - from, BT_SMALLEST_PAGE), (void *)(top + from)))
 		section->size = to;
 	return 0;
 }
@@ -189,7 +188,7 @@ static __always_inline int add_user_stack(struct hit *hit, __u64 top, __u64 size
 	if (!section)
 		return 0;
 	section->size = 0;
-	for (__u32 page = 0; page <= config.stack_bytes / SMALLEST_PAGE + 1; page++)
+	for (__u32 page = 0; page <= config.stack_bytes / BT_SMALLEST_PAGE + 1; page++)
 		add_stack_page(hit, top, size, page);
 	end_section(hit, section, READ_ONCE(section->size));
 	return 0;

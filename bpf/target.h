@@ -5,6 +5,7 @@
 #include "bpf/slots.h"
 
 #define MAX_CGROUP_DEPTH 32
+#define MAX_GENERATIONS 512
 
 /* CO-RE takes only constant indexes, so this moves `pid` until numbers[0] is the one we want. */
 static __always_inline struct pid *at_our_level(struct pid *pid)
@@ -61,13 +62,29 @@ static __always_inline bool in_open_scope(struct task_struct *task)
 	return config.scope == BT_SCOPE_SYSTEM || in_cgroup(task);
 }
 
-/* Whether -p or -t named it. */
+/* The tool's own children are not the target's, even if it is. */
+static __noinline bool descends_from_seed(struct task_struct *task)
+{
+	for (int i = 0; i < MAX_GENERATIONS && task->pid && (__u32)task->tgid != state.self_pid;
+	     i++) {
+		__u32 id = visible_pid(task);
+
+		if (bpf_map_lookup_elem(&seeds, &id))
+			return true;
+		task = task->real_parent;
+	}
+	return false;
+}
+
+/* Whether -p or -t named it, or --children takes it in. */
 static __always_inline bool is_seed(struct task_struct *task)
 {
 	__u32 id;
 
 	if (config.scope != BT_SCOPE_PROCESSES && config.scope != BT_SCOPE_THREADS)
 		return false;
+	if (config.children)
+		return descends_from_seed(task);
 	id = config.scope == BT_SCOPE_THREADS ? visible_tid(task) : visible_pid(task);
 	return bpf_map_lookup_elem(&seeds, &id);
 }
@@ -141,6 +158,17 @@ static __always_inline struct thread *target_thread(struct task_struct *task)
 	return thread || task->__state & TASK_DEAD ? thread : adopt(task, BT_RUNNING);
 }
 
+/* Tells the keeper of a thread that lacks its perf events; see bpf/heirs.h. */
+static __always_inline void announce(struct task_struct *task, const struct thread *thread,
+				     __u32 what)
+{
+	struct bt_news item = { (__u64)task, thread->tid, what };
+
+	if (bpf_ringbuf_output(&news, &item, sizeof(item), BPF_RB_FORCE_WAKEUP) &&
+	    what != BT_HAS_ENDED)
+		atomic_add(&state.unserved, 1);
+}
+
 static __always_inline void follow_birth(struct task_struct *task, __u64 clone_flags)
 {
 	struct task_struct *parent = bpf_get_current_task_btf();
@@ -152,8 +180,11 @@ static __always_inline void follow_birth(struct task_struct *task, __u64 clone_f
 			adopt(task, BT_RUNNABLE);
 	} else if (config.follow_processes || clone_flags & CLONE_THREAD) {
 		/* Until the first sweep is over, a seed may not have its entry yet. */
-		if (find_thread(parent) || (!state.running && is_seed(parent)))
-			adopt(task, BT_RUNNABLE);
+		if (!find_thread(parent) && (state.running || !is_seed(parent)))
+			return;
+		adopt(task, BT_RUNNABLE);
+		if (config.probes_by_leader && state.running && !(clone_flags & CLONE_THREAD))
+			atomic_add(&state.late_births, 1);
 	}
 }
 
@@ -172,8 +203,20 @@ static __always_inline void follow_rename(struct task_struct *task, struct threa
 
 static __always_inline void adopt_if_named(struct task_struct *task)
 {
-	if (task->exit_state || find_thread(task))
+	struct thread *thread;
+
+	if (find_thread(task) || !(scope_is_open() ? in_open_scope(task) : is_seed(task)))
 		return;
-	if (scope_is_open() ? in_open_scope(task) : is_seed(task))
-		adopt(task, task->__state == TASK_RUNNING ? BT_RUNNABLE : BT_BLOCKED);
+	if (task->exit_state) {
+		/* Its first thread is gone, and others live. */
+		if (config.probes_by_leader && task->pid == task->tgid &&
+		    task->signal->live.counter)
+			state.leader_is_lost = true;
+		return;
+	}
+	thread = adopt(task, task->__state == TASK_RUNNING ? BT_RUNNABLE : BT_BLOCKED);
+	if (thread && config.has_heirs) {
+		thread->is_founder = true;
+		announce(task, thread, BT_LACKS_EVENTS | BT_LACKS_PIN);
+	}
 }

@@ -4,6 +4,7 @@
  * BTF; a run loads only those that it needs.
  */
 #include "bpf/filter.h"
+#include "bpf/heirs.h"
 #include "bpf/returns.h"
 #include "bpf/stream.h"
 
@@ -54,6 +55,8 @@ int on_rename(__u64 *args)
 	    visible_tid(task) == config.command_pid) {
 		state.command_started = true;
 		thread = adopt(task, BT_RUNNING);
+		if (thread)
+			thread->is_founder = true;
 		if (config.switches)
 			settle_cpu();
 	}
@@ -68,6 +71,50 @@ int on_free(__u64 *args)
 {
 	forget((struct task_struct *)args[0]);
 	return 0;
+}
+
+/* Keeping the probes on the target. These run after those above. */
+
+SEC("raw_tp/task_newtask")
+int after_birth(__u64 *args)
+{
+	check_birth((struct task_struct *)args[0], args[1]);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_exec(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = find_thread(task);
+
+	if (thread && config.has_heirs)
+		check_exec(task, thread);
+	if (state.running && (scope_is_open() ? in_open_scope(task) : !!thread))
+		note_exec(task);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_thread_exit(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = find_thread(task);
+
+	if (thread && state.running)
+		note_exit(task);
+	if (thread && config.inherits_probes)
+		check_exit(task, thread);
+	return 0;
+}
+
+/* User space runs this, with a task or 0 for its own, and an event's tag. */
+SEC("raw_tp")
+int event_users(__u64 *args)
+{
+	struct perf_event *event = find_event((void *)(args[0] ?: bpf_get_current_task()), args[1]);
+
+	return event ? BPF_CORE_READ(event, tp_event, perf_refcount) ?: 1 : 0;
 }
 
 /* Counting */
@@ -176,7 +223,7 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 
 	if (!site)
 		return 0;
-	times = config.has_returns ? follow_call(registers->words, hit, site) : 1;
+	times = config.has_roles ? follow_call(registers->words, hit, site) : 1;
 	hit->repeats = times - 1;
 	if (times)
 		handle_at(registers, hit, site, origin);
@@ -211,7 +258,7 @@ static __always_inline int visit_chain(struct bpf_user_pt_regs_t *registers, sit
 
 	if (!attribute_hit(&hit))
 		return 0;
-	next = bpf_get_attach_cookie(registers) + 1;
+	next = first_uprobe_site(registers);
 	for (__u32 i = 0; next && i < config.longest_uprobe_chain; i++) {
 		hit.site = next - 1;
 		next = visitor(registers, &hit);

@@ -11,6 +11,7 @@
 #define BT_MAX_SYSCALLS 1024
 #define BT_MAX_CHAIN 16
 #define BT_MAX_STACK_BYTES 65536
+#define BT_SMALLEST_PAGE 4096
 
 /* Programs that cannot carry a cookie exist in this many copies, each for one site. */
 #define BT_RAW_TRACEPOINTS 16
@@ -30,9 +31,15 @@ struct bt_config {
 	__u32 command_pid;
 	__u64 cgroup_id;
 	bool follow_processes;
+	bool children;	       /* of the seeds, that exist already */
 	bool in_pid_namespace; /* other than the initial one */
 	bool leave_out_self;
 	bool some_cpus_only;
+
+	bool has_heirs;		/* the target is to inherit perf events; see bpf/heirs.h */
+	bool inherits_samplers; /* among them */
+	bool inherits_probes;
+	bool probes_by_leader; /* the kernel confines probes to processes, by their first threads */
 
 	bool counts;   /* there are slots */
 	bool switches; /* context switches are followed */
@@ -46,6 +53,7 @@ struct bt_config {
 
 	__u32 longest_chain;	    /* of sites on one tracepoint */
 	__u32 longest_uprobe_chain; /* on one instruction */
+	bool has_roles;		    /* some site is no BT_HIT */
 	bool has_returns;	    /* some site belongs to a return probe */
 	__u32 most_tests;	    /* in any filter */
 	bool streams;
@@ -84,7 +92,44 @@ struct bt_state {
 	__u64 failed_reads;
 	__u64 undecided; /* hits that a filter rejected without having read an argument */
 	__u64 hotplugs;
-	__u64 missed_returns; /* the sum of bt_site.missed */
+
+	/* bpf/heirs.h */
+	__u64 last_bequest; /* its tag, or 0 */
+	bool pins_contexts;
+	__s64 loose_clones; /* threads that may swap their events, and have no pin yet */
+	__u64 loose_exits;  /* of such threads, meanwhile */
+	__u64 late_births;  /* processes that began without the probes */
+	__u64 late_execs;   /* and that lost them at an exec */
+	__u64 sampler_gaps;
+	__u64 unserved; /* threads that lack the events for good */
+
+	/* bpf/misses.h */
+	__u64 missed; /* the sum of bt_site.missed */
+	__u64 last_exec_ns;
+	bool leader_has_left; /* during the run, and its process went on */
+	bool leader_is_lost;  /* before the run, or to another thread's exec */
+	bool has_fatal_trap;
+	bool fatal_traps[BT_SMALLEST_PAGE]; /* where in their page */
+};
+
+enum bt_news_flags {
+	BT_LACKS_EVENTS = 1 << 0,
+	BT_LACKS_PIN = 1 << 1,
+	BT_IS_CLONE = 1 << 2, /* and is counted in loose_clones */
+	BT_HAS_ENDED = 1 << 3,
+};
+
+/* Of one of the target's threads. */
+struct bt_news {
+	__u64 task; /* its address */
+	__u32 tid;
+	__u32 what;
+};
+
+struct bt_program {
+	__u64 inode;
+	bool has_run;
+	bool namesake_has_run;
 };
 
 struct bt_cpu {
@@ -234,7 +279,17 @@ enum bt_role {
 	BT_JUMP,
 	BT_ARRIVAL,
 	BT_DEPTH_CHECK, /* at the call that goes with a BT_KERNEL_RETURN */
+	BT_STARTUP,	/* a file's first instruction; see plan_uprobes.c */
 };
+
+/* A uprobe's cookie is its first site. With this bit, that is in `sites_by_offset`. */
+#define BT_BY_OFFSET (1ULL << 63)
+
+/* Files have fewer than 2^40 bytes, and plans fewer than 2^24 sites. */
+static inline __u64 bt_offset_key(__u64 cookie, __u64 offset)
+{
+	return cookie << 40 | offset;
+}
 
 #define BT_NO_FILTER 0xffffffffU
 #define BT_STREAMED 0xffffffffU
@@ -256,9 +311,9 @@ struct bt_site {
 	bool is_own;
 	bool follows_jump;
 	__u32 taken_if;
-	__u32 event; /* the same in all of its sites */
-	__s64 to_function;
-	__u64 missed; /* returns that could not be followed */
+	__u32 event;	/* the same in all of its sites */
+	__s64 distance; /* to the function; for BT_STARTUP, to the semaphore */
+	__u64 missed;	/* returns that could not be followed, or loads without the semaphore */
 
 	struct bt_arg args[BT_MAX_ARGS];
 	struct bt_operand dynamic_fields[BT_MAX_DYNAMIC_FIELDS];

@@ -9,6 +9,9 @@
 #define REGISTER_FLAGS 33
 #define REGISTER_SYSCALL_NR 35
 
+/* How far the instruction pointer is past a breakpoint that raised SIGTRAP. */
+#define BREAKPOINT_ADVANCE 0
+
 /* That a return takes off the stack. */
 #define RETURN_ADDRESS_SIZE 0
 #define read_return_address(to, registers) (*(to) = (registers)[REGISTER_LINK])

@@ -38,11 +38,14 @@ enum {
 #define BPF_RB_FORCE_WAKEUP (1ULL << 1)
 #define CLONE_THREAD 0x10000
 #define ENOENT 2
+#define SIGTRAP 5
+#define EXIT_SIGNAL_MASK 0x7f
 
 /* Internal, but unchanged in every kernel that has the helpers we need. */
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
 #define PF_KTHREAD 0x00200000
+#define SIGNAL_GROUP_EXIT 4
 
 struct bpf_dynptr {
 	__u64 opaque[2];
@@ -96,7 +99,60 @@ struct sched_entity {
 	__u64 nr_migrations;
 };
 
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct qstr d_name;
+};
+
+struct path {
+	struct dentry *dentry;
+};
+
+struct inode {
+	unsigned long i_ino;
+};
+
+struct file {
+	struct path f_path;
+	struct inode *f_inode;
+};
+
+struct signal_struct {
+	struct {
+		int counter;
+	} live;
+	unsigned int flags;
+	struct task_struct *group_exec_task;
+};
+
+struct list_head {
+	struct list_head *next;
+};
+
+struct trace_event_call {
+	int perf_refcount;
+};
+
+struct perf_event_attr {
+	__u64 sig_data;
+};
+
+struct perf_event {
+	struct list_head event_entry;
+	struct perf_event_attr attr;
+	struct trace_event_call *tp_event;
+};
+
+struct perf_event_context {
+	struct list_head event_list;
+	struct perf_event_context *parent_ctx;
+};
+
 struct mm_struct {
+	struct file *exe_file;
 	unsigned long start_stack;
 };
 
@@ -105,7 +161,12 @@ struct uprobe_task {
 	unsigned int depth;
 };
 
+struct trace_uprobe {
+	unsigned long offset;
+};
+
 struct uprobe_dispatch_data {
+	struct trace_uprobe *tu;
 	unsigned long bp_addr;
 };
 
@@ -114,16 +175,24 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	int exit_state;
+	int exit_code;
 	int pid;
 	int tgid;
 	char comm[16];
 	struct sched_entity se;
 	struct mm_struct *mm;
+	struct task_struct *real_parent;
 	struct task_struct *group_leader;
+	struct signal_struct *signal;
+	struct perf_event_context *perf_event_ctxp;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 	struct uprobe_task *utask;
 	struct thread_struct thread;
+};
+
+struct task_struct___two_contexts {
+	struct perf_event_context *perf_event_ctxp[2];
 };
 
 #pragma clang attribute pop

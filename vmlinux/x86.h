@@ -8,6 +8,9 @@
 #define REGISTER_FLAGS 18
 #define REGISTER_SP 19
 
+/* How far the instruction pointer is past a breakpoint that raised SIGTRAP. */
+#define BREAKPOINT_ADVANCE 1
+
 /* That a return takes off the stack. */
 #define RETURN_ADDRESS_SIZE 8
 #define read_return_address(to, registers) \

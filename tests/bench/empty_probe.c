@@ -1,28 +1,32 @@
 // SPDX-License-Identifier: MIT
 /*
  * empty_probe COMMAND...: runs a command with a BPF program that does nothing on its USDT probes,
- * attached as the tools attach theirs. This is the floor for what a hit can cost.
+ * attached in the cheapest way: in every process. This is the floor for what a hit can cost.
  */
 #include "base/clock.h"
-#include "host/bpf/uprobes.h"
 #include "host/events/resolve.h"
+#include "host/keeper/route.h"
 #include "host/process/watch.h"
 
 static int attach(const struct target *target, struct error *err)
 {
 	static struct event_list events;
+	static struct attached_batch attached;
+	static struct plan plan;
+	const struct uprobe_route *route = route_choose(false);
+	struct uprobe_setup setup = {
+		.programs = { route_load_empty_program(route) },
+		.nr_programs = 1,
+		.pids = { &(uint32_t){ EVERY_PROCESS }, 1 },
+	};
 	struct plan_request request = { .target = target };
-	struct tracer *tracer;
 
 	if (resolve_default_probes(&events, target, err))
 		return -1;
 	request.streamed = events.events;
 	request.nr_streamed = events.count;
-	tracer = tracer_open(&request, 0, err);
-	if (!tracer)
-		return -1;
-	return uprobes_attach(tracer, uprobes_load_empty_program(tracer->has_uprobe_multi), false,
-			      err);
+	return plan_build(&plan, &request, err)
+		       ?: route->attach(&setup, plan.batches, &attached, err);
 }
 
 int main(int argc UNUSED, char **argv)

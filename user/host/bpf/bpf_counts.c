@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/cpu_counters.h"
+#include "host/bpf/misses.h"
 #include "host/bpf/slots.h"
 
 /* As much of a string as a filter can tell apart. */
@@ -110,7 +111,15 @@ static int collect(struct count_source *source, count_row_handler *handle, void 
 
 	release_held(counts, handle, context);
 	harvest(counts, counts->which, handle, context);
+	misses_update(counts->tracer->misses);
 	return 0;
+}
+
+static const char *shortfall(struct count_source *source, size_t event)
+{
+	struct bpf_counts *counts = counts_of(source);
+
+	return misses_cause(counts->tracer->misses, counts->events[event]);
 }
 
 static int tend(struct count_source *source, count_row_handler *handle, void *context,
@@ -185,6 +194,7 @@ struct count_source *bpf_counts_open(const struct bpf_counts_options *options, s
 		.collect = collect,
 		.tend = tend,
 		.report = report,
+		.shortfall = shortfall,
 		.close = close_source,
 	};
 	counts->nr_events = options->nr_events;

@@ -104,11 +104,12 @@ static void plan_role(struct plan *plan, struct plan_site *site)
 	abi->is_own = place->is_own;
 	abi->follows_jump = place->follows_jump || place->role == SITE_ARRIVAL;
 	abi->taken_if = place->taken_if;
-	abi->to_function = place->to_function;
+	abi->distance = place->to_function;
 	abi->event = site > plan->sites && site[-1].event == site->event ? site[-1].abi.event
 									 : site - plan->sites;
 	plan->nr_jumps += place->role == SITE_JUMP;
 	plan->config.has_returns |= abi->role != BT_HIT;
+	plan->config.has_roles |= abi->role != BT_HIT;
 }
 
 static void add_depth_check(struct plan *plan)
@@ -337,6 +338,7 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	plan->config.scope = plan->request.cgroup ? BT_SCOPE_CGROUP : scopes[target->kind];
 	plan->config.command_pid = request->command_pid;
 	plan->config.follow_processes = !target->no_inherit;
+	plan->config.children = target->children;
 	plan->config.some_cpus_only = target->cpus.count;
 	if (plan_counting(plan, err) || plan_streaming(plan, err))
 		return -1;
@@ -349,9 +351,27 @@ void plan_free(struct plan *plan)
 	for (size_t i = 0; i < plan->nr_batches; i++)
 		free(plan->batches[i].breakpoints);
 	free(plan->batches);
+	free(plan->startups);
 	free(plan->sites);
 	free(plan->filters);
 	free(plan->columns);
+}
+
+struct perf_event_attr plan_sampling_attr(const struct plan *plan, const struct event *event)
+{
+	const struct capture *capture = &plan->request.capture;
+	struct perf_event_attr attr = event->attr;
+
+	if (!attr.sample_period) {
+		attr.freq = !capture->period;
+		attr.sample_period = capture->period ? capture->period : capture->frequency_hz;
+	}
+	/* Asking for the period would make a software event sample every occurrence. */
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
+	/* The kernel lets a program take the stack of a precise event only if the event does. */
+	if (attr.precise_ip && capture->max_frames)
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	return attr;
 }
 
 struct reading plan_reading(const struct plan *plan, size_t index, const __u64 *totals)

@@ -63,9 +63,9 @@ struct breakpoint {
 /* Breakpoints that the kernel can take together. */
 struct uprobe_batch {
 	const struct probe_file *file;
-	const char *name;    /* of one of its events, for messages */
-	bool is_return;	     /* of the kernel's kind */
-	int64_t shadowed_at; /* 0 for all of its sites, or for none; then as one of them has it */
+	const char *name; /* of one of its events, for messages */
+	bool is_return;	  /* of the kernel's kind */
+	bool is_shadowed; /* has semaphores that the kernel may miss; see plan_uprobes.c */
 	struct breakpoint *breakpoints; /* by offset */
 	size_t count;
 };
@@ -90,6 +90,8 @@ struct plan {
 	size_t nr_with_hook[NR_HOOKS];
 	struct uprobe_batch *batches;
 	size_t nr_batches;
+	struct probe_site *startups; /* the places of sites with that role */
+	bool has_unwatched_shadows;
 	size_t nr_jumps; /* sites with that role */
 	bool uprobes_read_text;
 	struct bt_filter *filters;
@@ -107,6 +109,9 @@ static inline bool site_is_return(const struct plan_site *site)
 /* `plan` must be freed, whatever this returns. */
 int plan_build(struct plan *plan, const struct plan_request *request, struct error *err);
 void plan_free(struct plan *plan);
+
+/* For an event with HOOK_SAMPLER. */
+struct perf_event_attr plan_sampling_attr(const struct plan *plan, const struct event *event);
 
 /* A counted event's reading, from a slot's totals or from the difference of two. */
 struct reading plan_reading(const struct plan *plan, size_t index, const __u64 *totals);

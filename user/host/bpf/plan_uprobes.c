@@ -40,7 +40,7 @@ static struct uprobe_batch *batch_for(struct plan *plan, struct uprobe_batch kin
 	for (struct uprobe_batch *batch = plan->batches; batch < plan->batches + plan->nr_batches;
 	     batch++)
 		if (batch->file == kind.file && batch->is_return == kind.is_return &&
-		    !batch->shadowed_at == !kind.shadowed_at)
+		    batch->is_shadowed == kind.is_shadowed)
 			return batch;
 	*ARRAY_PUSH(plan->batches, plan->nr_batches) = kind;
 	return &plan->batches[plan->nr_batches - 1];
@@ -62,12 +62,57 @@ static void add_breakpoint(struct plan *plan, struct plan_site *const *chain, si
 	batch = batch_for(plan, (struct uprobe_batch){ .file = place->file,
 						       .name = chain[0]->event->name,
 						       .is_return = is_kernel_return(chain[0]),
-						       .shadowed_at = place->shadowed_at });
+						       .is_shadowed = place->shadowed_at });
 	*ARRAY_PUSH(batch->breakpoints, batch->count) =
 		(struct breakpoint){ place->offset, place->semaphore, chain[0] - plan->sites };
 }
 
-void plan_uprobes(struct plan *plan)
+static bool is_first_shadowed(const struct plan_site *site, const struct plan_site *last_found)
+{
+	return site->place && site->place->shadowed_at &&
+	       (!last_found || last_found->event != site->event ||
+		last_found->place->file != site->place->file);
+}
+
+/*
+ * The kernel raises a USDT semaphore in the first writable mapping of its page. lld and mold pack
+ * segments, so that the RELRO segment maps that page too, and is writable until the loader is done
+ * with it. If such a file is loaded while its probes are attached, the kernel raises a shadow that
+ * the program never looks at, and the probes stay silent.
+ *
+ * So a command gets these probes only once it is loaded. Other loads cannot be helped, but they are
+ * noticed, by a site on the file's first instruction that looks at the event's semaphore.
+ */
+static void add_startups(struct plan *plan)
+{
+	size_t nr_sites = plan->nr_sites, count = 0, last = 0;
+
+	for (size_t i = 0; i < nr_sites; i++) {
+		const struct plan_site site = plan->sites[i];
+
+		if (!is_first_shadowed(&site, count ? &plan->sites[last] : NULL))
+			continue;
+		if (!site.place->file->startup) {
+			plan->has_unwatched_shadows = true;
+			continue;
+		}
+		plan->startups = plan->startups ?: xcalloc(nr_sites, sizeof(*plan->startups));
+		plan->startups[count] =
+			(struct probe_site){ .file = site.place->file,
+					     .offset = site.place->file->startup,
+					     .shadowed_at = site.place->shadowed_at };
+		*ARRAY_PUSH(plan->sites, plan->nr_sites) = (struct plan_site){
+			.abi = { .role = BT_STARTUP, .distance = site.place->shadowed_at },
+			.event = site.event,
+			.place = &plan->startups[count++],
+			.hook = HOOK_UPROBE,
+		};
+		plan->config.has_roles = true;
+		last = i;
+	}
+}
+
+static void add_breakpoints(struct plan *plan)
 {
 	struct plan_site **sites AUTO_FREE = xcalloc(plan->nr_sites, sizeof(*sites));
 	size_t count = 0, end;
@@ -81,4 +126,10 @@ void plan_uprobes(struct plan *plan)
 			end++;
 		add_breakpoint(plan, sites + first, end - first);
 	}
+}
+
+void plan_uprobes(struct plan *plan)
+{
+	add_startups(plan);
+	add_breakpoints(plan);
 }

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/hashmap.h"
 #include "base/mem.h"
 #include "host/bpf/cpu_counters.h"
+#include "host/bpf/misses.h"
 #include "host/bpf/rings.h"
 #include "host/bpf/slots.h"
 #include "host/bpf/unpacker.h"
@@ -16,6 +18,7 @@
 
 /* Covers the kernel's records of mappings, which are stamped before they become visible. */
 #define SLACK_NS NSEC_PER_MSEC
+#define LOOK_FOR_MISSES_NS NSEC_PER_SEC
 #define MAX_WAKE_BYTES (1 << 20)
 /* At the end, how long to wait for a writer that was preempted in the middle of a record. */
 #define LAST_WRITER_MS 2000
@@ -44,6 +47,9 @@ struct stream {
 	uint64_t late;
 	bool cut_short;
 	struct record aside;
+
+	uint64_t next_look_ns;
+	struct strmap causes; /* of missed hits, that the user has been told */
 };
 
 static bool needs_names(const struct stream_options *options, const struct plan *plan)
@@ -98,6 +104,7 @@ static int start(struct stream *stream, const struct stream_options *options, st
 		stream->kernel_names = kernel_names_from(sideband_symbolizer(stream->sideband));
 		stream->unpacker.info.kernel_names = &stream->kernel_names;
 	}
+	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
 	return tracer_start(tracer, err);
 }
 
@@ -123,6 +130,7 @@ void stream_close(struct stream *stream)
 	order_free(stream->order);
 	rings_close(&stream->rings);
 	tracer_close(stream->tracer);
+	strmap_free(&stream->causes, NULL);
 	free(stream);
 }
 
@@ -142,6 +150,28 @@ void stream_wake_fds(const struct stream *stream, int fds[STREAM_WAKE_FDS])
 	fds[1] = stream->slots ? slots_alert_fd(stream->slots) : -1;
 }
 
+static void tell_of_miss(struct stream *stream, const struct event *event)
+{
+	const char *cause = misses_cause(stream->tracer->misses, event);
+	size_t told = stream->causes.count;
+
+	if (cause && strmap_add(&stream->causes, cause, strlen(cause))->index == told)
+		note("events are missing: %s", cause);
+}
+
+/* Someone who watches a stream fall silent should not have to end it to learn why. */
+static void tell_of_misses(struct stream *stream)
+{
+	const struct plan_request *request = &stream->tracer->plan.request;
+
+	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
+	misses_update(stream->tracer->misses);
+	for (size_t i = 0; i < request->nr_streamed; i++)
+		tell_of_miss(stream, &request->streamed[i]);
+	for (size_t i = 0; i < request->nr_counted; i++)
+		tell_of_miss(stream, request->counted[i]);
+}
+
 void stream_poll(struct stream *stream)
 {
 	uint64_t watermark_ns;
@@ -156,6 +186,8 @@ void stream_poll(struct stream *stream)
 		cpu_counters_follow_hotplug(stream->counters);
 		slots_harvest(stream->slots, HARVEST_DEAD, NULL, NULL);
 	}
+	if (monotonic_ns() >= stream->next_look_ns)
+		tell_of_misses(stream);
 }
 
 void stream_stop(struct stream *stream)
@@ -279,8 +311,9 @@ static bool hides_multiplexing(const struct stream *stream)
 	return false;
 }
 
-void stream_report(const struct stream *stream)
+void stream_report(struct stream *stream)
 {
+	tell_of_misses(stream);
 	tracer_report(stream->tracer, say, NULL);
 	if (stream->sideband)
 		sideband_report(stream->sideband);

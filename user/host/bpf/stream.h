@@ -37,4 +37,4 @@ const struct record *stream_next(struct stream *stream);
 void stream_stop(struct stream *stream);
 
 /* Tells the user of each loss other than those of RECORD_LOST, and of the remedy for those. */
-void stream_report(const struct stream *stream);
+void stream_report(struct stream *stream);

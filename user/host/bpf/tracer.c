@@ -13,11 +13,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
-#include "host/bpf/semaphores.h"
+#include "host/bpf/misses.h"
 #include "host/bpf/tracer_load.h"
+#include "host/keeper/keeper.h"
 #include "host/machine/cgroup.h"
 #include "host/machine/cpus.h"
 #include "host/perf/slow_close.h"
+#include "host/process/threads.h"
 
 #define INITIAL_PID_NAMESPACE_INODE 0xeffffffcU
 #define MIN_SCRATCH_BUFFERS 32
@@ -48,6 +50,17 @@ static int identify_cgroup(const char *name, __u64 *id, struct error *err)
 	return 0;
 }
 
+static void list_processes(struct tracer *tracer)
+{
+	struct thread_list threads = threads_of(tracer->plan.request.target);
+
+	if (tracer->plan.config.scope == BT_SCOPE_COMMAND)
+		id_list_add(&tracer->first_processes, tracer->plan.config.command_pid);
+	for (size_t i = 0; i < threads.count; i++)
+		id_list_add(&tracer->first_processes, threads.items[i].pid);
+	free(threads.items);
+}
+
 /* Completes the plan with what only this machine can tell. */
 static int survey(struct tracer *tracer, struct error *err)
 {
@@ -61,6 +74,8 @@ static int survey(struct tracer *tracer, struct error *err)
 		return -1;
 	if (nr_cpus < 0)
 		return fail_errno(err, -nr_cpus, "cannot count the CPUs");
+	if (tracer->plan.nr_batches)
+		list_processes(tracer);
 	tracer->nr_cpus = nr_cpus;
 	tracer->clock_offset_ns = time_namespace_offset();
 	tracer->slot_size = sizeof(struct bt_slot) + config->nr_totals * sizeof(__u64);
@@ -95,6 +110,7 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	struct bt_filter *filters = share(tracer, object->maps.filters);
 
 	tracer->state = &object->bss->state;
+	tracer->sites = sites;
 	tracer->cpus = share(tracer, object->maps.cpus);
 	tracer->slots = share(tracer, object->maps.slots);
 	tracer->free_slots = share(tracer, object->maps.free_slots);
@@ -139,18 +155,18 @@ void tracer_close(struct tracer *tracer)
 		return;
 	if (tracer->state)
 		tracer_stop(tracer);
-	semaphore_watch_close(tracer->semaphores);
-	while (tracer->attached.count)
-		close(tracer->attached.fds[--tracer->attached.count]);
+	misses_close(tracer->misses);
+	fd_list_close(&tracer->attached);
+	keeper_dismiss(tracer->keeper);
 	for (size_t i = 0; i < tracer->nr_arrays; i++)
 		munmap(tracer->arrays[i].address, tracer->arrays[i].size);
 	tracer_bpf__destroy(tracer->object);
 	close_in_background(tracer->attached_slowly.fds, tracer->attached_slowly.count);
 
-	free(tracer->attached.fds);
 	free(tracer->attached_slowly.fds);
 	free(tracer->arrays);
 	id_list_free(&tracer->online);
+	id_list_free(&tracer->first_processes);
 	plan_free(&tracer->plan);
 	free(tracer);
 }
@@ -192,8 +208,10 @@ int tracer_start(struct tracer *tracer, struct error *err)
 	if (bpf_program__autoload(object->progs.introduce) &&
 	    bpf_prog_test_run_opts(bpf_program__fd(object->progs.introduce), &here))
 		return fail_errno(err, errno, "cannot run a BPF program");
-	if (tracer_attach(tracer, err) ||
-	    (bpf_program__autoload(object->progs.sweep) && sweep(object->progs.sweep, err)))
+	tracer->misses = misses_open(tracer, bpf_map__fd(object->maps.programs), err);
+	if (!tracer->misses || tracer_attach(tracer, err) ||
+	    (bpf_program__autoload(object->progs.sweep) && sweep(object->progs.sweep, err)) ||
+	    tracer_start_keeper(tracer, err))
 		return -1;
 	for (uint32_t cpu = 0; tracer->plan.config.switches && cpu < tracer->nr_cpus; cpu++) {
 		if (tracer->plan.config.scope != BT_SCOPE_COMMAND)
@@ -246,8 +264,6 @@ void tracer_report(const struct tracer *tracer, void (*say)(void *context, const
 		  config->waits
 			  ? "threads came past the limit on threads: their counts are pooled and their waits are left out; raise --max-threads"
 			  : "threads came past the limit on threads: their counts are pooled; raise --max-threads" },
-		{ state->untracked,
-		  "times a thread could not be followed, and its events are missing; raise --max-threads" },
 		{ state->undecided,
 		  "hits were left out because --filter could not read an argument, such as a string in a page not yet touched; filter on something else" },
 		{ state->failed_reads,
@@ -258,7 +274,7 @@ void tracer_report(const struct tracer *tracer, void (*say)(void *context, const
 		  "steps of CPU hotplug took place, and a CPU that came online was not sampled; start the run again" },
 	};
 
-	semaphore_watch_report(tracer->semaphores, say, context);
+	misses_report_doubts(tracer->misses, say, context);
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
 		char *line AUTO_FREE = xasprintf("%" PRIu64 " %s", losses[i].count, losses[i].what);
 

@@ -2,28 +2,25 @@
 /* The BPF object of one run: loaded for a plan, and attached. */
 #pragma once
 
+#include "base/fd_list.h"
 #include "host/bpf/plan.h"
 
 struct tracer_bpf;
 
-/* Descriptors that keep programs attached. */
-struct attachments {
-	int *fds;
-	size_t count;
-};
-
 struct tracer {
 	struct plan plan;
 	struct tracer_bpf *object;
-	bool has_uprobe_multi;
-	bool counters_lack_times; /* the kernel refused to tell BPF of multiplexing */
-	uint32_t nr_cpus;	  /* that there can be */
+	const struct uprobe_route *route; /* NULL without uprobes */
+	bool counters_lack_times;	  /* the kernel refused to tell BPF of multiplexing */
+	uint32_t nr_cpus;		  /* that there can be */
 	struct id_list online;
-	int64_t clock_offset_ns; /* our CLOCK_MONOTONIC less the kernel's */
+	struct id_list first_processes; /* of a command, -p or -t, at the start */
+	int64_t clock_offset_ns;	/* our CLOCK_MONOTONIC less the kernel's */
 
 	/* Memory shared with the programs. */
 	volatile struct bt_state *state;
 	volatile struct bt_cpu *cpus;
+	volatile struct bt_site *sites;
 	char *slots;
 	size_t slot_size;
 	uint32_t nr_slots;
@@ -35,9 +32,10 @@ struct tracer {
 	} * arrays;
 	size_t nr_arrays;
 
-	struct semaphore_watch *semaphores; /* or NULL */
-	struct attachments attached;
-	struct attachments attached_slowly; /* the kernel takes 0.1 s to release each of these */
+	struct misses *misses;
+	struct keeper *keeper; /* or NULL */
+	struct fd_list attached;
+	struct fd_list attached_slowly; /* the kernel takes 0.1 s to release each of these */
 };
 
 /*
@@ -62,7 +60,8 @@ void tracer_settle(struct tracer *tracer);
 /* The time, on the clock that the programs read. */
 uint64_t tracer_now(const struct tracer *tracer);
 
-/* Calls `say` with a line for each way in which hits or threads escaped the programs. */
+/* Calls `say` with a line for each way, but for those of misses_cause(), in which hits or threads
+ * escaped the programs. */
 void tracer_report(const struct tracer *tracer, void (*say)(void *context, const char *line),
 		   void *context);
 

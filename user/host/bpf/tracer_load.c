@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "host/bpf/uprobes.h"
+#include "host/keeper/route.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MIN_FOLLOWED_THREADS 131072
+#define MIN_ANNOUNCED_THREADS 32768
 #define MAX_MARKS 131072 /* calls that have jumped to another function and not yet returned */
-#define SMALLEST_PAGE 4096
 
 struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy)
 {
@@ -47,9 +47,11 @@ static void choose_site_programs(const struct tracer *tracer)
 	if (plan->nr_with_hook[HOOK_RAW_TRACEPOINT])
 		bpf_program__set_autoload(object->progs.on_tracepoint, true);
 	bpf_program__set_autoload(object->progs.before_uprobe, needs_two_uprobe_programs(plan));
-	if (tracer->has_uprobe_multi) {
-		uprobes_prepare_for_multi(tracer_program(tracer, HOOK_UPROBE, 0));
-		uprobes_prepare_for_multi(object->progs.before_uprobe);
+	if (tracer->route) {
+		bpf_program__set_expected_attach_type(tracer_program(tracer, HOOK_UPROBE, 0),
+						      tracer->route->attach_type);
+		bpf_program__set_expected_attach_type(object->progs.before_uprobe,
+						      tracer->route->attach_type);
 	}
 }
 
@@ -64,7 +66,8 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_object__for_each_program (program, object->obj)
 		bpf_program__set_autoload(program, false);
 	bpf_program__set_autoload(object->progs.introduce,
-				  config->in_pid_namespace || (is_open && config->leave_out_self));
+				  config->in_pid_namespace || config->children ||
+					  (is_open && config->leave_out_self));
 	bpf_program__set_autoload(object->progs.sweep,
 				  follows_threads && config->scope != BT_SCOPE_COMMAND);
 	bpf_program__set_autoload(object->progs.on_birth, follows_threads);
@@ -76,6 +79,10 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(object->progs.on_wakeup, config->waits);
 	bpf_program__set_autoload(object->progs.on_hotplug,
 				  config->nr_counters || tracer->plan.nr_with_hook[HOOK_SAMPLER]);
+	bpf_program__set_autoload(object->progs.after_birth, config->has_heirs);
+	bpf_program__set_autoload(object->progs.event_users, config->has_heirs);
+	bpf_program__set_autoload(object->progs.on_exec, tracer->route || config->has_heirs);
+	bpf_program__set_autoload(object->progs.on_thread_exit, tracer->route && !is_open);
 	choose_site_programs(tracer);
 }
 
@@ -92,11 +99,18 @@ static void size_maps(const struct tracer *tracer)
 	size_t threads = MAX(plan->request.max_threads, config->nr_thread_slots);
 	/* Strings are read with their NUL and one more byte, and stacks a page at a time. */
 	size_t string_size = roundup(config->max_string + 2, 8);
-	size_t section_size = MAX(config->max_section, string_size) + SMALLEST_PAGE;
+	size_t section_size = MAX(config->max_section, string_size) + BT_SMALLEST_PAGE;
 
 	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
 	size_map(object->maps.marks, plan->nr_jumps ? MAX_MARKS : 0);
+	size_map(object->maps.sites_by_offset, config->inherits_probes ? plan->nr_sites : 0);
+	size_map(object->maps.programs, 2 * plan->nr_batches);
+	/* libbpf rounds a ring up to a power of two. At the start, it takes every thread there is.
+	 */
+	if (config->has_heirs && config->scope != BT_SCOPE_COMMAND)
+		size_map(object->maps.news,
+			 MAX(threads, MIN_ANNOUNCED_THREADS) * 2 * sizeof(struct bt_news));
 	size_map(object->maps.cpus, tracer->nr_cpus);
 	size_map(object->maps.sites, plan->nr_sites);
 	size_map(object->maps.filters, plan->nr_filters);
@@ -149,12 +163,29 @@ static int print_if_debugging(enum libbpf_print_level level, const char *format,
 								: 0;
 }
 
+static void choose_route(struct tracer *tracer)
+{
+	struct plan *plan = &tracer->plan;
+	struct bt_config *config = &plan->config;
+	bool is_confined = config->scope != BT_SCOPE_SYSTEM && config->scope != BT_SCOPE_CGROUP &&
+			   plan->request.target->probe_scope == PROBE_SCOPE_TARGET;
+
+	if (plan->nr_batches) {
+		tracer->route = route_choose(is_confined);
+		config->inherits_probes = tracer->route->is_inherited;
+		config->probes_by_leader = is_confined && !tracer->route->is_inherited;
+	}
+	config->inherits_samplers =
+		config->scope == BT_SCOPE_COMMAND && plan->nr_with_hook[HOOK_SAMPLER];
+	config->has_heirs = config->inherits_probes || config->inherits_samplers;
+}
+
 int tracer_load(struct tracer *tracer, struct error *err)
 {
 	int code;
 
 	libbpf_set_print(print_if_debugging);
-	tracer->has_uprobe_multi = tracer->plan.nr_with_hook[HOOK_UPROBE] && uprobes_have_multi();
+	choose_route(tracer);
 	code = try_load(tracer);
 	/* Debian's 6.12.122 lists bpf_perf_event_read_value() as a helper, and then refuses it. */
 	if (code == EINVAL && tracer->plan.config.timed_counters) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The two halves of setting up a tracer, for tracer.c alone. */
+/* The steps of setting up a tracer, for tracer.c alone. */
 #pragma once
 
 #include "host/bpf/tracer.h"
@@ -9,8 +9,11 @@
 /* Opens the object, fits it to the plan, and loads it. */
 int tracer_load(struct tracer *tracer, struct error *err);
 
-/* Attaches the programs of the plan's sites, and then those that follow threads. */
+/* Attaches the programs of tracepoints and samplers, and then those that follow threads. */
 int tracer_attach(struct tracer *tracer, struct error *err);
+
+/* Attaches the uprobes, and the samplers of a command. The target's threads must be known. */
+int tracer_start_keeper(struct tracer *tracer, struct error *err);
 
 /* The program that serves a site, for which `hook` need not be the planned one. */
 struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy);

@@ -14,14 +14,18 @@
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-static int open_private_mount(void)
+int tracefs_mount(bool writable)
 {
 	int context AUTO_CLOSE = fsopen("tracefs", FSOPEN_CLOEXEC);
 
 	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return -1;
+	return fsmount(context, FSMOUNT_CLOEXEC, writable ? 0 : MOUNT_ATTR_RDONLY);
+}
 
-	int mount AUTO_CLOSE = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+static int open_private_mount(void)
+{
+	int mount AUTO_CLOSE = tracefs_mount(false);
 
 	return mount < 0 ? -1 : openat(mount, "events", DIRECTORY_FLAGS);
 }

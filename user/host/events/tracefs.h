@@ -2,11 +2,16 @@
 /* The kernel's tracepoints, by name. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
+
+/* The root of a mount that no one else sees, and that ends with the descriptor; or -1 and errno. */
+int tracefs_mount(bool writable);
 
 /*
  * Returns a descriptor of the events directory under `root`, which is "" for this machine. If
- * tracefs is not mounted, it uses a mount that no one else sees and that ends with the descriptor.
+ * tracefs is not mounted, it uses such a mount.
  */
 int tracefs_open(const char *root, struct error *err);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/perf/perf_event.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -64,6 +65,18 @@ int perf_event_open_at(const struct perf_event_attr *attr, struct perf_place pla
 		return fd;
 	error_set(err, STATUS_FAILED, errno, "cannot open event %s", name);
 	return advise(attr, err);
+}
+
+int perf_event_link(int program, const struct perf_event_attr *attr, struct perf_place place,
+		    uint64_t cookie, const char *name, struct error *err)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+	int event AUTO_CLOSE = perf_event_open_at(attr, place, name, err);
+	int link = event < 0 ? -1 : bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+
+	if (event >= 0 && link < 0)
+		return fail_errno(err, errno, "cannot attach a BPF program to %s", name);
+	return link;
 }
 
 bool perf_event_is_unsupported(const struct error *err)

@@ -27,13 +27,14 @@ static uint64_t take_number(char **at, int base)
 	return value;
 }
 
-/* "START-END r-xp OFFSET MAJOR:MINOR INODE   PATH"; false unless it is executable. */
+/* "START-END r-xp OFFSET MAJOR:MINOR INODE   PATH". */
 static bool parse_mapping(char *line, struct mapping *mapping)
 {
 	mapping->start = take_number(&line, 16);
 	mapping->end = take_number(&line, 16);
-	if (strnlen(line, 4) < 4 || line[2] != 'x')
+	if (strnlen(line, 4) < 4)
 		return false;
+	mapping->is_data = line[2] != 'x';
 	line += 4;
 	mapping->file_offset = take_number(&line, 16);
 	mapping->major = take_number(&line, 16);
@@ -65,7 +66,7 @@ static void read_from_other_thread(uint32_t pid, struct proc_maps *maps)
 	}
 }
 
-int proc_maps_read(uint32_t pid, struct proc_maps *maps, struct error *err)
+static int read_mappings(uint32_t pid, bool data_too, struct proc_maps *maps, struct error *err)
 {
 	*maps = (struct proc_maps){ .task = pid };
 	maps->text = read_text_at(AT_FDCWD, "/proc/%u/maps", pid);
@@ -78,10 +79,20 @@ int proc_maps_read(uint32_t pid, struct proc_maps *maps, struct error *err)
 	for (char *rest = maps->text, *line; (line = strsep(&rest, "\n"));) {
 		struct mapping mapping = { .pid = pid };
 
-		if (parse_mapping(line, &mapping))
+		if (parse_mapping(line, &mapping) && (data_too || !mapping.is_data))
 			*ARRAY_PUSH(maps->mappings, maps->count) = mapping;
 	}
 	return 0;
+}
+
+int proc_maps_read(uint32_t pid, struct proc_maps *maps, struct error *err)
+{
+	return read_mappings(pid, false, maps, err);
+}
+
+int proc_maps_read_all(uint32_t pid, struct proc_maps *maps, struct error *err)
+{
+	return read_mappings(pid, true, maps, err);
 }
 
 void proc_maps_free(struct proc_maps *maps)

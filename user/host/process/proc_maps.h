@@ -21,6 +21,8 @@ struct proc_maps {
  * no mappings. After a failure there is nothing to free, and err->code is ENOENT if `pid` is gone.
  */
 int proc_maps_read(uint32_t pid, struct proc_maps *maps, struct error *err);
+/* The same, with the mappings that are not executable too. */
+int proc_maps_read_all(uint32_t pid, struct proc_maps *maps, struct error *err);
 void proc_maps_free(struct proc_maps *maps);
 
 /*

@@ -1,0 +1,170 @@
+#!/usr/bin/env bats
+# A count is right or withheld, whatever becomes of the probed file or its code during the run.
+# shellcheck disable=SC2154,SC2016
+
+load helpers
+load probes
+load scope
+
+setup() {
+	common_setup
+	needs_bpf
+	cp "$WORKLOADS/subject" app
+	cp "$WORKLOADS/subject_rebuilt" new
+}
+
+# under SCRIPT [FLAG...]: counts both events while a shell runs the script.
+under() {
+	count -e $BOTH "${@:2}" -- sh -c "$1" >out 2>errors
+}
+
+# bats test_tags=smoke
+@test "a program that is replaced and then run has its counts withheld, with those until then" {
+	under './app round; mv new app; ./app round'
+	withheld './app was replaced'
+	matches "$(<errors)" '\b100\b'
+}
+
+@test "so has one that is deleted again, or whose link is turned to another" {
+	under 'mv new app; ./app round; rm app'
+	withheld replaced
+	cp "$WORKLOADS/subject" one
+	cp "$WORKLOADS/subject_rebuilt" two
+	ln -s one app
+	under 'ln -sf two app; ./app round'
+	withheld replaced
+}
+
+@test "btscript says why its events are missing, while it runs" {
+	mkfifo go
+	attach btscript -o trace.txt -e $BOTH -- sh -c 'mv new app; ./app round; read -r _ <go' 2>errors
+	await grep -q 'events are missing: ./app was replaced' errors
+	echo >go
+	reap "$tool"
+	same "$(wc -l <errors) $(wc -l <trace.txt)" '1 0'
+}
+
+@test "a program that is replaced, deleted or changes its mode after its last run is counted" {
+	local change
+
+	for change in 'chmod g+w app' 'ln app twin' 'cp new next; mv next app' 'rm app'; do
+		rm -f twin
+		cp --remove-destination "$WORKLOADS/subject" app
+		under "./app round; $change; ls"
+		same "$(counted)" "$(rounds 1)"
+		has_no_note
+	done
+}
+
+@test "a process that runs on in a replaced file is counted, until it runs the new one" {
+	start_stepped ./app
+	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	mv new app
+	step round
+	step fork
+	kill -INT "$tool"
+	reap "$tool"
+	same "$(counted)" "$(rounds 2)"
+	has_no_note
+
+	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	step again
+	finish
+	withheld replaced
+}
+
+# bats test_tags=smoke
+@test "a program that is overwritten in place gets no probe at an old offset, in either scope" {
+	local scope
+
+	for scope in target file; do
+		cp "$WORKLOADS/subject" app
+		under './app round; cp new app; ./app look >seen; ./app sum >sum' --probe-scope $scope
+		same "$(<sum) $(<seen)" "200 $(./new look)"
+		withheld './app was overwritten'
+	done
+}
+
+@test "a writer is let through while the tool is stopped, and only that file's events are withheld" {
+	cp "$WORKLOADS/hits" .
+	mkfifo go
+	attach btstat -x, -o counts.csv -e $BOTH,usdt:./hits:hits:hit -- sh -c 'read -r _ <go; ./hits 7' 2>errors
+	kill -STOP "$tool"
+	timeout 30 cp new app
+	kill -CONT "$tool"
+	echo >go
+	reap "$tool"
+	withheld overwritten
+	same "$(counted)" 'sdt_hits:hit 7'
+}
+
+@test "a library that is replaced is counted while it is the one in use" {
+	cp "$WORKLOADS/libguarded.so" plugin.so
+	start_stepped library_user
+	step open ./plugin.so
+	attach btstat -x, -o counts.csv -e sdt_guarded:one -p "$target" 2>errors
+	cp --remove-destination "$WORKLOADS/libguarded.so" plugin.so
+	step fire
+	kill -INT "$tool"
+	reap "$tool"
+	same "$(counted)" 'sdt_guarded:one 100'
+	has_no_note
+
+	step close
+	step open ./plugin.so
+	attach btstat -x, -o counts.csv -e sdt_guarded:one -p "$target" 2>errors
+	cp --remove-destination "$WORKLOADS/libguarded.so" plugin.so
+	step close
+	step open ./plugin.so
+	step fire
+	kill -INT "$tool"
+	reap "$tool"
+	withheld 'plugin.so was replaced' 1
+	end_steps
+
+	printf 'open ./plugin.so\nfire\n' >orders
+	count -e usdt:./plugin.so:guarded:one -- \
+		sh -c 'cp --remove-destination "$0" plugin.so; library_user orders' "$WORKLOADS/libguarded.so" 2>errors
+	withheld 'plugin.so was replaced' 1
+}
+
+# Guests have no overlayfs.
+# bats test_tags=host
+@test "a program that is copied up on an overlay has its counts withheld" {
+	mkdir layers
+	unshare -m sh -ec 'mount -t tmpfs none layers; cd layers; mkdir lower upper work merged
+		cp ../app lower; mount -t overlay none -o lowerdir=lower,upperdir=upper,workdir=work merged
+		cd merged
+		btstat -x, -o ../../before.csv -e "$0" -- ./app round
+		btstat -x, -o ../../counts.csv -e "$0" -- sh -c "chmod +x app; ./app round"
+		btstat -x, -o ../../after.csv -e "$0" -- sh -c "chmod +x app; ./app round"' $BOTH 2>errors
+	withheld overlay
+	same "$(cut -d, -f1 before.csv after.csv | grep -cx 100)" 4
+}
+
+# bats test_tags=smoke
+@test "a process that runs a copy of its code is refused, and one that copies it later is withheld" {
+	start_stepped ./app
+	step copy
+	refuses 125 'runs a copy of the code' btstat -e uprobe:./app:work -p "$target" -- touch started
+	refuses 125 'runs a copy of the code' btscript -e uprobe:./app:work -p "$target" -- touch started
+	[[ ! -e started ]]
+	end_steps
+
+	rm steps answers
+	start_stepped ./app
+	attach btstat -x, -o counts.csv -e uprobe:./app:work -p "$target" 2>errors
+	step copy
+	kill -INT "$tool"
+	reap "$tool"
+	withheld 'anonymous memory' 1
+	end_steps
+}
+
+@test "a death by a copied breakpoint is laid to the probe, and another SIGTRAP is not" {
+	ulimit -c 0
+	under './app copy round; true'
+	withheld 'SIGTRAP at a probe'
+	under './app round; sh -c "kill -TRAP \$\$"; true'
+	same "$(counted)" "$(rounds 1)"
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "host/keeper/duties.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/mem.h"
+#include "host/probes/file_change.h"
+
+struct charge {
+	struct attached_batch attached;
+	int lease;
+	bool is_leased;
+};
+
+struct duties {
+	struct keeper_job job;
+	int channel;
+	int lease_breaks;
+	struct charge *charges; /* one for each batch */
+	volatile bool *given_up;
+};
+
+/* The keeper ends when the tool does, so no signal that ends a tool is to end it sooner. */
+static int take_over_signals(void)
+{
+	sigset_t signals;
+
+	sigfillset(&signals);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGIO);
+	return signalfd(-1, &signals, SFD_NONBLOCK);
+}
+
+/*
+ * The kernel would put the old breakpoints into whatever is written to a file. A lease holds the
+ * writer back until they are gone. It takes CAP_LEASE, or owning the file.
+ */
+static int lease_file(struct charge *charge, const struct probe_file *file, struct error *err)
+{
+	charge->lease = open(route_link_to(file).path, O_RDONLY);
+	charge->is_leased = !fcntl(charge->lease, F_SETLEASE, F_RDLCK);
+	if (probe_file_change(file) == FILE_OVERWRITTEN)
+		return fail(err, "%s changed before its probes were set; run again", file->path);
+	return 0;
+}
+
+static void release(struct duties *duties, struct charge *charge)
+{
+	duties->job.route->detach(&duties->job.uprobes, &charge->attached);
+	if (charge->is_leased)
+		close(charge->lease);
+	charge->is_leased = false;
+}
+
+static void yield_to_writers(struct duties *duties)
+{
+	struct signalfd_siginfo ignored;
+
+	while (read(duties->lease_breaks, &ignored, sizeof(ignored)) > 0)
+		continue;
+	for (size_t i = 0; i < duties->job.nr_batches; i++) {
+		struct charge *charge = &duties->charges[i];
+
+		if (charge->is_leased && fcntl(charge->lease, F_GETLEASE) != F_RDLCK) {
+			duties->given_up[i] = true;
+			release(duties, charge);
+		}
+	}
+}
+
+static int attach_batches(struct duties *duties, bool shadowed, struct error *err)
+{
+	struct keeper_job *job = &duties->job;
+
+	for (size_t i = 0; i < job->nr_batches; i++) {
+		const struct uprobe_batch *batch = &job->batches[i];
+		struct charge *charge = &duties->charges[i];
+
+		if (batch->is_shadowed == shadowed &&
+		    (lease_file(charge, batch->file, err) ||
+		     job->route->attach(&job->uprobes, batch, &charge->attached, err)))
+			return -1;
+	}
+	return 0;
+}
+
+static int start(struct duties *duties, struct error *err)
+{
+	struct keeper_job *job = &duties->job;
+	struct heirs *heirs = job->has_heirs ? heirs_open(&job->heirs, err) : NULL;
+
+	job->uprobes.heirs = heirs;
+	if (job->has_heirs && !heirs)
+		return -1;
+	for (size_t i = 0; i < job->nr_samplers; i++)
+		if (heirs_bequeath(heirs, &job->samplers[i], err))
+			return -1;
+	if (attach_batches(duties, false, err) ||
+	    (!job->defers_shadowed && attach_batches(duties, true, err)))
+		return -1;
+	return heirs ? heirs_serve(heirs, err) : 0;
+}
+
+static void answer(const struct duties *duties, const struct error *failure)
+{
+	send(duties->channel, failure ?: &(struct error){ 0 }, sizeof(*failure), MSG_NOSIGNAL);
+}
+
+/* Until a thread is served, it misses hits; and serving one takes some microseconds. */
+static void set_urgent(bool urgent)
+{
+	sched_setscheduler(0, urgent ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER,
+			   &(struct sched_param){ urgent });
+}
+
+/* Returns false once the tool has let go. */
+static bool attend(struct duties *duties)
+{
+	struct heirs *heirs = duties->job.uprobes.heirs;
+	enum {
+		TOOL,
+		LEASES,
+		HEIRS
+	};
+	struct pollfd polled[] = {
+		[TOOL] = { duties->channel, POLLIN },
+		[LEASES] = { duties->lease_breaks, POLLIN },
+		[HEIRS] = { heirs ? heirs_fd(heirs) : -1, POLLIN },
+	};
+	struct error err;
+	char request;
+
+	poll(polled, ARRAY_SIZE(polled), -1);
+	if (polled[HEIRS].revents)
+		heirs_serve(heirs, &err);
+	if (!polled[LEASES].revents && !polled[TOOL].revents)
+		return true;
+	set_urgent(false);
+	yield_to_writers(duties);
+	if (polled[TOOL].revents && recv(duties->channel, &request, 1, 0) != 1)
+		return false;
+	if (polled[TOOL].revents)
+		answer(duties, attach_batches(duties, true, &err) ? &err : NULL);
+	set_urgent(heirs);
+	return true;
+}
+
+/* The target is rid of its breakpoints well before the kernel has let go of everything. */
+static void finish(struct duties *duties)
+{
+	const struct keeper_job *job = &duties->job;
+
+	if (job->uprobes.heirs)
+		heirs_revoke(job->uprobes.heirs, NULL);
+	if (!job->route || job->route->is_inherited)
+		answer(duties, NULL);
+	for (size_t i = 0; i < job->nr_batches; i++)
+		release(duties, &duties->charges[i]);
+}
+
+_Noreturn void keeper_main(struct keeper_job job, int channel, volatile bool *given_up)
+{
+	struct duties duties = { .job = job, .channel = channel, .given_up = given_up };
+	struct error err;
+
+	duties.charges = xcalloc(job.nr_batches, sizeof(*duties.charges));
+	duties.lease_breaks = take_over_signals();
+	prctl(PR_SET_NAME, "bttools-keeper");
+	if (start(&duties, &err)) {
+		answer(&duties, &err);
+	} else {
+		set_urgent(job.has_heirs);
+		answer(&duties, NULL);
+		while (attend(&duties))
+			continue;
+	}
+	finish(&duties);
+	_exit(0);
+}

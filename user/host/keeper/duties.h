@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* What runs inside the keeper. */
+#pragma once
+
+#include "host/keeper/keeper.h"
+
+/*
+ * Answers on `channel` with a struct error, whose status is 0 for success: once for the start, once
+ * for each byte that asks for the shadowed batches, and after the end of input, once the target has
+ * no breakpoints. `given_up` is shared with the tool, and has a flag for each batch.
+ */
+_Noreturn void keeper_main(struct keeper_job job, int channel, volatile bool *given_up);
