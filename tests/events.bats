@@ -169,7 +169,7 @@ probe_requests:handle=100 probe_requests:handle__return=100"
 @test "a software event is resolved without reading /sys or loading vendor names" {
 	needs_bpf
 	btscript -F trace -o opened.txt -e syscalls:sys_enter_openat -- \
-		env ASAN_OPTIONS=detect_leaks=0 btstat -o counts.txt -e task-clock true
+		env ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0" btstat -o counts.txt -e task-clock true
 	contains "$(<opened.txt)" counts.txt
 	run -1 grep -E 'event_source|tracing|libpfm' opened.txt
 }

@@ -9,16 +9,21 @@ BUILD=${BUILD:-$ROOT/build}
 WORKLOADS=${WORKLOADS:-$BUILD/workloads}
 PATH=$BUILD:$WORKLOADS:$ROOT/scripts:$PATH:${WORKLOADS%/*}/servers/usr/bin
 export LC_ALL=C
-# A status that no test expects.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+# A pipe or $(...) drops a status, so a sanitizer also leaves a file, which fails the test at its
+# end. Beside gcc's ASan, UBSan writes no file of its own, but ASan reports its abort.
+REPORTS=$BATS_RUN_TMPDIR/sanitizers
+[[ -d $REPORTS ]] || mkdir -m 1777 "$REPORTS"
+export ASAN_OPTIONS=exitcode=99:handle_abort=1:log_path=$REPORTS/report
+export UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1:log_path=$REPORTS/report
 
-# A file that needs more defines setup() or teardown() itself, and calls these from there.
+# A file that needs more defines setup() or teardown() itself, and calls these from there:
+# common_teardown last, since only the last status of a teardown counts.
 common_setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	started=()
 }
 
-common_teardown() {
+end_spawned() {
 	local pid
 
 	for pid in "${started[@]}"; do
@@ -28,6 +33,17 @@ common_teardown() {
 			wait "$pid" 2>/dev/null || true
 		fi
 	done
+}
+
+common_teardown() {
+	local reports
+
+	end_spawned
+	reports=("$REPORTS"/*)
+	[[ -e ${reports[0]} ]] || return 0
+	cat "${reports[@]}" >&2
+	rm "${reports[@]}"
+	return 1
 }
 
 setup() {

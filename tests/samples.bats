@@ -10,10 +10,11 @@ setup() {
 }
 
 teardown() {
-	common_teardown
+	end_spawned
 	[[ -z ${jit_map:-} ]] || rm -f "$jit_map"
 	[[ -z ${cgroup:-} ]] || await rmdir "$cgroup/inner"
 	[[ -z ${cgroup:-} ]] || rmdir "$cgroup"
+	common_teardown
 }
 
 @test "--period 1 gives every page fault, with its address, function and file" {

@@ -16,7 +16,11 @@ submake = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shel
 C_FILES := $(sort $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] user/*/*/*.[ch] \
 	tests/*/*.[ch]))
 SHELL_FILES = $(shell grep -rlIE '^(\#!.*\b(ba)?sh|\#!.*bats|\# shellcheck shell=.*)$$' .ci scripts tests)
-TIDY_STAMPS = $(patsubst %.c,$(O)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# clang-tidy's analyzer takes nine tenths of its time, so it can be kept to some of the files.
+TIDIED := $(filter %.c,$(C_FILES))
+ANALYZED := $(TIDIED)
+TIDY_STAMPS = $(patsubst %.c,$(O)/tidy/%.analyzed,$(filter $(ANALYZED),$(TIDIED))) \
+	$(patsubst %.c,$(O)/tidy/%.ok,$(filter-out $(ANALYZED),$(TIDIED)))
 
 .PHONY: deps demo test-fresh lint format lint-format lint-shell lint-tidy
 
@@ -49,10 +53,20 @@ lint-shell:
 lint-tidy: $(TIDY_STAMPS)
 
 # The compiler's warnings are among the checks, which covers the tests that lint does not build.
-$(O)/tidy/%.ok: TIDY_FLAGS = $(USER_CPPFLAGS) $(WARNINGS)
-$(O)/tidy/tests/workloads/%.ok: TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE
-$(O)/tidy/bpf/%.ok: TIDY_FLAGS = $(BPF_CPPFLAGS)
-$(O)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(O)/libbttools.a
-	$(call step,TIDY)
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
-	$(Q)touch $@
+$(O)/tidy/%: TIDY_FLAGS = $(USER_CPPFLAGS) $(WARNINGS)
+$(O)/tidy/tests/workloads/%: TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE
+$(O)/tidy/bpf/%: TIDY_FLAGS = $(BPF_CPPFLAGS)
+TIDY_INPUTS = .clang-tidy $(filter %.h,$(C_FILES)) | $(O)/libbttools.a
+
+# $(call tidy,OPTIONS)
+define tidy
+$(call step,TIDY)
+$(Q)clang-tidy --quiet $(1) $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+$(Q)touch $@
+endef
+
+$(O)/tidy/%.analyzed: %.c $(TIDY_INPUTS)
+	$(call tidy)
+
+$(O)/tidy/%.ok: %.c $(TIDY_INPUTS)
+	$(call tidy,'--checks=-clang-analyzer-*')
