@@ -14,7 +14,10 @@
  *   copy       moves work() to anonymous memory, as programs do for huge pages
  *   again      a child runs this program anew, by its name, for a round
  *   touch      a child named toucher touches 1000 pages
- *   time       prints the seconds for 1000 rounds of only the USDT probe
+ *   time       prints the seconds for 100,000 hits of the USDT probe
+ *   time-work  the same for calls of work()
+ *   time-jump  the same for calls of jump(), which leaves for work() through a pointer
+ *   time-fork  the same for 500 children that exit at once
  */
 #define _SDT_HAS_SEMAPHORES 1
 #include <err.h>
@@ -189,15 +192,41 @@ static void touch(void)
 	waitpid(child, NULL, 0);
 }
 
-static void time_hits(void)
+static int (*volatile destination)(int) = work;
+
+__attribute__((noinline)) int jump(int sum)
+{
+	return destination(sum);
+}
+
+static void work_once(void)
+{
+	work(0);
+}
+
+static void jump_once(void)
+{
+	jump(0);
+}
+
+static void fork_once(void)
+{
+	pid_t child = fork();
+
+	if (!child)
+		_exit(0);
+	waitpid(child, NULL, 0);
+}
+
+static void print_time(void (*action)(void), int times)
 {
 	struct timespec start, end;
 
 	clock_gettime(CLOCK_MONOTONIC, &start);
-	for (int i = 0; i < 1000 * ROUND; i++)
-		hit();
+	while (times--)
+		action();
 	clock_gettime(CLOCK_MONOTONIC, &end);
-	printf("%.6f", end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) / 1e9);
+	printf("%.6f\n", end.tv_sec - start.tv_sec + (end.tv_nsec - start.tv_nsec) / 1e9);
 }
 
 static void take_step(const char *name)
@@ -205,16 +234,31 @@ static void take_step(const char *name)
 	static const struct {
 		const char *name;
 		void (*take)(void);
+		int timed; /* so many times */
 	} steps[] = {
-		{ "round", round_here },    { "sum", sum },	      { "look", look },
-		{ "fork", round_in_child }, { "siblings", siblings }, { "worker", worker },
-		{ "order", order },	    { "idlers", idlers },     { "copy", copy },
-		{ "again", again },	    { "time", time_hits },    { "touch", touch },
+		{ "round", round_here },
+		{ "sum", sum },
+		{ "look", look },
+		{ "fork", round_in_child },
+		{ "siblings", siblings },
+		{ "worker", worker },
+		{ "order", order },
+		{ "idlers", idlers },
+		{ "copy", copy },
+		{ "again", again },
+		{ "touch", touch },
+		{ "time", hit, 100000 },
+		{ "time-work", work_once, 100000 },
+		{ "time-jump", jump_once, 100000 },
+		{ "time-fork", fork_once, 500 },
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {
 		if (!strcmp(name, steps[i].name)) {
-			steps[i].take();
+			if (steps[i].timed)
+				print_time(steps[i].take, steps[i].timed);
+			else
+				steps[i].take();
 			fflush(stdout);
 			return;
 		}

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 # Whichever linker is the default, no RELRO segment shadows the semaphore.
-SUBJECT_FLAGS := -Wl,-z,norelro
+SUBJECT_FLAGS := -Wl,-z,norelro -Wno-missing-field-initializers
 
 workloads: $(O)/workloads/subject_rebuilt
 
