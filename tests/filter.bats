@@ -88,6 +88,7 @@ keeps() {
 	keeps 'uretprobe:requests:handle(twice:s32)' <<<'5 twice < -10'
 }
 
+# bats test_tags=smoke,cross
 @test "system calls are filtered by argument, path and result" {
 	keeps syscalls:sys_enter_openat <<-'END'
 		98 dfd == -7
@@ -98,6 +99,7 @@ keeps() {
 	keeps syscalls:sys_exit_lseek <<<'100 ret == -9'
 }
 
+# bats test_tags=smoke
 @test "tracepoints are filtered by their fields" {
 	keeps signal:signal_generate <<-'END'
 		3 sig == 10

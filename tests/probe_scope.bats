@@ -51,7 +51,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 	done
 }
 
-# bats test_tags=smoke
+# bats test_tags=smoke,cross
 @test "-p and -t patch their process and its later children, and not a copy that ran before" {
 	local flag
 

@@ -18,7 +18,7 @@ under() {
 	count -e $BOTH "${@:2}" -- sh -c "$1" >out 2>errors
 }
 
-# bats test_tags=smoke
+# bats test_tags=smoke,cross
 @test "a program that is replaced and then run has its counts withheld, with those until then" {
 	under './app round; mv new app; ./app round'
 	withheld './app was replaced'

@@ -17,6 +17,7 @@ teardown() {
 	common_teardown
 }
 
+# bats test_tags=smoke,cross
 @test "--period 1 gives every page fault, with its address, function and file" {
 	local page
 	page=$(getconf PAGESIZE)

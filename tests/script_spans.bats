@@ -46,6 +46,7 @@ btscript: spans that never ended: 3"
 	refuses 2 "sdt_span:end has no argument 'text'" btscript -i data "${SPAN[@]}" --key text
 }
 
+# bats test_tags=smoke
 @test "counters tell whether a span computed, slept or waited for a CPU" {
 	btscript -j "${SPAN[@]}" --counters task-clock,runq-wait,blocked-time \
 		--counters page-faults,voluntary-switches span_shapes costs >out

@@ -9,8 +9,9 @@ setup() {
 }
 
 teardown() {
-	common_teardown
+	end_spawned
 	[[ -z ${CGROUP:-} ]] || await rmdir "$CGROUPS/$CGROUP"/{a,b} "$CGROUPS/$CGROUP"
+	common_teardown
 }
 
 # Makes the cgroups $CGROUP/a and $CGROUP/b, and the script `work`, which calls 100 times in the
@@ -74,6 +75,7 @@ make_cgroups() {
 	run ! grep 'bpf(' calls
 }
 
+# bats test_tags=smoke
 @test "one run takes each event from the source that suits it" {
 	run -0 count -v -e "page-faults,$CALL,duration_time" -e "$GETPPID" --filter 'comm == "b"' \
 		-- scripted a=calls:100,faults:1000 b=calls:20
@@ -172,6 +174,7 @@ make_cgroups() {
 	matches "$(pick cache | head -n 1)" '^S0-D0-L[2-4]-ID0$'
 }
 
+# bats test_tags=smoke
 @test "-G counts each event in its cgroup, and a lone name covers all events and descendants" {
 	make_cgroups
 	local probe=usdt:$WORKLOADS/scripted:scripted:call

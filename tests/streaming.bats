@@ -182,10 +182,12 @@ lose() {
 	same "$(awk '{ print $1, $2 }' out | uniq -c | xargs)" "2 sh syscalls:sys_enter_write:"
 }
 
+# bats test_tags=smoke
 @test "ids are those of the tool's pid namespace, for a target nested deeper too" {
 	unshare -pf --mount-proc btscript -j -e "usdt:$WORKLOADS/family:family:work,sched:sched_process_exec" \
 		unshare -pf family plain 1 >out
-	same "$(jq -r '"\(.comm):\(.pid)/\(.tid)"' out | paste -sd' ')" "unshare:2/2 family:3/3 gen2:3/3"
+	# Starting the keeper takes the pids 3 to 5.
+	same "$(jq -r '"\(.comm):\(.pid)/\(.tid)"' out | paste -sd' ')" "unshare:2/2 family:6/6 gen2:6/6"
 }
 
 @test "without privilege there is one message with the remedy, and the command is not started" {
@@ -205,6 +207,7 @@ lose() {
 	[[ ! -e started ]]
 }
 
+# bats test_tags=smoke,cross
 @test "the verifier accepts a run with everything at its limit" {
 	local filter='n == 1' i
 

@@ -42,6 +42,7 @@ go() {
 	same "$status" 0
 }
 
+# bats test_tags=smoke,cross
 @test "threads that have exited keep their exact counts of a probe and of a system call" {
 	per_thread -e sdt_family:work,syscalls:sys_enter_getppid family stairs
 	same "$(counts sdt_family:work)" "stair1 1000 stair2 2000 stair3 3000 stair4 4000"
@@ -67,6 +68,7 @@ go() {
 	same "$(counts sdt_family:work)$(counts syscalls:sys_enter_getppid)" ""
 }
 
+# bats test_tags=smoke
 @test "-p counts threads born before and after attaching" {
 	start_family late
 	attach -e sdt_family:work -p "$target"
@@ -113,6 +115,7 @@ go() {
 	contains "$(<counts.csv)" "[overflow],85,"
 }
 
+# bats test_tags=smoke,cross
 @test "switches and faults add up to what the kernel says of the process" {
 	local switches
 

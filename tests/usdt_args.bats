@@ -68,6 +68,7 @@ sdt_cc:memory arg1=40 arg2=22 arg3=66"
 		"sdt_op:sizes arg1=131328 arg2=197121 arg3=$sixteen arg4=${sixteen}1011121314151617 arg5=?"
 }
 
+# bats test_tags=smoke,cross
 @test "an untouched literal, an empty string, NULL and a bad pointer all differ" {
 	same "$(trace -e 'sdt_text:string(s:str)' -- probe_strings)" 'sdt_text:string s="untouched"
 sdt_text:string s=""

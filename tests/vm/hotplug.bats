@@ -45,6 +45,7 @@ counts_or_reports() {
 	(($(total counts page-faults) >= 10000)) || contains "$output" "CPU"
 }
 
+# bats test_tags=smoke
 @test "counts by thread on a CPU that came back are complete, or reported not to be" {
 	counts_or_reports --per-thread
 }

@@ -7,13 +7,14 @@ without_btf() {
 	unshare -m bash -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' - "$@"
 }
 
-@test "probes attach through one uprobe-multi link where there is one, else through perf events" {
+# bats test_tags=smoke
+@test "system-wide probes attach through one uprobe-multi link where there is one, else through perf events" {
 	local expected=perf
 
 	! grep -qw bpf_uprobe_multi_link_attach /proc/kallsyms || expected=uprobe_multi
 	spawn btstat -j -o counts -e "$HIT"
 	await is_running "$spawned"
-	grep -qx "link_type:.$expected" "/proc/$spawned"/fdinfo/*
+	grep -qx "link_type:.$expected" "/proc/$(pgrep -nx bttools-keeper)"/fdinfo/*
 	hits 1000 2
 	kill -INT "$spawned"
 	reap "$spawned"

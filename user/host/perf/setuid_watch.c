@@ -46,8 +46,10 @@ static int open_rings(struct setuid_watch *watch, const struct target *target, p
 	prefers_cpus =
 		cpus.count > MAX_COPIED_EVENTS || tids.count * cpus.count > MAX_THREAD_EVENTS;
 	if ((!prefers_cpus ||
-	     sideband_rings_open(&watch->rings, &cpus, (struct sideband_scope){ NULL, -1 }, err)) &&
-	    sideband_rings_open(&watch->rings, &cpus, (struct sideband_scope){ &tids, -1 }, err))
+	     sideband_rings_open(&watch->rings, &cpus, (struct sideband_scope){ NULL, -1, true },
+				 err)) &&
+	    sideband_rings_open(&watch->rings, &cpus, (struct sideband_scope){ &tids, -1, true },
+				err))
 		return -1;
 	return 0;
 }

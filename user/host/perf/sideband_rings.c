@@ -13,7 +13,7 @@
 
 /* The larger is all that kernel.perf_event_mlock_kb allows by default. */
 #define RING_SIZE (512 * 1024)
-#define RING_SIZE_WITH_MANY_CPUS (128 * 1024)
+#define SMALL_RING_SIZE (128 * 1024)
 #define MANY_CPUS 32
 
 static int open_event(struct sideband_rings *rings, struct perf_place place, struct error *err)
@@ -86,7 +86,8 @@ int sideband_rings_open(struct sideband_rings *rings, const struct id_list *cpus
 {
 	rings->follow_threads = scope.threads;
 	rings->mapped_size =
-		getpagesize() + (cpus->count < MANY_CPUS ? RING_SIZE : RING_SIZE_WITH_MANY_CPUS);
+		getpagesize() +
+		(cpus->count < MANY_CPUS && !scope.is_brief ? RING_SIZE : SMALL_RING_SIZE);
 	for (size_t i = 0; i < cpus->count; i++) {
 		if (open_on_cpu(rings, (int)cpus->ids[i], scope, err)) {
 			sideband_rings_close(rings);

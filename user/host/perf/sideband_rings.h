@@ -21,6 +21,7 @@ struct sideband_rings {
 struct sideband_scope {
 	const struct id_list *threads; /* or NULL */
 	int cgroup_fd;		       /* or -1 */
+	bool is_brief; /* the records are read as they come, so small rings will do */
 };
 
 int sideband_rings_open(struct sideband_rings *rings, const struct id_list *cpus,
