@@ -64,9 +64,8 @@ static uint32_t taken_if(uint32_t code)
 	return code & 1 ? ~conditions[code >> 1] : conditions[code >> 1];
 }
 
-enum flow guess_arm64(struct cursor code, uint64_t address, uint64_t *target)
+static enum flow direct_flow_of(uint32_t word, uint64_t address, uint64_t *target)
 {
-	uint32_t word = cursor_u32(&code);
 	int64_t words;
 
 	if (is(word, B) || is(word, BL))
@@ -81,6 +80,13 @@ enum flow guess_arm64(struct cursor code, uint64_t address, uint64_t *target)
 		return FLOW_NEXT;
 	*target = address + words * 4;
 	return is(word, BL) ? FLOW_CALL : FLOW_JUMP;
+}
+
+enum flow guess_arm64(const uint8_t *bytes, uint64_t address, uint64_t *target)
+{
+	struct cursor code = cursor_over(bytes, GUESS_SIZE);
+
+	return direct_flow_of(cursor_u32(&code), address, target);
 }
 
 /* For all but direct calls and jumps. */
@@ -137,10 +143,9 @@ struct instruction decode_arm64(struct cursor *code, uint64_t address)
 {
 	struct instruction out = { .address = address, .size = MIN(code->left, 4) };
 	struct cursor bytes = cursor_slice(code, out.size);
-	uint32_t word;
+	uint32_t word = cursor_u32(&bytes);
 
-	out.flow = guess_arm64(bytes, address, &out.target);
-	word = cursor_u32(&bytes);
+	out.flow = direct_flow_of(word, address, &out.target);
 	if (bytes.failed || address % 4)
 		out.flow = FLOW_UNKNOWN;
 	else if (out.flow == FLOW_NEXT)

@@ -128,6 +128,22 @@ static void add_inlet(struct code_map *map, struct region *from, enum flow flow,
 	last->to_middle |= target != to->start;
 }
 
+/* A block of the file's code. A guess at its last byte still reads within `bytes`. */
+struct window {
+	uint64_t start;
+	uint64_t end; /* of the addresses that it serves */
+	uint8_t bytes[BLOCK_SIZE + GUESS_SIZE];
+};
+
+static bool move_window(struct window *window, const struct elf_file *file, uint64_t address)
+{
+	size_t size = elf_file_read_at(file, address, window->bytes, sizeof(window->bytes));
+
+	window->start = address;
+	window->end = address + MIN(size, BLOCK_SIZE);
+	return size;
+}
+
 /*
  * Only the whole file can tell whether anything else leads into a function. To decode it all would
  * take seconds, so this takes every byte for the start of an instruction; the few regions that
@@ -136,29 +152,19 @@ static void add_inlet(struct code_map *map, struct region *from, enum flow flow,
 static int find_inlets(struct code_map *map, struct error *err)
 {
 	bool is_x86 = map->file->machine == EM_X86_64;
-	uint8_t *block AUTO_FREE = xcalloc(1, BLOCK_SIZE);
-	uint64_t block_start = 0, refill_at = 0, target;
-	size_t size = 0;
+	__typeof__(&guess_x86) guess = is_x86 ? guess_x86 : guess_arm64;
+	struct window *window AUTO_FREE = xcalloc(1, sizeof(*window));
+	uint64_t target;
 
 	for (size_t i = 0; i < map->nr_regions; i++) {
 		struct region *from = &map->regions[i];
 
 		for (uint64_t at = from->start; at < from->end; at += is_x86 ? 1 : 4) {
-			struct cursor code;
 			enum flow flow;
 
-			if (at >= refill_at) {
-				block_start = at;
-				size = elf_file_read_at(map->file, at, block, BLOCK_SIZE);
-				if (!size)
-					return fail(
-						err,
-						"the ELF file is damaged: cannot read its code");
-				refill_at = at + MIN(size, BLOCK_SIZE - MAX_INSTRUCTION_SIZE);
-			}
-			code = cursor_over(block + (at - block_start), size - (at - block_start));
-			flow = is_x86 ? guess_x86(code, at, &target)
-				      : guess_arm64(code, at, &target);
+			if (at >= window->end && !move_window(window, map->file, at))
+				return fail(err, "the ELF file is damaged: cannot read its code");
+			flow = guess(window->bytes + (at - window->start), at, &target);
 			if (flow != FLOW_NEXT && !region_holds(from, target))
 				add_inlet(map, from, flow, target);
 		}

@@ -5,8 +5,6 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-#define MAX_INSTRUCTION_SIZE 15
-
 enum flow {
 	FLOW_NEXT,
 	FLOW_PADDING,
@@ -46,9 +44,12 @@ int x86_decoder_load(struct error *err);
 struct instruction decode_x86(struct cursor *code, uint64_t address);
 struct instruction decode_arm64(struct cursor *code, uint64_t address);
 
+/* How many bytes a guess may read. */
+#define GUESS_SIZE 6
+
 /*
- * Much faster than decoding: what the bytes at `code` would be, if an instruction started there.
+ * Much faster than decoding: what these bytes would be, if an instruction started there.
  * Gives FLOW_CALL or FLOW_JUMP with *target for one that is direct, and otherwise FLOW_NEXT.
  */
-enum flow guess_x86(struct cursor code, uint64_t address, uint64_t *target);
-enum flow guess_arm64(struct cursor code, uint64_t address, uint64_t *target);
+enum flow guess_x86(const uint8_t *bytes, uint64_t address, uint64_t *target);
+enum flow guess_arm64(const uint8_t *bytes, uint64_t address, uint64_t *target);

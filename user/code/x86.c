@@ -192,8 +192,9 @@ struct instruction decode_x86(struct cursor *code, uint64_t address)
 	return out;
 }
 
-enum flow guess_x86(struct cursor code, uint64_t address, uint64_t *target)
+enum flow guess_x86(const uint8_t *bytes, uint64_t address, uint64_t *target)
 {
+	struct cursor code = cursor_over(bytes, GUESS_SIZE);
 	uint8_t opcode = cursor_u8(&code);
 
 	if (opcode == JUMP_SHORT || (opcode & 0xf0) == JUMP_SHORT_IF)
