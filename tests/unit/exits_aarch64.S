@@ -74,6 +74,11 @@ function offsets
 at offsets_2; ret
 end offsets
 
+// to_offsets => it leaves by an instruction that cannot be probed
+function to_offsets
+	b offsets
+end to_offsets
+
 // sum_of_pointers => it jumps through a pointer
 function sum_of_pointers
 	add x0, x0, x1

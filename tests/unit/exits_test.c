@@ -89,9 +89,9 @@ int main(int argc UNUSED, char **argv)
 {
 	const char *directory = dirname(argv[0]);
 
-	CHECK_INT(check_file(directory, "x86_64", ""), 37);
-	CHECK_INT(check_file(directory, "x86_64", "_stripped"), 37);
-	CHECK_INT(check_file(directory, "aarch64", ""), 25);
-	CHECK_INT(check_file(directory, "aarch64", "_stripped"), 25);
+	CHECK_INT(check_file(directory, "x86_64", ""), 39);
+	CHECK_INT(check_file(directory, "x86_64", "_stripped"), 39);
+	CHECK_INT(check_file(directory, "aarch64", ""), 26);
+	CHECK_INT(check_file(directory, "aarch64", "_stripped"), 26);
 	return 0;
 }

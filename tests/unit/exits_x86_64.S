@@ -98,6 +98,19 @@ function offsets
 .Lcase_2: at offsets_2; ret
 end offsets
 
+// restarts => RETURN restarts_1
+// to_restarts => it leaves by an instruction that cannot be probed
+function restarts
+	lea .Lrestarts(%rip), %rdx
+	movslq (%rdx,%rdi,4), %rax
+	add %rdx, %rax
+	jmp *%rax
+.Llast_case: at restarts_1; ret
+end restarts
+function to_restarts
+	jmp restarts
+end to_restarts
+
 // Nothing but its table leads to its cold part, so that might be another function's.
 // cold_case => it jumps to code that is not the start of a function
 function cold_case
@@ -276,6 +289,7 @@ end cold_case.cold
 
 	.section .rodata
 .Loffsets: .long .Lcase_1 - .Loffsets, .Lcase_2 - .Loffsets, 0
+.Lrestarts: .long restarts - .Lrestarts, .Llast_case - .Lrestarts, 0
 .Lone_case: .long .Lonly_case - .Lone_case, 0
 .Lcold_cases: .long .Lhot_case - .Lcold_cases, cold_case.cold - .Lcold_cases, 0
 .Lnear_handlers: .byte 0xff

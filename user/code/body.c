@@ -111,7 +111,7 @@ static enum doubt adopt_parts(struct assembly *assembly, struct region *part)
 	return doubt;
 }
 
-/* If so, calls of another function would leave by this one's exits. */
+/* Whether calls of another function may leave by this one's exits. A dead end has none. */
 static bool is_shared(const struct assembly *assembly, const struct region *part)
 {
 	bool is_head = part == assembly->parts[0];

@@ -29,6 +29,18 @@ static const struct instruction *writer_of(const struct sweep *sweep, const stru
 	return NULL;
 }
 
+/* A case at the function's first instruction is a loop, at which no probe can tell it from others.
+ */
+static void add_loop(struct sweep *sweep)
+{
+	*ARRAY_PUSH(sweep->outlets, sweep->nr_outlets) = (struct outlet){
+		.kind = OUTLET_JUMP,
+		.taken_if = NOT_BY_FLAGS,
+		.address = sweep->region->start,
+		.target = sweep->region->start,
+	};
+}
+
 /*
  * Whether a table of this region's cases starts at `table`. Nothing tells its length, so it is read
  * for as long as it makes sense, which may be too long.
@@ -49,9 +61,11 @@ static bool read_table(struct sweep *sweep, uint64_t table, uint64_t limit, size
 								      sizeof(block)));
 		target = width == 4 ? table + (int32_t)cursor_u32(&entries) : cursor_u64(&entries);
 		other = code_map_find(sweep->map, target);
-		if (entries.failed || target == sweep->region->start)
+		if (entries.failed)
 			break;
-		if (sweep_find(sweep, target))
+		if (target == sweep->region->start)
+			add_loop(sweep);
+		else if (sweep_find(sweep, target))
 			has_own_case = true;
 		else if (target == sweep->region->end) /* a case that cannot happen */
 			continue;
@@ -163,6 +177,9 @@ bool sweep_resolve_switches(struct sweep *sweep)
 		    (is_x86 && is_x86_switch(sweep, jump, &tables)))
 			continue;
 		if (!is_x86 && is_arm64_switch(sweep, jump)) {
+			/* Its table is not read, so any case may be one that needs no frame. */
+			if (code_map_frame_at(sweep->map, jump->address) != FRAME_SET_UP)
+				add_loop(sweep);
 			nr_bases++;
 			continue;
 		}
