@@ -60,6 +60,23 @@ probe_app:work_sum 1"
 	refuses 2 IFUNC btscript --list uprobe:libc:memcpy
 }
 
+@test "with --children, probes are looked for in the descendants' programs too" {
+	local parent
+
+	mkdir bin
+	cp "$WORKLOADS/guarded" bin/worker
+	mkfifo steps answers
+	spawn bash -c 'bin/worker steps >answers; exit'
+	parent=$spawned
+	exec {answers}<answers 4>steps
+	read -r -t 60 answer <&"$answers"
+	same "$answer" ready
+	refuses 2 'no file, program or library' btscript --list uprobe:worker:main -p "$parent"
+	contains "$(btscript --list uprobe:worker:main --children -p "$parent")" "[1 site in $PWD/bin/worker]"
+	same "$(btscript --list 'sdt_guarded:*' --children -p "$parent" | awk '{ print $1 }' | xargs)" \
+		'sdt_guarded:inlined sdt_guarded:one sdt_guarded:three sdt_guarded:two'
+}
+
 @test "an unknown function gets near names" {
 	refuses 2 'did you mean work_sum' btscript -e uprobe:./app:work_smu -- ./app
 	refuses 2 stripped btscript -e uprobe:operands_stripped:fire_compiled -- operands_stripped

@@ -1,11 +1,11 @@
 #!/usr/bin/env bats
 # Return probes leave the program as it is, and see every return.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2153
 
 load helpers
 load probes
 
-BUILDS=(returns_{gcc_O0,gcc_O2,gcc_stripped,clang_O0,clang_O2})
+VARIANTS=(returns_{gcc_O0,gcc_O2,gcc_stripped,clang_O0,clang_O2})
 
 setup() {
 	common_setup
@@ -24,7 +24,7 @@ right_spans() {
 plays() {
 	local build
 
-	for build in "${BUILDS[@]}"; do
+	for build in "${VARIANTS[@]}"; do
 		echo "$build"
 		same "$("$build" "$1")" "$2"
 		run -0 --separate-stderr btscript -j -o spans --begin "uprobe:$build:$1_*[!d](id)" \
@@ -79,7 +79,7 @@ plays() {
 @test "btstat counts the same returns, and none for a function that has no exit" {
 	local build
 
-	for build in "${BUILDS[@]}"; do
+	for build in "${VARIANTS[@]}"; do
 		cp "$WORKLOADS/$build" app
 		btstat -x, -o counts.csv -e 'uretprobe:./app:tail_*,uretprobe:./app:common_end' \
 			-e uretprobe:./app:longjmp_tail,uretprobe:./app:never_returns -- ./app tail longjmp never

@@ -9,7 +9,14 @@
 #include "code/listing.h"
 #include "code/unwinding.h"
 
+const char *__lsan_default_suppressions(void);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* These leak a little on some damaged files. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so\nleak:libdw.so\n";
+}
 
 static void check_function(struct code_map *map, uint64_t function)
 {

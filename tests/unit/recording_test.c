@@ -129,7 +129,6 @@ static void test_stack_pointers_travel(void)
 	const size_t count = 100000;
 	struct record *records AUTO_FREE = xcalloc(count, sizeof(*records));
 	struct buf expected AUTO(buf_free) = { 0 }, bytes AUTO(buf_free) = { 0 };
-	struct replayed got AUTO(replayed_free) = { 0 };
 
 	dump_info(&expected, &sample_info);
 	for (size_t i = 0; i < count; i++) {
@@ -138,7 +137,9 @@ static void test_stack_pointers_travel(void)
 		dump_record(&expected, &sample_info, &records[i]);
 	}
 	bytes = record_all(&sample_info, records, count);
-	got = replay(&bytes);
+
+	struct replayed got AUTO(replayed_free) = replay(&bytes);
+
 	CHECK(!strcmp(buf_string(&got.text), buf_string(&expected)));
 }
 
