@@ -24,6 +24,11 @@ is_patched() {
 	[[ ${1% *} != "${untouched% *}" && ${1#* } == 1 ]]
 }
 
+# Whether a run deletes this group of events.
+is_swept() {
+	btstat -o /dev/null -e "$BOTH" -- true && is_not_defined "$1"
+}
+
 # Makes ./app setuid, for a user that is neither root nor nobody.
 make_setuid() {
 	share
@@ -37,7 +42,7 @@ make_setuid() {
 
 	for tool_name in btstat btscript; do
 		mkfifo go
-		attach "$tool_name" -o out -e $BOTH -- sh -c './app look >inside; echo >go; read -r _ <go'
+		attach "$tool_name" -o out -e "$BOTH" -- sh -c './app look >inside; echo >go; read -r _ <go'
 		read -r _ <go
 		is_patched "$(<inside)"
 		same "$(./app look)" "$untouched"
@@ -61,7 +66,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 	exec {other}>other/steps
 	start_stepped ./app
 	for flag in -p -t; do
-		attach btstat -x, -o counts.csv -e $BOTH "$flag" "$target" {other}>&- 2>errors
+		attach btstat -x, -o counts.csv -e "$BOTH" "$flag" "$target" {other}>&- 2>errors
 		step look
 		is_patched "$answer"
 		step round
@@ -84,7 +89,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 # bats test_tags=smoke
 @test "--probe-scope file patches every process, and still counts only the target" {
 	start_stepped ./app
-	attach btstat -x, -o counts.csv --probe-scope file -e $BOTH -p "$target"
+	attach btstat -x, -o counts.csv --probe-scope file -e "$BOTH" -p "$target"
 	is_patched "$(./app round look)"
 	step round
 	step fork
@@ -95,9 +100,9 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 
 # bats test_tags=smoke
 @test "children that take turns on a CPU and end one by one lose no hit" {
-	same "$(count -e $BOTH -- ./app siblings 2>errors)" "$(rounds 9)"
+	same "$(count -e "$BOTH" -- ./app siblings 2>errors)" "$(rounds 9)"
 	has_no_note
-	count -e $BOTH -- sh -c '(./app siblings; true); ./app again; true' 2>errors
+	count -e "$BOTH" -- sh -c '(./app siblings; true); ./app again; true' 2>errors
 	# Where the kernel may have taken probes away, that is said.
 	[[ -s errors ]] || same "$(counted)" "$(rounds 10)"
 	has_no_note
@@ -116,7 +121,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 
 @test "--no-inherit follows a thread's exec and outlives a leader, and counts no child" {
 	same "$(count --no-inherit -e sdt_family:work -- family usurp 2>errors)" 'sdt_family:work 211'
-	same "$(count --no-inherit -e $BOTH -- ./app round fork again 2>>errors)" "$(rounds 1)"
+	same "$(count --no-inherit -e "$BOTH" -- ./app round fork again 2>>errors)" "$(rounds 1)"
 	start_stepped library_user_linked
 	step leave
 	await grep -q '^State:.Z' "/proc/$target/status"
@@ -131,13 +136,13 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 @test "--children takes in a server's workers, and without it they are left alone" {
 	start_stepped ./app
 	step worker
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" 2>errors
 	step order
 	kill -INT "$tool"
 	reap "$tool"
 	same "$(counted)" "$(rounds 0)"
 
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target" --children 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" --children 2>errors
 	local counting=$tool
 	attach btscript -o trace.txt -F sym -e uprobe:./app:work -p "$target" --children 2>>errors
 	step order
@@ -152,18 +157,18 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 }
 
 @test "--children of the tool's own parent leaves out the tool and its command" {
-	sh -c 'btstat -x, -o counts.csv -e "$0" -p $$ --children -- ./app round look; true' $BOTH >seen
+	sh -c 'btstat -x, -o counts.csv -e "$0" -p $$ --children -- ./app round look; true' "$BOTH" >seen
 	same "$(<seen)" "$untouched"
 	same "$(counted)" "$(rounds 0)"
 }
 
 @test "a command's own setuid exec misses nothing, and one further down is counted or doubted" {
 	make_setuid
-	same "$(count -e $BOTH -- ./app round 2>errors)" "$(rounds 1)"
+	same "$(count -e "$BOTH" -- ./app round 2>errors)" "$(rounds 1)"
 	has_no_note
 
 	mkfifo steps answers
-	attach btstat -x, -o counts.csv -e $BOTH -- sh -c './app steps >answers; true' 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -- sh -c './app steps >answers; true' 2>errors
 	exec {answers}<answers {steps}>steps
 	read -r _ <&"$answers"
 	await eval 'step look; is_patched "$answer"'
@@ -197,7 +202,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 
 	start_stepped ./app
 	for signal in INT TERM KILL; do
-		attach setsid btscript -o trace.txt -e $BOTH,uretprobe:./app:work -p "$target"
+		attach setsid btscript -o trace.txt -e "$BOTH",uretprobe:./app:work -p "$target"
 		group=$(group_of_keeper)
 		is_defined "$group"
 		kill "-$signal" -- "-$tool"
@@ -213,7 +218,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 	local dead live
 
 	start_stepped ./app
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" 2>errors
 	dead=$(group_of_keeper)
 	kill -KILL "$(keepers)"
 	await has_no_keeper
@@ -222,9 +227,9 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 	reap "$tool"
 	withheld 'was killed'
 
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target"
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target"
 	live=$(group_of_keeper)
-	await eval 'btstat -o /dev/null -e $BOTH -- true && is_not_defined "$dead"'
+	await is_swept "$dead"
 	is_defined "$live"
 	step round
 	finish
@@ -232,7 +237,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 }
 
 @test "the first process of a pid namespace takes its events with it" {
-	unshare -pf --mount-proc btstat -o out -e $BOTH -- sh -c 'mount -t tracefs none /sys/kernel/tracing
+	unshare -pf --mount-proc btstat -o out -e "$BOTH" -- sh -c 'mount -t tracefs none /sys/kernel/tracing
 		for keeper in $(pgrep -x bttools-keeper); do cat /proc/"$keeper"/fdinfo/*; done' >locks
 	is_not_defined "$(printf 'bttools_%08x' "$(awk '$3 == "OFDLCK" { print $NF }' locks)")"
 	grep -q OFDLCK locks
@@ -240,7 +245,7 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 
 @test "the tool leaves 100 live processes behind, and they lose their breakpoints" {
 	start_stepped ./app
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target"
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target"
 	step idlers
 	step round
 	kill -INT "$tool"
@@ -258,10 +263,10 @@ print(mmap.mmap(f.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ)[:] == f.read())
 	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv -e sdt_family:work -- ./family stairs 2>errors
 	same "$(counted)" 'sdt_family:work 10000'
 	has_no_note
-	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv -e $BOTH -- ./app round fork 2>errors
+	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv -e "$BOTH" -- ./app round fork 2>errors
 	same "$(counted)" "$(rounds 1)"
 	matches "$(<errors)" 'forked.*root.*--probe-scope file'
-	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv --probe-scope file -e $BOTH -- ./app round fork 2>errors
+	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv --probe-scope file -e "$BOTH" -- ./app round fork 2>errors
 	same "$(counted)" "$(rounds 2)"
 	has_no_note
 	as_nobody "${CAPABLE[@]}" ./btstat -x, -o counts.csv -e sdt_family:work -- ./family usurp 2>errors

@@ -15,7 +15,7 @@ setup() {
 
 # under SCRIPT [FLAG...]: counts both events while a shell runs the script.
 under() {
-	count -e $BOTH "${@:2}" -- sh -c "$1" >out 2>errors
+	count -e "$BOTH" "${@:2}" -- sh -c "$1" >out 2>errors
 }
 
 # bats test_tags=smoke,cross
@@ -37,7 +37,7 @@ under() {
 
 @test "btscript says why its events are missing, while it runs" {
 	mkfifo go
-	attach btscript -o trace.txt -e $BOTH -- sh -c 'mv new app; ./app round; read -r _ <go' 2>errors
+	attach btscript -o trace.txt -e "$BOTH" -- sh -c 'mv new app; ./app round; read -r _ <go' 2>errors
 	await grep -q 'events are missing: ./app was replaced' errors
 	echo >go
 	reap "$tool"
@@ -58,7 +58,7 @@ under() {
 
 @test "a process that runs on in a replaced file is counted, until it runs the new one" {
 	start_stepped ./app
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" 2>errors
 	mv new app
 	step round
 	step fork
@@ -67,7 +67,7 @@ under() {
 	same "$(counted)" "$(rounds 2)"
 	has_no_note
 
-	attach btstat -x, -o counts.csv -e $BOTH -p "$target" 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" 2>errors
 	step again
 	finish
 	withheld replaced
@@ -88,7 +88,7 @@ under() {
 @test "a writer is let through while the tool is stopped, and only that file's events are withheld" {
 	cp "$WORKLOADS/hits" .
 	mkfifo go
-	attach btstat -x, -o counts.csv -e $BOTH,usdt:./hits:hits:hit -- sh -c 'read -r _ <go; ./hits 7' 2>errors
+	attach btstat -x, -o counts.csv -e "$BOTH",usdt:./hits:hits:hit -- sh -c 'read -r _ <go; ./hits 7' 2>errors
 	kill -STOP "$tool"
 	timeout 30 cp new app
 	kill -CONT "$tool"
@@ -137,7 +137,7 @@ under() {
 		cd merged
 		btstat -x, -o ../../before.csv -e "$0" -- ./app round
 		btstat -x, -o ../../counts.csv -e "$0" -- sh -c "chmod +x app; ./app round"
-		btstat -x, -o ../../after.csv -e "$0" -- sh -c "chmod +x app; ./app round"' $BOTH 2>errors
+		btstat -x, -o ../../after.csv -e "$0" -- sh -c "chmod +x app; ./app round"' "$BOTH" 2>errors
 	withheld overlay
 	same "$(cut -d, -f1 before.csv after.csv | grep -cx 100)" 4
 }

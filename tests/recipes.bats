@@ -3,6 +3,7 @@
 # bats file_tags=host
 
 load helpers
+load postgres
 
 setup() {
 	common_setup
@@ -11,11 +12,7 @@ setup() {
 }
 
 teardown() {
-	# A fast shutdown, in which the server ends its own children and frees its shared memory.
-	if [[ -v postmaster ]]; then
-		kill -INT "$postmaster"
-		reap "$postmaster"
-	fi
+	stop_postgres
 	common_teardown
 }
 
@@ -38,33 +35,6 @@ copy_python() {
 	mkdir bin
 	cp /usr/bin/python3.11 bin
 	PATH=$PWD/bin:$PATH
-}
-
-# The server finds its files relative to its binary, so the copy keeps Debian's layout.
-copy_postgres() {
-	local from=${WORKLOADS%/*}/servers programs=usr/lib/postgresql/15 data=usr/share/postgresql/15
-
-	[[ -x $from/$programs/bin/postgres ]] || from=
-	[[ -x $from/$programs/bin/postgres ]] || missing postgresql-15
-	mkdir -p $programs/{bin,lib} ${data%/*}
-	cp "$from/$programs"/bin/{postgres,initdb,pgbench} $programs/bin
-	cp "$from/$programs"/lib/{plpgsql,dict_snowball}.so $programs/lib
-	cp -r "$from/$data" $data
-	chmod -R a+rX usr
-	PATH=$PWD/$programs/bin:$PATH
-}
-
-# It listens only on a socket in this test's directory.
-start_postgres() {
-	copy_postgres
-	share
-	unset "${!PG@}"
-	export PGDATA=$PWD/data PGHOST=$PWD PGUSER=shop PGDATABASE=postgres
-	as_nobody initdb --no-sync --auth=trust --username=shop >initdb.log
-	spawn setpriv --reuid=65534 --regid=65534 --clear-groups --pdeathsig=INT \
-		postgres -k "$PGHOST" -c listen_addresses= -c jit=off -c autovacuum=off 2>postgres.log
-	postmaster=$spawned
-	await grep -qs '^ready' data/postmaster.pid
 }
 
 # Prints the value of NAME=VALUE on each line of standard input.
@@ -104,6 +74,7 @@ values_of() {
 @test "Catch slow PostgreSQL queries, and see where the time went" {
 	local line
 
+	copy_postgres
 	start_postgres
 	follow_recipe
 	same "$(grep -cF 'query="SELECT pg_sleep(0.05);"' <<<"$output")" 2
