@@ -34,6 +34,88 @@ struct {
 	__type(value, struct mark);
 } marks SEC(".maps");
 
+/* Those that have ever left a mark. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, bool);
+} marking_processes SEC(".maps");
+
+/* A mark of this `event` says that the call passed its filter. */
+#define PASSED_FILTER 0xffffffffU
+
+static __always_inline struct mark_key key_of(const struct hit *hit, __u32 event)
+{
+	return (struct mark_key){ hit->entry_sp, hit->function, bpf_get_current_pid_tgid() >> 32,
+				  event };
+}
+
+static __always_inline bool leave_mark(const struct mark_key *key, const struct mark *mark)
+{
+	if (!bpf_map_lookup_elem(&marking_processes, &key->process))
+		bpf_map_update_elem(&marking_processes, &key->process, &(bool){ true }, BPF_ANY);
+	return !bpf_map_update_elem(&marks, key, mark, BPF_ANY);
+}
+
+struct handover {
+	__u32 from;
+	__u32 to; /* 0 to drop them */
+};
+
+static long hand_over_mark(void *map, const struct mark_key *key, const struct mark *mark,
+			   const struct handover *handover)
+{
+	struct mark_key copy = *key;
+	struct bt_site *site;
+
+	if (key->process != handover->from)
+		return 0;
+	if (!handover->to) {
+		bpf_map_delete_elem(&marks, &copy);
+		return 0;
+	}
+	copy.process = handover->to;
+	site = element(&sites, key->event);
+	if (!leave_mark(&copy, mark) && site)
+		miss_at(site, mark->calls);
+	return 0;
+}
+
+/* A child returns from the calls that were under way at its fork; a dead process, from none. */
+static __always_inline void hand_over_marks(struct handover handover)
+{
+	if (bpf_map_lookup_elem(&marking_processes, &handover.from))
+		bpf_for_each_map_elem(&marks, hand_over_mark, &handover, 0);
+	if (!handover.to)
+		bpf_map_delete_elem(&marking_processes, &handover.from);
+}
+
+/*
+ * A call that is rejected has no record, so its return would be paired with the last that was left
+ * open at this stack pointer. Such a return is told by the lack of a mark.
+ */
+static __always_inline void note_verdict(struct hit *hit, bool passed)
+{
+	struct mark_key key;
+
+	hit->function = hit->ip;
+	key = key_of(hit, PASSED_FILTER);
+	if (passed)
+		leave_mark(&key, &(struct mark){});
+	else
+		bpf_map_delete_elem(&marks, &key);
+}
+
+static __always_inline void recall_verdict(struct hit *hit)
+{
+	struct mark_key key = key_of(hit, PASSED_FILTER);
+
+	if (bpf_map_delete_elem(&marks, &key))
+		hit->entry_sp = BT_CALL_WAS_DROPPED;
+}
+
 /* Before Linux 6.6 the helper knows nothing of uprobes, but their dispatcher leaves a note. */
 static __always_inline __u64 returning_function(void *ctx)
 {
@@ -46,16 +128,14 @@ static __always_inline __u64 returning_function(void *ctx)
 /* Returns how many calls of the probed function end at this instruction. */
 static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *site, __u32 flags)
 {
-	struct mark_key key = { hit->entry_sp, hit->function, bpf_get_current_pid_tgid() >> 32,
-				site->event };
+	struct mark_key key = key_of(hit, site->event);
 	struct mark *mark = site->follows_jump ? bpf_map_lookup_elem(&marks, &key) : NULL;
 	struct mark next = {};
 
 	next.calls = site->is_own + (mark ? mark->calls : 0);
 	next.in_flight = true;
 	if (site->role == BT_JUMP) {
-		if (next.calls && site->taken_if >> flags & 1 &&
-		    bpf_map_update_elem(&marks, &key, &next, BPF_ANY))
+		if (next.calls && site->taken_if >> flags & 1 && !leave_mark(&key, &next))
 			miss_at(site, next.calls);
 		return 0;
 	}

@@ -117,6 +117,29 @@ int event_users(__u64 *args)
 	return event ? BPF_CORE_READ(event, tp_event, perf_refcount) ?: 1 : 0;
 }
 
+/* Return probes */
+
+SEC("raw_tp/task_newtask")
+int copy_marks(__u64 *args)
+{
+	struct task_struct *child = (struct task_struct *)args[0];
+
+	if (!(args[1] & CLONE_THREAD))
+		hand_over_marks((struct handover){ bpf_get_current_pid_tgid() >> 32,
+						   BPF_CORE_READ(child, tgid) });
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exit")
+int drop_marks(void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!task->signal->live.counter)
+		hand_over_marks((struct handover){ task->tgid, 0 });
+	return 0;
+}
+
 /* Counting */
 
 SEC("tp_btf/sched_switch")
@@ -191,17 +214,19 @@ static __always_inline void fault_in_args(const struct hit *hit, const struct bt
 		fault_in(hit, &site->args[i]);
 }
 
-static __always_inline void handle_at(void *ctx, struct hit *hit, const struct bt_site *site,
+/* Returns whether the filter passed it. */
+static __always_inline bool handle_at(void *ctx, struct hit *hit, const struct bt_site *site,
 				      enum origin origin)
 {
 	if (origin == FROM_SLEEPABLE_UPROBE)
 		fault_in_args(hit, site);
 	if (config.most_tests && !filter_accepts(ctx, hit, site, origin))
-		return;
+		return false;
 	if (config.streams && site->total == BT_STREAMED)
 		stream(ctx, hit, site, origin);
 	else
 		count(hit, site);
+	return true;
 }
 
 static __always_inline void handle(void *ctx, struct hit *hit, enum origin origin)
@@ -220,13 +245,19 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 {
 	struct bt_site *site = hit ? element(&sites, hit->site) : NULL;
 	__u32 times;
+	bool passed;
 
 	if (!site)
 		return 0;
 	times = config.has_roles ? follow_call(registers->words, hit, site) : 1;
+	if (!times)
+		return site->next;
 	hit->repeats = times - 1;
-	if (times)
-		handle_at(registers, hit, site, origin);
+	if (config.has_marks && site->has_filtered_calls && site->role != BT_HIT)
+		recall_verdict(hit);
+	passed = handle_at(registers, hit, site, origin);
+	if (config.has_marks && site->has_filtered_calls && site->role == BT_HIT)
+		note_verdict(hit, passed);
 	return site->next;
 }
 

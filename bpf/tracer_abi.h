@@ -54,6 +54,7 @@ struct bt_config {
 	__u32 longest_chain;	    /* of sites on one tracepoint */
 	__u32 longest_uprobe_chain; /* on one instruction */
 	bool has_roles;		    /* some site is no BT_HIT */
+	bool has_marks;		    /* see bpf/returns.h */
 	bool has_returns;	    /* some site belongs to a return probe */
 	__u32 most_tests;	    /* in any filter */
 	bool streams;
@@ -308,6 +309,7 @@ struct bt_site {
 	__u16 nr_dynamic_fields;
 
 	/* Of a return probe; most are as in struct probe_site. */
+	bool has_filtered_calls; /* and of the probe with that filter */
 	bool is_own;
 	bool follows_jump;
 	__u32 taken_if;
@@ -320,6 +322,9 @@ struct bt_site {
 };
 
 /* Records */
+
+/* In place of the stack pointer, in the return of a call that a filter has rejected. */
+#define BT_CALL_WAS_DROPPED 1
 
 /*
  * A record has `max_args` words; with `has_returns` one more, the stack pointer at a function's

@@ -168,3 +168,10 @@ under() {
 	under './app round; sh -c "kill -TRAP \$\$"; true'
 	same "$(counted)" "$(rounds 1)"
 }
+
+@test "returns that the kernel's own probe skips, past 64 deep, withhold its count alone" {
+	count -e uprobe:./app:jump,uretprobe:./app:jump -- ./app deep 2>errors
+	withheld '64 deep' 1
+	same "$(counted)" 'probe_app:jump 100'
+	contains "$(<errors)" '64 probe_app:jump__return'
+}

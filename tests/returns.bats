@@ -47,6 +47,35 @@ plays() {
 	plays longjmp '100 returned, then 1000' 'longjmp_outer 1 longjmp_tail 100' 101
 }
 
+# bats test_tags=smoke
+@test "nor does it take that of a call which a filter has rejected, live or in a replay" {
+	local build begin end
+
+	for build in returns_gcc_O0 returns_gcc_O2; do
+		begin=probe_$build:longjmp_tail end=probe_$build:longjmp_tail__return
+		local events=(-e "uretprobe:$build:longjmp_tail" -e "uprobe:$build:longjmp_tail(id)")
+
+		btscript -j -o spans "${events[@]}" --filter 'id < 100' --begin "uprobe:$build:longjmp_tail" \
+			--end "uretprobe:$build:longjmp_tail" -- "$build" longjmp
+		same "$(right_spans)" 'longjmp_tail 50'
+		btscript -w all.data "${events[@]}" -- "$build" longjmp
+		btscript -j -o spans -i all.data -e "$end" -e "$begin" --filter 'id < 100' --begin "$begin" --end "$end"
+		same "$(right_spans)" 'longjmp_tail 50'
+		btscript -w some.data "${events[@]}" --filter 'id < 100' -- "$build" longjmp
+		btscript -j -o spans -i some.data --begin "$begin" --end "$end"
+		same "$(right_spans)" 'longjmp_tail 50'
+	done
+}
+
+# bats test_tags=smoke
+@test "a child returns from the call that it was forked in, through a tail call too" {
+	local build
+
+	for build in "${VARIANTS[@]}"; do
+		same "$(count -e "uretprobe:$build:fork_tail" -- "$build" fork)" "77probe_$build:fork_tail__return 2"
+	done
+}
+
 @test "coroutines return to their own callers, also on other threads" {
 	plays coroutine ababab 'coroutine_pause 3 coroutine_tail 3' 2
 }
@@ -59,6 +88,7 @@ plays() {
 	plays recursion 200 'recursion_down 200'
 }
 
+# bats test_tags=cross
 @test "tail calls return once each: in a chain, in a circle, and under a condition" {
 	plays tail 212 'tail_chain 8 tail_if_small 8 tail_ping 4 tail_pong 3'
 }
@@ -108,6 +138,7 @@ plays() {
 	done
 }
 
+# bats test_tags=smoke,cross
 @test "where an exit cannot be found, the kernel's return probe serves a program that it cannot harm" {
 	run -0 --separate-stderr btscript -j -o spans --begin 'uprobe:tail_pointer:work_*(id)' \
 		--end 'uretprobe:tail_pointer:work_*' -- tail_pointer

@@ -14,13 +14,13 @@ need = $(Q)scripts/dev/deps build libraries $(1)
 submake = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 C_FILES := $(sort $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] user/*/*/*.[ch] \
-	tests/*/*.[ch]))
+	tests/*/*.[ch] tests/*/*.cc))
 SHELL_FILES = $(shell grep -rlIE '^(\#!.*\b(ba)?sh|\#!.*bats|\# shellcheck shell=.*)$$' .ci scripts tests)
 # clang-tidy's analyzer takes nine tenths of its time, so it can be kept to some of the files.
-TIDIED := $(filter %.c,$(C_FILES))
+TIDIED := $(filter %.c %.cc,$(C_FILES))
 ANALYZED := $(TIDIED)
-TIDY_STAMPS = $(patsubst %.c,$(O)/tidy/%.analyzed,$(filter $(ANALYZED),$(TIDIED))) \
-	$(patsubst %.c,$(O)/tidy/%.ok,$(filter-out $(ANALYZED),$(TIDIED)))
+TIDY_STAMPS = $(patsubst %,$(O)/tidy/%.analyzed,$(filter $(ANALYZED),$(TIDIED))) \
+	$(patsubst %,$(O)/tidy/%.ok,$(filter-out $(ANALYZED),$(TIDIED)))
 
 .PHONY: deps demo test-fresh lint format lint-format lint-shell lint-tidy
 
@@ -54,7 +54,7 @@ lint-tidy: $(TIDY_STAMPS)
 
 # The compiler's warnings are among the checks, which covers the tests that lint does not build.
 $(O)/tidy/%: TIDY_FLAGS = $(USER_CPPFLAGS) $(WARNINGS)
-$(O)/tidy/tests/workloads/%: TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE
+$(O)/tidy/tests/workloads/%: TIDY_FLAGS = $(if $(filter %.c,$<),-std=gnu11) -D_GNU_SOURCE
 $(O)/tidy/bpf/%: TIDY_FLAGS = $(BPF_CPPFLAGS)
 TIDY_INPUTS = .clang-tidy $(filter %.h,$(C_FILES)) | $(O)/libbttools.a
 
@@ -65,8 +65,8 @@ $(Q)clang-tidy --quiet $(1) $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
 $(Q)touch $@
 endef
 
-$(O)/tidy/%.analyzed: %.c $(TIDY_INPUTS)
+$(O)/tidy/%.analyzed: % $(TIDY_INPUTS)
 	$(call tidy)
 
-$(O)/tidy/%.ok: %.c $(TIDY_INPUTS)
+$(O)/tidy/%.ok: % $(TIDY_INPUTS)
 	$(call tidy,'--checks=-clang-analyzer-*')

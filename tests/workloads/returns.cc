@@ -8,6 +8,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -128,6 +129,24 @@ static void long_jump(void)
 		effect = fail_if_odd(hidden(0));
 	}
 	printf("%ld returned, then %ld\n", returned, longjmp_outer(hidden(1000)));
+}
+
+FUNCTION long split(long id)
+{
+	if (fork())
+		wait(nullptr);
+	return hidden(id);
+}
+
+FUNCTION long fork_tail(long id)
+{
+	return split(id);
+}
+
+/* Both processes return from the one call. */
+static void forks(void)
+{
+	printf("%ld", fork_tail(hidden(7)));
 }
 
 static ucontext_t scheduler, tasks[2];
@@ -346,6 +365,7 @@ static const struct {
 	{ "exception", exception }, { "cancel", cancel },  { "longjmp", long_jump },
 	{ "coroutine", coroutine }, { "backtrace", walk }, { "recursion", recursion },
 	{ "tail", tail },	    { "cold", cold },	   { "never", never },
+	{ "fork", forks },
 };
 
 int main(int argc, char **argv)

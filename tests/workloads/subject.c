@@ -14,6 +14,7 @@
  *   copy       moves work() to anonymous memory, as programs do for huge pages
  *   again      a child runs this program anew, by its name, for a round
  *   touch      a child named toucher touches 1000 pages
+ *   deep       100 calls of jump(), each inside the one before
  *   time       prints the seconds for 100,000 hits of the USDT probe
  *   time-work  the same for calls of work()
  *   time-jump  the same for calls of jump(), which leaves for work() through a pointer
@@ -199,6 +200,20 @@ __attribute__((noinline)) int jump(int sum)
 	return destination(sum);
 }
 
+static int descend(int depth)
+{
+	volatile int below = depth > 1 ? jump(depth - 1) : 0;
+
+	return below + 1;
+}
+
+static void deep(void)
+{
+	destination = descend;
+	jump(ROUND);
+	destination = work;
+}
+
 static void work_once(void)
 {
 	work(0);
@@ -247,6 +262,7 @@ static void take_step(const char *name)
 		{ "copy", copy },
 		{ "again", again },
 		{ "touch", touch },
+		{ "deep", deep },
 		{ "time", hit, 100000 },
 		{ "time-work", work_once, 100000 },
 		{ "time-jump", jump_once, 100000 },

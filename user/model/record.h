@@ -91,6 +91,9 @@ enum record_kind {
 	RECORD_EXIT,
 };
 
+/* The `entry_sp` of a return whose call a filter has rejected. It pairs with nothing. */
+#define CALL_WAS_DROPPED 1
+
 /* A record and all it points to, but for `event` and `host`, last only until the next one. */
 struct record {
 	enum record_kind kind;

@@ -2,6 +2,7 @@
 #include "script/event_choice.h"
 
 #include "base/mem.h"
+#include "script/dropped_calls.h"
 #include "script/event_names.h"
 #include "script/relay.h"
 
@@ -34,6 +35,7 @@ struct event_choice {
 	size_t *counter_sources;
 	size_t nr_counter_sources;
 	struct reading *readings;
+	struct dropped_calls dropped;
 };
 
 /* A file tells the types of a probe's arguments only in its records, hence `args`. */
@@ -200,6 +202,7 @@ void event_choice_free(struct event_choice *choice)
 	free(choice->counters);
 	free(choice->counter_sources);
 	free(choice->readings);
+	dropped_calls_free(&choice->dropped);
 	free(choice);
 }
 
@@ -328,6 +331,7 @@ static int pass_on(struct event_choice *choice, size_t index, struct record reco
 	if (chosen->spec && convert_args(chosen, &record, err))
 		return -1;
 	passes = apply_filter(chosen, &record, err);
+	dropped_calls_see(&choice->dropped, &record, passes > 0);
 	if (passes <= 0)
 		return passes < 0 ? -1 : SINK_OPEN;
 	if (record.counters) {

@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/plan_args.h"
+#include "host/bpf/plan_returns.h"
 #include "host/bpf/plan_uprobes.h"
 
 #define DEFAULT_MAX_THREADS 32768
@@ -88,38 +89,6 @@ static int choose_hook(struct plan *plan, struct plan_site *site, struct error *
 	return 0;
 }
 
-static void plan_role(struct plan *plan, struct plan_site *site)
-{
-	static const uint8_t roles[] = {
-		[SITE_HIT] = BT_HIT,	     [SITE_KERNEL_RETURN] = BT_KERNEL_RETURN,
-		[SITE_RETURN] = BT_RETURN,   [SITE_JUMP] = BT_JUMP,
-		[SITE_ARRIVAL] = BT_ARRIVAL,
-	};
-	const struct probe_site *place = site->place;
-	struct bt_site *abi = &site->abi;
-
-	abi->role = roles[place->role];
-	if (place->role == SITE_HIT && site->event->probe->kind == PROBE_RETURN)
-		abi->role = BT_KERNEL_RETURN;
-	abi->is_own = place->is_own;
-	abi->follows_jump = place->follows_jump || place->role == SITE_ARRIVAL;
-	abi->taken_if = place->taken_if;
-	abi->distance = place->to_function;
-	abi->event = site > plan->sites && site[-1].event == site->event ? site[-1].abi.event
-									 : site - plan->sites;
-	plan->nr_jumps += place->role == SITE_JUMP;
-	plan->config.has_returns |= abi->role != BT_HIT;
-	plan->config.has_roles |= abi->role != BT_HIT;
-}
-
-static void add_depth_check(struct plan *plan)
-{
-	struct plan_site *check = ARRAY_PUSH(plan->sites, plan->nr_sites);
-
-	*check = check[-1];
-	check->abi.role = BT_DEPTH_CHECK;
-}
-
 static int add_site(struct plan *plan, const struct event *event, const struct probe_site *place,
 		    uint32_t total, struct error *err)
 {
@@ -129,8 +98,6 @@ static int add_site(struct plan *plan, const struct event *event, const struct p
 	site->place = place;
 	site->abi.total = total;
 	site->abi.filter = event->filter ? plan->nr_filters - 1 : BT_NO_FILTER;
-	if (place)
-		plan_role(plan, site);
 	if (choose_hook(plan, site, err))
 		return -1;
 	if (total == BT_STREAMED || event->filter)
@@ -151,8 +118,7 @@ static int add_sites(struct plan *plan, const struct event *event, uint32_t tota
 	for (size_t i = 0; i < event->probe->nr_sites; i++) {
 		if (add_site(plan, event, &event->probe->sites[i], total, err))
 			return -1;
-		if (plan->sites[plan->nr_sites - 1].abi.role == BT_KERNEL_RETURN)
-			add_depth_check(plan);
+		plan_role(plan);
 	}
 	return 0;
 }
@@ -342,6 +308,7 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	plan->config.some_cpus_only = target->cpus.count;
 	if (plan_counting(plan, err) || plan_streaming(plan, err))
 		return -1;
+	plan_filtered_calls(plan);
 	plan_uprobes(plan);
 	return 0;
 }

@@ -92,7 +92,6 @@ struct plan {
 	size_t nr_batches;
 	struct probe_site *startups; /* the places of sites with that role */
 	bool has_unwatched_shadows;
-	size_t nr_jumps; /* sites with that role */
 	bool uprobes_read_text;
 	struct bt_filter *filters;
 	size_t nr_filters;

@@ -11,7 +11,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MIN_FOLLOWED_THREADS 131072
 #define MIN_ANNOUNCED_THREADS 32768
-#define MAX_MARKS 131072 /* calls that have jumped to another function and not yet returned */
+/* Of calls that have yet to return. A fork or exit of a process that has any goes through all. */
+#define MAX_MARKS 32768
 
 struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy)
 {
@@ -83,6 +84,8 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(object->progs.event_users, config->has_heirs);
 	bpf_program__set_autoload(object->progs.on_exec, tracer->route || config->has_heirs);
 	bpf_program__set_autoload(object->progs.on_thread_exit, tracer->route && !is_open);
+	bpf_program__set_autoload(object->progs.copy_marks, config->has_marks);
+	bpf_program__set_autoload(object->progs.drop_marks, config->has_marks);
 	choose_site_programs(tracer);
 }
 
@@ -103,7 +106,8 @@ static void size_maps(const struct tracer *tracer)
 
 	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
-	size_map(object->maps.marks, plan->nr_jumps ? MAX_MARKS : 0);
+	size_map(object->maps.marks, config->has_marks ? MAX_MARKS : 0);
+	size_map(object->maps.marking_processes, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.sites_by_offset, config->inherits_probes ? plan->nr_sites : 0);
 	size_map(object->maps.programs, 2 * plan->nr_batches);
 	/* libbpf rounds a ring up to a power of two. At the start, it takes every thread there is.

@@ -3,6 +3,9 @@
 
 #include "base/mem.h"
 
+_Static_assert(CALL_WAS_DROPPED == BT_CALL_WAS_DROPPED,
+	       "the model and the BPF programs must agree");
+
 static enum stream_event_kind kind_of(const struct event *event)
 {
 	if (event->kind == EVENT_PROBE)

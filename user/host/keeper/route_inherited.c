@@ -22,7 +22,7 @@
  */
 static pid_t fork_stand_in(const struct probe_file *file)
 {
-	struct file_image image AUTO(route_unmap) = route_map(file);
+	struct file_image image UNUSED AUTO(route_unmap) = route_map(file);
 	pid_t parent = getpid(), pid = fork();
 
 	if (pid)

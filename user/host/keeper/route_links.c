@@ -50,7 +50,7 @@ static bool works_here(void)
 static int attach(struct uprobe_setup *setup, const struct uprobe_batch *batch,
 		  struct attached_batch *attached, struct error *err)
 {
-	struct file_image image AUTO(route_unmap) = route_map(batch->file);
+	struct file_image image UNUSED AUTO(route_unmap) = route_map(batch->file);
 	struct file_link link = route_link_to(batch->file);
 	uint64_t *offsets AUTO_FREE = xcalloc(batch->count, sizeof(*offsets));
 	uint64_t *semaphores AUTO_FREE = xcalloc(batch->count, sizeof(*semaphores));

@@ -35,7 +35,7 @@ static int attach(struct uprobe_setup *setup, const struct uprobe_batch *batch,
 		  struct attached_batch *attached, struct error *err)
 {
 	char *type AUTO_FREE = read_text_at(AT_FDCWD, "/sys/bus/event_source/devices/uprobe/type");
-	struct file_image image AUTO(route_unmap) = route_map(batch->file);
+	struct file_image image UNUSED AUTO(route_unmap) = route_map(batch->file);
 	struct file_link link = route_link_to(batch->file);
 
 	if (!type)
