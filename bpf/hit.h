@@ -43,18 +43,21 @@ static __always_inline struct uprobe_dispatch_data *uprobe_dispatch(void)
 }
 
 /* One more than the first site of the instruction that was hit, or 0. */
-static __always_inline __u32 first_uprobe_site(void *ctx)
+static __always_inline __u32 first_uprobe_site(void *ctx, __u64 ip)
 {
 	__u64 cookie = bpf_get_attach_cookie(ctx), key;
 	struct uprobe_dispatch_data *dispatch;
-	__u32 *site;
+	__u64 *site;
 
-	if (!config.inherits_probes || !(cookie & BT_BY_OFFSET))
+	if (!config.inherits_probes)
 		return cookie + 1;
+	site = element(&sites_by_place, bt_place_key(cookie, ip));
+	if (site && *site)
+		return *site;
 	dispatch = uprobe_dispatch();
 	key = bt_offset_key(cookie, BPF_CORE_READ(dispatch, tu, offset));
 	site = bpf_map_lookup_elem(&sites_by_offset, &key);
-	return site ? *site + 1 : 0;
+	return site ? *site : 0;
 }
 
 /* Says whose hit it is, and returns false if that is no thread of the target. */

@@ -65,7 +65,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
 	__type(key, __u64); /* bt_offset_key() */
-	__type(value, __u32);
+	__type(value, __u64);
 } sites_by_offset SEC(".maps");
 
 /*
@@ -83,6 +83,7 @@ struct {
 
 SHARED_ARRAY(cpus, sizeof(struct bt_cpu));
 SHARED_ARRAY(sites, sizeof(struct bt_site));
+SHARED_ARRAY(sites_by_place, sizeof(__u64)); /* by bt_place_key() */
 SHARED_ARRAY(filters, sizeof(struct bt_filter));
 SHARED_ARRAY(slots, 1);
 SHARED_ARRAY(free_slots, sizeof(__u64));  /* a circular queue that user space refills */

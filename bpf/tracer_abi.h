@@ -283,13 +283,19 @@ enum bt_role {
 	BT_STARTUP,	/* a file's first instruction; see plan_uprobes.c */
 };
 
-/* A uprobe's cookie is its first site. With this bit, that is in `sites_by_offset`. */
-#define BT_BY_OFFSET (1ULL << 63)
-
-/* Files have fewer than 2^40 bytes, and plans fewer than 2^24 sites. */
-static inline __u64 bt_offset_key(__u64 cookie, __u64 offset)
+/*
+ * A uprobe's cookie is its first site. But where probes are inherited, all in a batch share one:
+ * the batch's index. Most breakpoints are then alone at their place in a page, and are found by
+ * that in `sites_by_place`; the others in `sites_by_offset`. Both hold one more than the site.
+ */
+static inline __u32 bt_place_key(__u64 batch, __u64 address)
 {
-	return cookie << 40 | offset;
+	return batch * BT_SMALLEST_PAGE + address % BT_SMALLEST_PAGE;
+}
+
+static inline __u64 bt_offset_key(__u64 batch, __u64 offset)
+{
+	return batch << 48 | offset;
 }
 
 #define BT_NO_FILTER 0xffffffffU

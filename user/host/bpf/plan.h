@@ -62,6 +62,7 @@ struct breakpoint {
 
 /* Breakpoints that the kernel can take together. */
 struct uprobe_batch {
+	size_t index; /* in the plan */
 	const struct probe_file *file;
 	const char *name; /* of one of its events, for messages */
 	bool is_return;	  /* of the kernel's kind */

@@ -42,6 +42,7 @@ static struct uprobe_batch *batch_for(struct plan *plan, struct uprobe_batch kin
 		if (batch->file == kind.file && batch->is_return == kind.is_return &&
 		    batch->is_shadowed == kind.is_shadowed)
 			return batch;
+	kind.index = plan->nr_batches;
 	*ARRAY_PUSH(plan->batches, plan->nr_batches) = kind;
 	return &plan->batches[plan->nr_batches - 1];
 }

@@ -101,6 +101,27 @@ static void *share(struct tracer *tracer, const struct bpf_map *map)
 	return address;
 }
 
+/* At the kernel's return probe, the instruction pointer is not at the breakpoint. */
+static int index_batch(const struct tracer *tracer, const struct uprobe_batch *batch,
+		       __u64 *by_place, struct error *err)
+{
+	int by_offset = bpf_map__fd(tracer->object->maps.sites_by_offset);
+	uint32_t sharers[BT_SMALLEST_PAGE] = { 0 };
+
+	for (size_t i = 0; i < batch->count; i++)
+		sharers[batch->breakpoints[i].offset % BT_SMALLEST_PAGE]++;
+	for (size_t i = 0; i < batch->count; i++) {
+		__u64 offset = batch->breakpoints[i].offset, site = batch->breakpoints[i].site + 1;
+		__u64 key = bt_offset_key(batch->index, offset);
+
+		if (sharers[offset % BT_SMALLEST_PAGE] == 1 && !batch->is_return)
+			by_place[bt_place_key(batch->index, offset)] = site;
+		else if (bpf_map_update_elem(by_offset, &key, &site, BPF_NOEXIST))
+			return fail_errno(err, errno, "cannot hand the probes' offsets to BPF");
+	}
+	return 0;
+}
+
 static int fill_maps(struct tracer *tracer, struct error *err)
 {
 	const struct plan *plan = &tracer->plan;
@@ -108,6 +129,7 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	struct tracer_bpf *object = tracer->object;
 	struct bt_site *sites = share(tracer, object->maps.sites);
 	struct bt_filter *filters = share(tracer, object->maps.filters);
+	__u64 *sites_by_place = share(tracer, object->maps.sites_by_place);
 
 	tracer->state = &object->bss->state;
 	tracer->sites = sites;
@@ -115,12 +137,15 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	tracer->slots = share(tracer, object->maps.slots);
 	tracer->free_slots = share(tracer, object->maps.free_slots);
 	tracer->dirty_slots = share(tracer, object->maps.dirty_slots);
-	if (!sites || !filters || !tracer->cpus || !tracer->slots || !tracer->free_slots ||
-	    !tracer->dirty_slots)
+	if (!sites || !sites_by_place || !filters || !tracer->cpus || !tracer->slots ||
+	    !tracer->free_slots || !tracer->dirty_slots)
 		return fail_errno(err, errno, "cannot map the BPF arrays");
 
 	for (size_t i = 0; i < plan->nr_sites; i++)
 		sites[i] = plan->sites[i].abi;
+	for (size_t i = 0; plan->config.inherits_probes && i < plan->nr_batches; i++)
+		if (index_batch(tracer, &plan->batches[i], sites_by_place, err))
+			return -1;
 	for (size_t i = 0; i < plan->nr_filters; i++)
 		filters[i] = plan->filters[i];
 	memcpy(object->bss->syscall_sites, plan->syscall_sites, sizeof(plan->syscall_sites));

@@ -36,7 +36,6 @@ static struct uprobe_setup uprobe_setup(const struct tracer *tracer)
 	struct uprobe_setup setup = {
 		.pids = { &every_process, 1 },
 		.online_cpu = tracer->online.ids[0],
-		.sites_by_offset = bpf_map__fd(object->maps.sites_by_offset),
 		.event_users = fd_if_loaded(object->progs.event_users),
 	};
 

@@ -109,6 +109,8 @@ static void size_maps(const struct tracer *tracer)
 	size_map(object->maps.marks, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.marking_processes, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.sites_by_offset, config->inherits_probes ? plan->nr_sites : 0);
+	size_map(object->maps.sites_by_place,
+		 config->inherits_probes ? plan->nr_batches * BT_SMALLEST_PAGE : 0);
 	size_map(object->maps.programs, 2 * plan->nr_batches);
 	/* libbpf rounds a ring up to a power of two. At the start, it takes every thread there is.
 	 */

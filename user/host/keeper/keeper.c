@@ -32,8 +32,7 @@ static int await_answer(struct keeper *keeper, struct error *err)
 
 static bool fork_keeper(const struct keeper_job *job, int channel)
 {
-	const int fixed[] = { channel, job->uprobes.sites_by_offset, job->heirs.news,
-			      job->heirs.event_users };
+	const int fixed[] = { channel, job->heirs.news, job->heirs.event_users };
 	struct id_list kept AUTO(id_list_free) = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)

@@ -17,8 +17,7 @@ struct uprobe_setup {
 	size_t nr_programs;
 	struct id_list pids; /* for a route that goes by process; or just EVERY_PROCESS */
 	uint32_t online_cpu;
-	int sites_by_offset; /* that map */
-	int event_users;     /* that program */
+	int event_users; /* that program */
 	struct heirs *heirs;
 	struct definitions *definitions; /* NULL at first; the route's own */
 };

@@ -4,7 +4,6 @@
  * and a child inherits those before it runs. The programs hang on the tracefs event as a whole, by
  * way of perf events that nobody inherits: an heir's exit would take them off.
  */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -33,26 +32,8 @@ static pid_t fork_stand_in(const struct probe_file *file)
 	_exit(0);
 }
 
-/* All breakpoints of an event share its cookie, so with several the programs go by the offset. */
-static int choose_cookie(const struct uprobe_setup *setup, const struct uprobe_batch *batch,
-			 uint64_t *cookie, struct error *err)
-{
-	*cookie = batch->breakpoints[0].site;
-	if (batch->count == 1)
-		return 0;
-	*cookie |= BT_BY_OFFSET;
-	for (size_t i = 0; i < batch->count; i++) {
-		uint64_t key = bt_offset_key(*cookie, batch->breakpoints[i].offset);
-
-		if (bpf_map_update_elem(setup->sites_by_offset, &key, &batch->breakpoints[i].site,
-					BPF_NOEXIST))
-			return fail_errno(err, errno, "cannot hand the probes' offsets to BPF");
-	}
-	return 0;
-}
-
 static int hang_programs(const struct uprobe_setup *setup, const struct uprobe_batch *batch,
-			 struct attached_batch *attached, uint64_t cookie, struct error *err)
+			 struct attached_batch *attached, struct error *err)
 {
 	const struct perf_event_attr attr = definition_attr(attached->definition);
 	struct perf_place place = { fork_stand_in(batch->file), NO_CPU, NO_GROUP, false };
@@ -61,9 +42,9 @@ static int hang_programs(const struct uprobe_setup *setup, const struct uprobe_b
 	if (place.pid < 0)
 		return fail_errno(err, errno, "cannot start a process to try the probes on");
 	for (size_t i = 0; i < setup->nr_programs && !failed; i++)
-		failed =
-			fd_list_keep(&attached->fds, perf_event_link(setup->programs[i], &attr,
-								     place, cookie, "uprobe", err));
+		failed = fd_list_keep(&attached->fds,
+				      perf_event_link(setup->programs[i], &attr, place,
+						      batch->index, "uprobe", err));
 	kill(place.pid, SIGKILL);
 	waitpid(place.pid, NULL, 0);
 	return failed ? route_explain(batch, err->code, err) : 0;
@@ -73,17 +54,16 @@ static int attach(struct uprobe_setup *setup, const struct uprobe_batch *batch,
 		  struct attached_batch *attached, struct error *err)
 {
 	struct bequest bequest = { .name = batch->name, .program = -1 };
-	uint64_t cookie;
 
 	if (!setup->definitions)
 		setup->definitions = definitions_open(setup->event_users, err);
-	if (!setup->definitions || choose_cookie(setup, batch, &cookie, err))
+	if (!setup->definitions)
 		return -1;
 	attached->definition = definition_add(setup->definitions, batch);
 	if (!attached->definition)
 		return route_explain(batch, errno, err);
 	bequest.attr = definition_attr(attached->definition);
-	return hang_programs(setup, batch, attached, cookie, err)
+	return hang_programs(setup, batch, attached, err)
 		       ?: heirs_bequeath(setup->heirs, &bequest, err);
 }
 
