@@ -5,9 +5,13 @@
 #include <elfutils/libdw.h>
 
 #include "base/buf.h"
+#include "base/lazy.h"
 #include "base/mem.h"
 
 #define MAX_EXPRESSION_OPS 32
+
+/* Of btstat's runs, only those with return probes come here. */
+#define DW(function) LAZY("libdw.so.1", function)
 
 static void add_op(struct buf *ops, uint32_t code, uint64_t reg, uint64_t number)
 {
@@ -58,11 +62,11 @@ static const struct cfi_rule *translate(struct cfi *cfi, Dwarf_Frame *frame, uin
 	AUTO(buf_free) struct buf ops = {};
 	struct cfi_rule head = {};
 	Dwarf_Op space[3], *expression;
-	int return_register = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+	int return_register = DW(dwarf_frame_info)(frame, NULL, NULL, &head.is_signal_frame);
 	size_t count;
 
 	if (return_register < 0 || return_register >= nr_registers ||
-	    dwarf_frame_cfa(frame, &expression, &count) || !count)
+	    DW(dwarf_frame_cfa)(frame, &expression, &count) || !count)
 		return NULL;
 	head.return_register = return_register;
 	add_expression(&ops, expression, count);
@@ -71,7 +75,7 @@ static const struct cfi_rule *translate(struct cfi *cfi, Dwarf_Frame *frame, uin
 	for (int reg = 0; reg < nr_registers; reg++) {
 		bool is_value;
 
-		if (dwarf_frame_register(frame, reg, space, &expression, &count))
+		if (DW(dwarf_frame_register)(frame, reg, space, &expression, &count))
 			return NULL;
 		/*
 		 * libdw takes some preserved registers for undefined, so all that have no rule keep
@@ -92,7 +96,7 @@ static const struct cfi_rule *look_up(struct cfi *cfi, Dwarf_CFI *table,
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 
-	if (!table || dwarf_cfi_addrframe(table, address, &frame))
+	if (!table || DW(dwarf_cfi_addrframe)(table, address, &frame))
 		return NULL;
 	return translate(cfi, frame, file->machine);
 }
@@ -101,7 +105,7 @@ const struct cfi_rule *cfi_from_eh_frame(struct cfi *cfi, const struct elf_file 
 					 uint64_t address)
 {
 	if (!cfi->has_sought_eh_frame)
-		cfi->eh_frame = dwarf_getcfi_elf(file->elf);
+		cfi->eh_frame = DW(dwarf_getcfi_elf)(file->elf);
 	cfi->has_sought_eh_frame = true;
 	return look_up(cfi, cfi->eh_frame, file, address);
 }
@@ -115,9 +119,9 @@ const struct cfi_rule *cfi_from_debug_frame(struct cfi *cfi, const struct elf_fi
 	if (!cfi->has_sought_debug_frame &&
 	    (elf_file_section(file, ".debug_frame", NULL, &section) ||
 	     elf_file_section(file, ".zdebug_frame", NULL, &section)))
-		cfi->debug_frame = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+		cfi->debug_frame = DW(dwarf_begin_elf)(file->elf, DWARF_C_READ, NULL);
 	cfi->has_sought_debug_frame = true;
-	return look_up(cfi, dwarf_getcfi(cfi->debug_frame), file, address);
+	return look_up(cfi, DW(dwarf_getcfi)(cfi->debug_frame), file, address);
 }
 
 static void add_saved(struct buf *ops, uint32_t reg, uint32_t base, uint64_t offset)
@@ -156,8 +160,9 @@ const struct cfi_rule *cfi_for_arm64_sigreturn(struct cfi *cfi)
 void cfi_free(struct cfi *cfi)
 {
 	if (cfi->eh_frame)
-		dwarf_cfi_end(cfi->eh_frame);
-	dwarf_end(cfi->debug_frame);
+		DW(dwarf_cfi_end)(cfi->eh_frame);
+	if (cfi->debug_frame)
+		DW(dwarf_end)(cfi->debug_frame);
 	strmap_free(&cfi->rules, NULL);
 	*cfi = (struct cfi){};
 }
