@@ -58,8 +58,8 @@ static __always_inline struct perf_event *find_in(struct perf_event_context *con
 		.head = &context->event_list,
 		.link = &context->event_list,
 		.tag = tag,
-		.link_offset = bpf_core_field_offset(search.found->event_entry),
-		.tag_offset = bpf_core_field_offset(search.found->attr.sig_data),
+		.link_offset = bpf_core_field_offset(struct perf_event, event_entry),
+		.tag_offset = bpf_core_field_offset(struct perf_event, attr.sig_data),
 	};
 
 	if (context)

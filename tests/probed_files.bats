@@ -56,9 +56,10 @@ under() {
 	done
 }
 
-@test "a process that runs on in a replaced file is counted, until it runs the new one" {
+@test "a process that runs on in a touched and replaced file is counted, until it runs the new one" {
 	start_stepped ./app
 	attach btstat -x, -o counts.csv -e "$BOTH" -p "$target" 2>errors
+	touch app
 	mv new app
 	step round
 	step fork

@@ -156,15 +156,17 @@ static struct file_use use_of(const struct misses *misses, const struct watched_
 static void check_file(struct misses *misses, size_t batch)
 {
 	const struct file_watch *watch = &misses->files[batch].watch;
+	enum guard guard = keeper_guard(misses->tracer->keeper, batch);
 	char *cause AUTO_FREE = NULL;
 
 	/* A map system call makes the kernel skip tracepoints, so that waits for a change. */
 	if (file_watch_is_due(watch)) {
 		struct file_use use = use_of(misses, &misses->files[batch]);
 
+		use.was_unwritten = guard == GUARD_HOLDS;
 		cause = file_watch_check(watch, &use);
 	}
-	if (!cause && keeper_gave_up(misses->tracer->keeper, batch))
+	if (!cause && guard == GUARD_GAVE_WAY)
 		cause = xasprintf(
 			"%s was opened to be changed, so its probes were taken out; trace it once it is in place",
 			watch->file->path);

@@ -7,17 +7,21 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/mem.h"
 #include "host/probes/file_change.h"
+
+#define MOST_DESCRIPTORS (1 << 20)
 
 struct charge {
 	struct attached_batch attached;
 	int lease;
-	bool is_leased;
+	volatile enum guard *guard;
 };
 
 struct duties {
@@ -25,7 +29,6 @@ struct duties {
 	int channel;
 	int lease_breaks;
 	struct charge *charges; /* one for each batch */
-	volatile bool *given_up;
 };
 
 /* The keeper ends when the tool does, so no signal that ends a tool is to end it sooner. */
@@ -47,7 +50,8 @@ static int take_over_signals(void)
 static int lease_file(struct charge *charge, const struct probe_file *file, struct error *err)
 {
 	charge->lease = open(route_link_to(file).path, O_RDONLY);
-	charge->is_leased = !fcntl(charge->lease, F_SETLEASE, F_RDLCK);
+	if (!fcntl(charge->lease, F_SETLEASE, F_RDLCK))
+		*charge->guard = GUARD_HOLDS;
 	if (probe_file_change(file) == FILE_OVERWRITTEN)
 		return fail(err, "%s changed before its probes were set; run again", file->path);
 	return 0;
@@ -56,9 +60,7 @@ static int lease_file(struct charge *charge, const struct probe_file *file, stru
 static void release(struct duties *duties, struct charge *charge)
 {
 	duties->job.route->detach(&duties->job.uprobes, &charge->attached);
-	if (charge->is_leased)
-		close(charge->lease);
-	charge->is_leased = false;
+	close_fd(&charge->lease);
 }
 
 static void yield_to_writers(struct duties *duties)
@@ -70,8 +72,8 @@ static void yield_to_writers(struct duties *duties)
 	for (size_t i = 0; i < duties->job.nr_batches; i++) {
 		struct charge *charge = &duties->charges[i];
 
-		if (charge->is_leased && fcntl(charge->lease, F_GETLEASE) != F_RDLCK) {
-			duties->given_up[i] = true;
+		if (*charge->guard == GUARD_HOLDS && fcntl(charge->lease, F_GETLEASE) != F_RDLCK) {
+			*charge->guard = GUARD_GAVE_WAY;
 			release(duties, charge);
 		}
 	}
@@ -161,18 +163,24 @@ static void finish(struct duties *duties)
 
 	if (job->uprobes.heirs)
 		heirs_revoke(job->uprobes.heirs, NULL);
-	if (!job->route || job->route->is_inherited)
+	if (!job->route)
+		return;
+	if (job->route->is_inherited)
 		answer(duties, NULL);
 	for (size_t i = 0; i < job->nr_batches; i++)
 		release(duties, &duties->charges[i]);
 }
 
-_Noreturn void keeper_main(struct keeper_job job, int channel, volatile bool *given_up)
+_Noreturn void keeper_main(struct keeper_job job, int channel, volatile enum guard *guards)
 {
-	struct duties duties = { .job = job, .channel = channel, .given_up = given_up };
+	struct duties duties = { .job = job, .channel = channel };
 	struct error err;
 
 	duties.charges = xcalloc(job.nr_batches, sizeof(*duties.charges));
+	for (size_t i = 0; i < job.nr_batches; i++)
+		duties.charges[i] = (struct charge){ .lease = -1, .guard = &guards[i] };
+	/* Each thread that was there first takes one. Only root gets past the hard limit. */
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MOST_DESCRIPTORS, MOST_DESCRIPTORS });
 	duties.lease_breaks = take_over_signals();
 	prctl(PR_SET_NAME, "bttools-keeper");
 	if (start(&duties, &err)) {

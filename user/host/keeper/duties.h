@@ -7,6 +7,6 @@
 /*
  * Answers on `channel` with a struct error, whose status is 0 for success: once for the start, once
  * for each byte that asks for the shadowed batches, and after the end of input, once the target has
- * no breakpoints. `given_up` is shared with the tool, and has a flag for each batch.
+ * no breakpoints. `guards`, one for each batch, is shared with the tool.
  */
-_Noreturn void keeper_main(struct keeper_job job, int channel, volatile bool *given_up);
+_Noreturn void keeper_main(struct keeper_job job, int channel, volatile enum guard *guards);

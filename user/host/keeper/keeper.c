@@ -18,7 +18,7 @@
 struct keeper {
 	size_t size;
 	int channel;
-	volatile bool given_up[];
+	volatile enum guard guards[];
 };
 
 static int await_answer(struct keeper *keeper, struct error *err)
@@ -49,7 +49,7 @@ static bool fork_keeper(const struct keeper_job *job, int channel)
 
 struct keeper *keeper_start(const struct keeper_job *job, struct error *err)
 {
-	size_t size = sizeof(struct keeper) + job->nr_batches * sizeof(bool);
+	size_t size = sizeof(struct keeper) + job->nr_batches * sizeof(enum guard);
 	struct keeper *keeper =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int ends[2];
@@ -62,7 +62,7 @@ struct keeper *keeper_start(const struct keeper_job *job, struct error *err)
 	keeper->size = size;
 	keeper->channel = ends[0];
 	if (fork_keeper(job, ends[1]))
-		keeper_main(*job, ends[1], keeper->given_up);
+		keeper_main(*job, ends[1], keeper->guards);
 	close(ends[1]);
 	if (!await_answer(keeper, err))
 		return keeper;
@@ -96,7 +96,7 @@ bool keeper_has_died(const struct keeper *keeper)
 	return poll(&(struct pollfd){ keeper->channel, 0 }, 1, 0) == 1;
 }
 
-bool keeper_gave_up(const struct keeper *keeper, size_t batch)
+enum guard keeper_guard(const struct keeper *keeper, size_t batch)
 {
-	return keeper->given_up[batch];
+	return keeper->guards[batch];
 }

@@ -24,6 +24,13 @@ struct keeper_job {
 	size_t nr_samplers;
 };
 
+/* Of a batch's file against writers. */
+enum guard {
+	GUARD_NONE,
+	GUARD_HOLDS,	/* so the file's bytes are as they were */
+	GUARD_GAVE_WAY, /* it was opened for writing, and the batch is detached */
+};
+
 struct keeper;
 
 /* Returns once all is attached, and the threads that were announced so far are served. */
@@ -34,5 +41,4 @@ int keeper_attach_shadowed(struct keeper *keeper, struct error *err);
 void keeper_dismiss(struct keeper *keeper);
 
 bool keeper_has_died(const struct keeper *keeper);
-/* Whether it has detached this batch, because its file was opened for writing. */
-bool keeper_gave_up(const struct keeper *keeper, size_t batch);
+enum guard keeper_guard(const struct keeper *keeper, size_t batch);

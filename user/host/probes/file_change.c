@@ -27,15 +27,20 @@ struct file_version file_version_at(int fd, const char *path)
 	};
 }
 
+bool probe_file_is_at_path(const struct probe_file *file)
+{
+	struct file_version named = file_version_at(AT_FDCWD, file->path);
+
+	return named.device == file->version.device && named.inode == file->version.inode;
+}
+
 enum file_change probe_file_change(const struct probe_file *file)
 {
 	struct file_version held = file_version_at(file->fd, "");
-	struct file_version named = file_version_at(AT_FDCWD, file->path);
 
 	if (held.born_ns != file->version.born_ns)
 		return FILE_COPIED_UP;
 	if (held.size != file->version.size || held.written_ns != file->version.written_ns)
 		return FILE_OVERWRITTEN;
-	return named.device == held.device && named.inode == held.inode ? FILE_UNCHANGED
-									: FILE_REPLACED;
+	return probe_file_is_at_path(file) ? FILE_UNCHANGED : FILE_REPLACED;
 }

@@ -14,4 +14,5 @@ enum file_change {
 /* Of `path`, or of `fd` itself if that is empty. All zero if there is no such file. */
 struct file_version file_version_at(int fd, const char *path);
 
+bool probe_file_is_at_path(const struct probe_file *file);
 enum file_change probe_file_change(const struct probe_file *file);

@@ -53,8 +53,11 @@ static char *say_replaced(const struct probe_file *file)
 char *file_watch_check(const struct file_watch *watch, const struct file_use *use)
 {
 	const struct probe_file *file = watch->file;
+	enum file_change change = probe_file_change(file);
 
-	switch (probe_file_change(file)) {
+	if (change == FILE_OVERWRITTEN && use->was_unwritten)
+		change = probe_file_is_at_path(file) ? FILE_UNCHANGED : FILE_REPLACED;
+	switch (change) {
 	case FILE_OVERWRITTEN:
 		return xasprintf(
 			"%s was overwritten, and its probes no longer fit it; trace it once it is in place",

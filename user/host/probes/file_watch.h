@@ -19,6 +19,7 @@ struct file_use {
 	bool has_run;	       /* an exec of the file, if it is a program */
 	bool namesake_has_run; /* of another file with its name */
 	uint64_t last_exec_ns; /* of anything, by the clock of the day; or 0 */
+	bool was_unwritten;    /* for certain, whatever its times say */
 	bool may_map_unseen;   /* it may have loaded a library, and we cannot look */
 };
 
