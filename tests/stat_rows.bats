@@ -57,7 +57,7 @@ POOL=(scripted 'w1=calls:100,faults:300' 'w2=calls:400' 'w3=calls:200,faults:200
 	start_scripted scripted a=mark:0,await:0
 	await is_asleep
 	count --per-thread -I 10 --interval-count 2 -e "$GETPPID" -p "$workload"
-	same "$(picks thread)" ""
+	same "$(picks thread,count)" "[all],0 [all],0"
 	count --all-threads -I 10 --interval-count 2 -e "$GETPPID" -p "$workload"
 	same "$(picks thread,count | xargs -n 1 | sort | xargs)" "a,0 a,0 scripted,0 scripted,0"
 	btstat --all-threads --wide -j -o out -I 10 --interval-count 1 -e task-clock,cs -p "$workload"

@@ -110,6 +110,15 @@ GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))
 	done
 }
 
+@test "with --control, CPUs utilized is over the time that was counted" {
+	mkfifo control ack
+	count -D -1 --control fifo:control,ack -e task-clock,duration_time -- bash -c '
+		tell() { echo "$1" >control; read -r _ <ack; }
+		sleep 0.5; tell enable; for ((i = 0; i < 50000; i++)); do :; done; tell disable; sleep 0.5'
+	same "$(awk -F, '$3 == "task-clock" { ms = $1; shown = $6 }
+		$3 == "duration_time" { printf "%.0f", 4 * shown / (ms * 1e6 / $1) }' out)" 4
+}
+
 @test "--control fd: takes stop, and reports what it does not know" {
 	run -0 count -e cs --control fd:7,8 -- sleep 600 7< <(printf 'dance\nstop\n') 8>acks
 	contains "$output" "ignored 'dance'"

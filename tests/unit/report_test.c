@@ -184,8 +184,47 @@ static void prometheus_caps_its_series_and_loses_no_count(void)
 	exporter_free(exporter);
 }
 
+static void an_idle_tick_has_one_row_for_all(void)
+{
+	const struct stat_event events[] = {
+		FAULTS,
+		COUNTER("duration_time", 0, 0, .kind = EVENT_DURATION_TIME),
+	};
+	const struct sheet tick = { SHEET_INTERVAL, .time_ns = NSEC_PER_SEC };
+	BENCH(bench, events, BY_THREAD);
+
+	bench.style = (struct report_style){ SYNTAX_CSV, .separator = ",", .has_intervals = true };
+	INJECT(&bench, TARGET, { 0 }, { 7 });
+	CHECK_STR(print_sheet(&bench, tick), "1.000000000,[all],0,,faults,0,100.00,,\n"
+					     "1.000000000,[all],7,,duration_time,0,100.00,,");
+	bench.style.layout = LAYOUT_WIDE;
+	CHECK_STR(print_sheet(&bench, tick),
+		  "time,comm,pid,tid,faults,duration_time\n1.000000000,[all],,,0,7");
+	tally_withhold(&bench.tally, 0);
+	CHECK_CONTAINS(print_sheet(&bench, tick), "[all],,,,7");
+
+	bench_clear(&bench);
+	INJECT(&bench, thread("a", 1, 1), { 3 });
+	CHECK(!strstr(print_sheet(&bench, tick), "[all]"));
+}
+
+static void a_number_that_holds_the_separator_is_quoted(void)
+{
+	const struct stat_event events[] = { FAULTS };
+	const struct sheet tick = { SHEET_INTERVAL, .time_ns = NSEC_PER_SEC };
+	BENCH(bench, events, BY_TARGET);
+
+	INJECT(&bench, TARGET, { 72, 5, 5 });
+	bench.style = (struct report_style){ SYNTAX_CSV, .separator = "." };
+	CHECK_STR(print_sheet(&bench, tick), "\"1.000000000\".72..faults.5.\"100.00\"..");
+	bench.style.separator = "7";
+	CHECK_STR(print_sheet(&bench, tick), "1.0000000007\"72\"77faults757100.0077");
+}
+
 int main(void)
 {
+	an_idle_tick_has_one_row_for_all();
+	a_number_that_holds_the_separator_is_quoted();
 	plain_totals();
 	plain_interval_by_thread();
 	table_of_runs();

@@ -43,7 +43,7 @@ static void threads_that_missed_the_pmu_are_estimated_from_their_pool(void)
 	const struct stat_event events[] = { CYCLES };
 	BENCH(bench, events, BY_COMM);
 
-	INJECT(&bench, thread("w1", 1, 1), { 500, 1000, 1000 });
+	INJECT(&bench, thread("w1", 1, 3), { 500, 1000, 1000 });
 	INJECT(&bench, thread("w22", 1, 2), { 0, 1000, 0 });
 	CHECK_STR(csv(&bench), "w,1000,,cycles,1000,50.00,,");
 }
@@ -195,8 +195,66 @@ static void means_take_an_absent_name_for_zero_and_skip_uncounted_runs(void)
 		  "once,0,,cycles,0.00%,0,100.00,,");
 }
 
+static void means_are_rounded_and_keep_their_decimals_in_json(void)
+{
+	const struct stat_event events[] = { FAULTS, CYCLES, INSTRUCTIONS };
+	BENCH(bench, events, BY_TARGET);
+	struct tally runs AUTO(tally_free);
+	struct sheet means = { SHEET_MEANS, &runs };
+
+	tally_init(&runs, &bench.shape);
+	for (uint64_t run = 0; run < 10; run++) {
+		bench_clear(&bench);
+		INJECT(&bench, TARGET, { run < 9 }, { run < 5 }, { run < 4 });
+		tally_add_run(&runs, &bench.tally);
+	}
+	bench.style = (struct report_style){ SYNTAX_CSV, LAYOUT_WIDE, .separator = "," };
+	CHECK_CONTAINS(print_sheet(&bench, means), "\n1,1,0,");
+	bench.style = (struct report_style){ .syntax = SYNTAX_JSON };
+	CHECK_CONTAINS(print_sheet(&bench, means), "\"counter-value\" : \"0.900000\"");
+}
+
+static void a_first_thread_keeps_the_digits_of_its_program(void)
+{
+	const struct stat_event events[] = { FAULTS };
+	BENCH(bench, events, BY_COMM);
+	struct tally total AUTO(tally_free);
+
+	INJECT(&bench, thread("cc1", 1, 1), { 40 });
+	INJECT(&bench, thread("cc", 2, 2), { 30 });
+	INJECT(&bench, thread("job-1", 3, 3), { 10 });
+	INJECT(&bench, thread("job-2", 4, 4), { 10 });
+	INJECT(&bench, thread("gc1", 4, 5), { 1 });
+	INJECT(&bench, thread("gc2", 4, 6), { 1 });
+	tally_init(&total, &bench.shape);
+	tally_merge(&total, &bench.tally);
+	bench.style = (struct report_style){ SYNTAX_CSV, LAYOUT_WIDE, .separator = "," };
+	CHECK_STR(print_sheet(&bench, (struct sheet){ SHEET_RUN, &total }),
+		  "comm,faults\ncc1,40\ncc,30\njob-,20\ngc,2");
+}
+
+static void a_share_of_the_time_leaves_out_pauses(void)
+{
+	const struct stat_event events[] = { TASK_CLOCK };
+	BENCH(bench, events, BY_TARGET);
+	struct tally total AUTO(tally_free);
+
+	tally_init(&total, &bench.shape);
+	bench.tally.paused_ns = NSEC_PER_SEC;
+	CHECK_STR(csv(&bench), "0.00,msec,task-clock,0,100.00,,");
+	tally_merge(&total, &bench.tally);
+	bench.tally.paused_ns = 800 * MS;
+	INJECT(&bench, TARGET, { 100 * MS });
+	tally_merge(&total, &bench.tally);
+	CHECK_CONTAINS(print_sheet(&bench, (struct sheet){ SHEET_RUN, &total }),
+		       ",0.500,CPUs utilized");
+}
+
 int main(void)
 {
+	means_are_rounded_and_keep_their_decimals_in_json();
+	a_first_thread_keeps_the_digits_of_its_program();
+	a_share_of_the_time_leaves_out_pauses();
 	a_ratio_comes_from_its_own_thread_and_interval();
 	multiplexed_counts_are_scaled_each_by_its_own_share();
 	threads_that_missed_the_pmu_are_estimated_from_their_pool();

@@ -24,6 +24,8 @@ struct loop {
 	uint64_t start_ns; /* of the clock; in the future during a delay */
 	uint64_t read_ns;  /* when the counters were last read */
 	bool is_delayed;
+	bool is_paused;	   /* until --control says otherwise */
+	uint64_t pause_ns; /* how far the pause has been added to a tally */
 	unsigned int nr_intervals;
 	uint64_t notice_ns; /* when on_started() is due; NO_DEADLINE once it is done */
 	enum run_end end;
@@ -42,12 +44,20 @@ static void finish_watch(struct loop *loop)
 	loop->watch = NULL;
 }
 
+static void tally_pause(struct loop *loop, uint64_t now)
+{
+	if (loop->is_paused)
+		loop->open->paused_ns += now - loop->pause_ns;
+	loop->pause_ns = now;
+}
+
 static int read_counters(struct loop *loop, struct error *err)
 {
 	uint64_t now = MAX(monotonic_ns(), loop->read_ns);
 
 	loop->open->length_ns += now - loop->read_ns;
 	loop->read_ns = now;
+	tally_pause(loop, now);
 	return sources_collect(&loop->run->sources, loop->open, err);
 }
 
@@ -92,8 +102,13 @@ static int switch_counters(struct loop *loop, bool on, struct error *err)
 	if (loop->is_delayed)
 		loop->start_ns = loop->read_ns = monotonic_ns();
 	loop->is_delayed = false;
+	/* The switch itself is counted time, so that one thread never shows as more than a CPU. */
+	tally_pause(loop, monotonic_ns());
+	loop->is_paused &= !on;
 	if (sources_enable(&loop->run->sources, on, err))
 		return -1;
+	tally_pause(loop, monotonic_ns());
+	loop->is_paused = !on;
 	notes_say(loop->request->notes, "events %s", on ? "enabled" : "disabled");
 	return 0;
 }
@@ -209,6 +224,8 @@ static int start(struct loop *loop, struct error *err)
 
 	loop->is_delayed = delay_ms > 0;
 	loop->start_ns = loop->read_ns = monotonic_ns() + MAX(delay_ms, 0) * NSEC_PER_MSEC;
+	loop->is_paused = delay_ms == DELAY_FOR_EVER;
+	loop->pause_ns = loop->start_ns;
 	loop->notice_ns = request->plan->target->command ? monotonic_ns() + START_NOTICE_NS : 0;
 	if (sources_start(sources, err) || watch_start(loop->watch, err))
 		return -1;

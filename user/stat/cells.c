@@ -15,6 +15,8 @@ static uint32_t cpus_behind(const struct shape *shape, const struct tally_row *r
 
 	if (row->kind == ROW_PLACE)
 		return shape->nr_cpus[row->id * shape->columns.count + column];
+	if (row->kind == ROW_IDLE)
+		return 1;
 	return event_is_attributable(event->event) == (row->kind != ROW_UNATTRIBUTED);
 }
 
@@ -36,13 +38,15 @@ struct cell cell_at(const struct tally *tally, const struct tally_row *row, size
 {
 	const struct shape *shape = tally->shape;
 	const struct count *count = &row->counts[column];
+	const struct column *event = &shape->columns.items[column];
 	unsigned int runs = MAX(tally->runs, 1);
-	uint64_t mean = count_value(shape, count) / runs;
+	double mean = (double)count_value(shape, count) / runs * event->event->scale;
 	struct cell cell = {
 		.state = state_at(tally, row, column),
-		.value = mean * shape->columns.items[column].event->scale,
+		.value = mean,
+		.shown = event->fractional ? mean : round(mean),
 		.noise = row->spreads ? noise_percent(tally_moments(tally, row, column)) : NAN,
-		.running_ns = count->running / runs,
+		.running_ns = (count->running + runs / 2) / runs,
 		.running_percent = 100,
 		.nr_cpus = cpus_behind(shape, row, column),
 	};
@@ -73,7 +77,7 @@ struct metric metric_at(const struct tally *tally, const struct tally_row *row,
 	const struct shape *shape = tally->shape;
 	double above =
 		fmax(value_at(tally, row, ratio->numerator), value_at(tally, row, ratio->rival));
-	double below = ratio->denominator == NO_COLUMN ? tally->length_ns
+	double below = ratio->denominator == NO_COLUMN ? tally->length_ns - tally->paused_ns
 						       : value_at(tally, row, ratio->denominator);
 	double value = below > 0 && !uses_withheld_count(tally, ratio)
 			       ? ratio->factor * above / below
@@ -108,6 +112,7 @@ struct row_name row_name(const struct shape *shape, const struct tally_row *row)
 		[ROW_OVERFLOW] = "[overflow]",
 		[ROW_UNATTRIBUTED] = "[all]",
 		[ROW_OTHER] = "[other]",
+		[ROW_IDLE] = "[all]",
 	};
 	struct row_name name = { .text = special[row->kind], .cgroup = shape->columns.cgroups[0] };
 
@@ -161,7 +166,7 @@ void ranking_init(struct ranking *ranking, const struct tally *tally, size_t col
 {
 	*ranking = (struct ranking){
 		.tally = tally,
-		.rows = xcalloc(tally->nr_rows, sizeof(*ranking->rows)),
+		.rows = xcalloc(tally->nr_rows + 1, sizeof(*ranking->rows)),
 	};
 	for (size_t i = 0; i < tally->nr_rows; i++) {
 		enum row_kind kind = tally->rows[i]->kind;
@@ -186,8 +191,22 @@ void ranking_init(struct ranking *ranking, const struct tally *tally, size_t col
 		ranking->rows[ranking->count++] = ranking->other;
 }
 
+void ranking_show_idle(struct ranking *ranking)
+{
+	const struct tally *tally = ranking->tally;
+
+	if (tally->nr_rows > !!tally->unattributed)
+		return;
+	ranking->idle = tally_row_new(tally->shape, ROW_IDLE);
+	if (tally->unattributed)
+		tally_row_merge(ranking->idle, tally->unattributed, tally->shape->columns.count);
+	ranking->rows[0] = ranking->idle;
+	ranking->count = 1;
+}
+
 void ranking_free(struct ranking *ranking)
 {
+	free(ranking->idle);
 	free(ranking->rows);
 	free(ranking->other);
 }

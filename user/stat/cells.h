@@ -15,6 +15,7 @@ enum cell_state {
 struct cell {
 	enum cell_state state;
 	double value; /* in the event's unit */
+	double shown; /* the same, but rounded if the column has no decimals */
 	double noise; /* the standard error, in percent; NaN except for means */
 	uint64_t running_ns;
 	double running_percent; /* below 100 exactly if the counter was multiplexed */
@@ -45,16 +46,19 @@ struct row_name {
 
 struct row_name row_name(const struct shape *shape, const struct tally_row *row);
 
-/* The rows of a tally in the order of printing. It borrows them, but for `other`. */
+/* The rows of a tally in the order of printing. It borrows them, but for `other` and `idle`. */
 struct ranking {
 	const struct tally *tally;
 	const struct tally_row **rows;
 	size_t count;
 	size_t nr_threads; /* the first rows, which are the ones that can be sorted */
 	struct tally_row *other;
+	struct tally_row *idle;
 };
 
 /* Keeps the `top` rows of threads that are highest in `column`; all of them if `top` is 0. */
 void ranking_init(struct ranking *ranking, const struct tally *tally, size_t column, size_t top);
+/* If no thread has a row, gives the ranking one [all] row with every event. */
+void ranking_show_idle(struct ranking *ranking);
 void ranking_sort(struct ranking *ranking, size_t column);
 void ranking_free(struct ranking *ranking);

@@ -4,20 +4,20 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/hashmap.h"
 #include "base/mem.h"
 
 #define MIN_UNIT_WIDTH 4
 
-static size_t intern_cgroup(struct columns *columns, const char *name)
+static size_t intern_cgroup(struct columns *columns, struct strmap *known, const char *name)
 {
+	size_t index;
+
 	columns->has_cgroups |= name != NULL;
 	name = name ? name : "";
-	for (size_t i = 0; i < columns->nr_cgroups; i++)
-		if (!strcmp(columns->cgroups[i], name))
-			return i;
-	*ARRAY_PUSH(columns->cgroups, columns->nr_cgroups) = name;
-	return columns->nr_cgroups - 1;
+	index = strmap_add(known, name, strlen(name))->index;
+	if (index == columns->nr_cgroups)
+		*ARRAY_PUSH(columns->cgroups, columns->nr_cgroups) = name;
+	return index;
 }
 
 /* The column of an earlier box of the same uncore event, or NO_COLUMN. */
@@ -52,7 +52,7 @@ static size_t add_column(struct columns *columns, const struct stat_event *event
 {
 	*ARRAY_PUSH(columns->items, columns->count) = (struct column){
 		.name = xstrdup(name),
-		.heading = xstrdup(heading),
+		.heading = strmap_add(&columns->headings, heading, strlen(heading))->key,
 		.event = &event->event,
 		.group = group,
 		.by_default = event->by_default,
@@ -65,7 +65,7 @@ static size_t add_column(struct columns *columns, const struct stat_event *event
 void columns_init(struct columns *columns, const struct stat_event *events, size_t nr_events,
 		  bool merge)
 {
-	struct strmap taken = { 0 };
+	struct strmap taken = { 0 }, cgroups = { 0 };
 	size_t group = 0;
 
 	*columns = (struct columns){
@@ -79,7 +79,7 @@ void columns_init(struct columns *columns, const struct stat_event *events, size
 		struct placement *place = &columns->placements[i];
 
 		group += !event->in_group;
-		place->cgroup = intern_cgroup(columns, event->cgroup);
+		place->cgroup = intern_cgroup(columns, &cgroups, event->cgroup);
 		place->column = merge ? column_to_merge_with(columns, i) : NO_COLUMN;
 		place->merged = place->column != NO_COLUMN;
 		if (!place->merged) {
@@ -95,25 +95,25 @@ void columns_init(struct columns *columns, const struct stat_event *events, size
 		columns->items[place->column].supported |= !events[i].unsupported;
 	}
 	if (!nr_events)
-		intern_cgroup(columns, NULL);
+		intern_cgroup(columns, &cgroups, NULL);
+	strmap_free(&cgroups, NULL);
 	strmap_free(&taken, NULL);
 }
 
 void columns_free(struct columns *columns)
 {
-	for (size_t i = 0; i < columns->count; i++) {
+	for (size_t i = 0; i < columns->count; i++)
 		free(columns->items[i].name);
-		free(columns->items[i].heading);
-	}
 	free(columns->items);
+	strmap_free(&columns->headings, NULL);
 	free(columns->placements);
 	free(columns->cgroups);
 }
 
 size_t columns_find(const struct columns *columns, const char *heading)
 {
-	for (size_t i = 0; i < columns->count; i++)
-		if (!strcmp(columns->items[i].heading, heading))
-			return i;
-	return NO_COLUMN;
+	const struct strmap_entry *entry =
+		strmap_find(&columns->headings, heading, strlen(heading));
+
+	return entry ? entry->index : NO_COLUMN;
 }

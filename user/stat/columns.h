@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/hashmap.h"
 #include "model/event.h"
 
 #define NO_COLUMN SIZE_MAX
@@ -17,7 +18,7 @@ struct stat_event {
 
 struct column {
 	char *name;
-	char *heading; /* the name, numbered if an earlier column has it too */
+	const char *heading; /* the name, numbered if an earlier column has it too */
 	const struct event *event;
 	size_t group; /* equal for the members of one {group} */
 	bool supported;
@@ -35,6 +36,7 @@ struct placement {
 struct columns {
 	struct column *items;
 	size_t count;
+	struct strmap headings;		 /* in the same order */
 	const struct stat_event *events; /* borrowed */
 	struct placement *placements;	 /* one for each event */
 	size_t nr_events;

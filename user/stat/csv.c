@@ -28,20 +28,38 @@ static void put_empty(const struct page *page, size_t count)
 		end_field(page);
 }
 
+/* Ends the number that began at `start`, in quotes if the separator is one such as "." or "-". */
+static void end_number(const struct page *page, size_t start)
+{
+	struct buf *out = page->out;
+	size_t len = out->len - start;
+
+	if (strpbrk(buf_string(out) + start, page->style->separator)) {
+		buf_str(out, "\"\"");
+		memmove(out->data + start + 1, out->data + start, len);
+		out->data[start] = '"';
+	}
+	end_field(page);
+}
+
 static void put_integer(const struct page *page, uint64_t value)
 {
+	size_t start = page->out->len;
+
 	buf_u64(page->out, value);
-	end_field(page);
+	end_number(page, start);
 }
 
 /* NaN or infinity leaves the field empty. */
 static void put_number(const struct page *page, double value, int decimals, const char *suffix)
 {
+	size_t start = page->out->len;
+
 	if (isfinite(value)) {
 		buf_fixed(page->out, value, decimals);
 		buf_str(page->out, suffix);
 	}
-	end_field(page);
+	end_number(page, start);
 }
 
 static void put_headings(const struct page *page, const char *const *names)
@@ -73,8 +91,10 @@ static void put_sheet_fields(const struct page *page)
 	if (page->style->has_commands)
 		put_text(page, sheet->command);
 	if (sheet->kind == SHEET_INTERVAL) {
+		size_t start = page->out->len;
+
 		put_seconds(page->out, sheet->time_ns, 0);
-		end_field(page);
+		end_number(page, start);
 	} else if (page->style->marks_summary) {
 		put_text(page, "summary");
 	}
@@ -127,7 +147,7 @@ static void put_count(const struct page *page, const struct count_line *line)
 	const struct cell *cell = &line->cell;
 
 	if (cell->state == CELL_COUNTED)
-		put_number(page, cell->value, line->column->fractional ? 2 : 0, "");
+		put_number(page, cell->shown, line->column->fractional ? 2 : 0, "");
 	else
 		put_text(page, missing_count_text(cell->state));
 	put_text(page, line->column->event->unit);
@@ -228,7 +248,7 @@ static void print_wide(const struct page *page, const struct row_line *line)
 		put_number(page, name->has_id ? (double)name->id : NAN, 0, "");
 	put_cgroup(page, name->cgroup);
 	for (size_t i = 0; i < columns->count; i++)
-		put_number(page, line->cells[i].state == CELL_COUNTED ? line->cells[i].value : NAN,
+		put_number(page, line->cells[i].state == CELL_COUNTED ? line->cells[i].shown : NAN,
 			   columns->items[i].fractional ? 2 : 0, "");
 	put_ratios(page, line);
 	end_line(page);

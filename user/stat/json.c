@@ -182,7 +182,7 @@ static void print_wide(const struct page *page, const struct row_line *line)
 	open_object(out, "counts");
 	for (size_t i = 0; i < columns->count; i++)
 		put_number(out, columns->items[i].heading,
-			   line->cells[i].state == CELL_COUNTED ? line->cells[i].value : NAN,
+			   line->cells[i].state == CELL_COUNTED ? line->cells[i].shown : NAN,
 			   columns->items[i].fractional ? 6 : 0);
 	buf_char(out, '}');
 	open_object(out, "metrics");

@@ -55,7 +55,7 @@ static void print_count(const struct page *page, const struct count_line *line)
 	plain_time(page);
 	plain_row_name(page, &line->name, cell->nr_cpus);
 	if (cell->state == CELL_COUNTED)
-		plain_number(page, cell->value, line->column->fractional, COUNT_WIDTH);
+		plain_number(page, cell->shown, line->column->fractional, COUNT_WIDTH);
 	else
 		buf_printf(out, "%*s", COUNT_WIDTH, missing_count_text(cell->state));
 	buf_char(out, ' ');

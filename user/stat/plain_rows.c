@@ -131,9 +131,8 @@ static void begin_wide(const struct page *page)
 	size_t fields = fields_that_fit(page);
 	size_t start;
 
-	/* Widths follow the numbers, so each interval with rows has its own headings. */
-	if (!plain_open(page) && !page->nr_rows)
-		return;
+	/* Widths follow the numbers, so each interval has its own headings. */
+	plain_open(page);
 	if (is_screen(page))
 		print_screen_title(page, fields < columns->count + page->nr_ratios);
 	start = page->out->len;
@@ -157,7 +156,7 @@ static void put_cell(const struct page *page, const struct cell *cell, size_t in
 		buf_printf(out, "%*s", (int)width, "-");
 		return;
 	}
-	plain_number(page, cell->value, page->shape->columns.items[index].fractional, width);
+	plain_number(page, cell->shown, page->shape->columns.items[index].fractional, width);
 	while (out->data[digit] == ' ')
 		digit++;
 	if (cell->running_percent < 100)

@@ -83,13 +83,22 @@ static bool count_the_same_code(const struct perf_event_attr *a, const struct pe
 	       a->exclude_idle == b->exclude_idle && a->config >> 32 == b->config >> 32;
 }
 
+/* The columns that have a role. They are few, even beside thousands of probes. */
+struct partners {
+	const struct columns *columns;
+	size_t *indexes;
+	size_t count;
+};
+
 /* A member of the same {group} is best, since it was on the PMU at the same times. */
-static size_t find_partner(const struct columns *columns, size_t index, unsigned int role)
+static size_t find_partner(const struct partners *partners, size_t index, unsigned int role)
 {
+	const struct columns *columns = partners->columns;
 	const struct column *column = &columns->items[index];
 	size_t found = NO_COLUMN;
 
-	for (size_t i = 0; i < columns->count; i++) {
+	for (size_t nth = 0; nth < partners->count; nth++) {
+		size_t i = partners->indexes[nth];
 		const struct column *other = &columns->items[i];
 
 		if (role_of(other->event) != role ||
@@ -126,8 +135,9 @@ static bool may_miss_cycles(const struct event *cycles, const struct event *cloc
 	       event_is_software(clock, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-static void add_main_ratio(struct ratios *ratios, const struct columns *columns, size_t index)
+static void add_main_ratio(struct ratios *ratios, const struct partners *partners, size_t index)
 {
+	const struct columns *columns = partners->columns;
 	const struct event *event = columns->items[index].event;
 	const struct rule *rule = &rate;
 	struct ratio ratio = { .column = index, .numerator = index, .rival = NO_COLUMN };
@@ -135,7 +145,7 @@ static void add_main_ratio(struct ratios *ratios, const struct columns *columns,
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (rules[i].role == role_of(event))
 			rule = &rules[i];
-	ratio.denominator = find_partner(columns, index, rule->denominator);
+	ratio.denominator = find_partner(partners, index, rule->denominator);
 	if (ratio.denominator == NO_COLUMN && rule->denominator != ROLE_WALL_TIME)
 		return;
 	ratio.unit = rule->unit;
@@ -151,11 +161,11 @@ static void add_main_ratio(struct ratios *ratios, const struct columns *columns,
 	add_ratio(ratios, columns, ratio);
 }
 
-static void add_stalls_per_instruction(struct ratios *ratios, const struct columns *columns,
+static void add_stalls_per_instruction(struct ratios *ratios, const struct partners *partners,
 				       size_t index)
 {
-	size_t front = find_partner(columns, index, HARDWARE(STALLED_CYCLES_FRONTEND));
-	size_t back = find_partner(columns, index, HARDWARE(STALLED_CYCLES_BACKEND));
+	size_t front = find_partner(partners, index, HARDWARE(STALLED_CYCLES_FRONTEND));
+	size_t back = find_partner(partners, index, HARDWARE(STALLED_CYCLES_BACKEND));
 	struct ratio ratio = {
 		.unit = "stalled cycles per insn",
 		.style = RATIO_COARSE,
@@ -168,18 +178,24 @@ static void add_stalls_per_instruction(struct ratios *ratios, const struct colum
 	};
 
 	if (ratio.numerator != NO_COLUMN)
-		add_ratio(ratios, columns, ratio);
+		add_ratio(ratios, partners->columns, ratio);
 }
 
 void ratios_init(struct ratios *ratios, const struct columns *columns)
 {
+	struct partners partners = { .columns = columns };
+
+	for (size_t i = 0; i < columns->count; i++)
+		if (role_of(columns->items[i].event) != ROLE_NONE)
+			*ARRAY_PUSH(partners.indexes, partners.count) = i;
 	*ratios = (struct ratios){ .first = xcalloc(columns->count + 1, sizeof(*ratios->first)) };
 	for (size_t i = 0; i < columns->count; i++) {
-		add_main_ratio(ratios, columns, i);
+		add_main_ratio(ratios, &partners, i);
 		if (role_of(columns->items[i].event) == HARDWARE(INSTRUCTIONS))
-			add_stalls_per_instruction(ratios, columns, i);
+			add_stalls_per_instruction(ratios, &partners, i);
 		ratios->first[i + 1] = ratios->count;
 	}
+	free(partners.indexes);
 }
 
 void ratios_free(struct ratios *ratios)

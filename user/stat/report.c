@@ -180,7 +180,7 @@ static void measure_rows(struct walk *walk)
 		for (size_t column = 0; column < shape->columns.count; column++)
 			page->largest[column] =
 				fmax(page->largest[column],
-				     cell_at(walk->tally, walk->ranking.rows[i], column).value);
+				     cell_at(walk->tally, walk->ranking.rows[i], column).shown);
 }
 
 static size_t sort_column(const struct columns *columns, const char *heading)
@@ -207,6 +207,9 @@ static void rank_rows(struct walk *walk)
 		top = top ? MIN(top, room) : room;
 	}
 	ranking_init(&walk->ranking, tally, sort_column(&tally->shape->columns, style->sort), top);
+	/* Else a reader could not tell an idle tick from one that was missed. */
+	if (walk->page.sheet->kind == SHEET_INTERVAL)
+		ranking_show_idle(&walk->ranking);
 	if (lines && !groups_threads(tally->shape->grouping))
 		walk->ranking.count = MIN(walk->ranking.count, top + 1);
 }

@@ -126,15 +126,26 @@ static struct tally_row *row_of_process(struct tally *tally, const struct count_
 	return row;
 }
 
-static struct tally_row *row_of_comm(struct tally *tally, const char *comm)
+/*
+ * Closing digits number the threads of a pool. After a letter, those of a first thread are part of
+ * its program's name, as in cc1.
+ */
+static size_t pool_name_length(const struct count_owner *thread)
 {
-	size_t whole = strnlen(comm, COMM_SIZE - 1);
+	size_t whole = strnlen(thread->comm, COMM_SIZE - 1);
 	size_t len = whole;
-	struct strmap_entry *entry;
 
-	while (len && isdigit((unsigned char)comm[len - 1]))
+	while (len && isdigit((unsigned char)thread->comm[len - 1]))
 		len--;
-	entry = strmap_add(&tally->by_comm, comm, len ? len : whole);
+	if (!len || (thread->tid == thread->pid && isalpha((unsigned char)thread->comm[len - 1])))
+		return whole;
+	return len;
+}
+
+static struct tally_row *row_of_comm(struct tally *tally, const char *comm, size_t len)
+{
+	struct strmap_entry *entry = strmap_add(&tally->by_comm, comm, len);
+
 	if (!entry->value) {
 		struct tally_row *row = add_row(tally, ROW_THREADS);
 
@@ -160,7 +171,7 @@ static struct tally_row *row_of_owner(struct tally *tally, const struct count_ow
 		return row_of_thread(tally, owner);
 	if (tally->shape->grouping == BY_PROCESS)
 		return row_of_process(tally, owner);
-	return row_of_comm(tally, owner->comm);
+	return row_of_comm(tally, owner->comm, pool_name_length(owner));
 }
 
 void tally_add(struct tally *tally, const struct count_row *row, const size_t *events,
@@ -217,6 +228,8 @@ static struct tally_row *row_like(struct tally *tally, const struct tally_row *l
 
 	if (like->kind == ROW_PLACE)
 		return tally->rows[like->id];
+	if (like->kind == ROW_THREADS && tally->shape->grouping == BY_COMM)
+		return row_of_comm(tally, like->comm, strlen(like->comm));
 	memcpy(owner.comm, like->comm, COMM_SIZE);
 	return row_of_owner(tally, &owner);
 }
@@ -243,6 +256,7 @@ static void merge_all_but_rows(struct tally *total, const struct tally *part)
 	for (size_t i = 0; i < total->shape->columns.count; i++)
 		total->withheld[i] |= part->withheld[i];
 	total->length_ns += part->length_ns;
+	total->paused_ns += part->paused_ns;
 }
 
 void tally_merge(struct tally *total, const struct tally *part)

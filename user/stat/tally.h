@@ -45,6 +45,7 @@ enum row_kind {
 	ROW_OVERFLOW,
 	ROW_UNATTRIBUTED, /* the events that no thread owns */
 	ROW_OTHER,	  /* those that --top leaves out */
+	ROW_IDLE,	  /* every event of an interval in which no thread did anything */
 };
 
 struct tally_row {
@@ -71,7 +72,8 @@ struct tally {
 	struct tally_row *unattributed;
 	bool *withheld; /* for each column: it is known to be short, so no row has a number */
 	uint64_t length_ns;
-	unsigned int runs; /* added by tally_add_run() */
+	uint64_t paused_ns; /* the part of that in which the counters were off */
+	unsigned int runs;  /* added by tally_add_run() */
 };
 
 void tally_init(struct tally *tally, const struct shape *shape);
