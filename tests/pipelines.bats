@@ -2,7 +2,7 @@
 # The bt-* commands. Every result is checked under both mawk and gawk.
 # bats file_tags=host
 
-load helpers
+load stat
 
 setup() {
 	common_setup
@@ -51,6 +51,15 @@ legend() {
 # The frames of a flame graph, row by row from the bottom.
 frames() {
 	both bt-flame "$@" | sed -n 's/^<g><title>\(.*\)<\/title>.*/\1/p'
+}
+
+weights() {
+	frames "$@" | sed 's/ (\([^(]*\), [0-9.]*%)$/=\1/' | paste -sd' '
+}
+
+# The lengths of the pauses that bt-gaps lists.
+pauses() {
+	both bt-gaps "$@" | sed -n 's/, from.*//p' | paste -sd,
 }
 
 # intervals COUNT...: a row every 0.1 s.
@@ -190,9 +199,98 @@ phases() {
 	both_refuse 125 "no event 'cs' in the input, which has task-clock, page-faults" bt-phases -e cs counts.csv
 }
 
-@test "bt-plot follows a renamed thread, fills idle time, and absorbs a last sliver" {
-	printf '%s,,cs,1,100.00,,\n' 1.0,old-5,10 2.0,new-5,20 3.0,new-5,30 7.0,new-5,40 7.25,new-5,10 >idle.csv
-	same "$(points idle.csv) $(legend idle.csv)" '1 10;2 20;3 30;4 0;6.25 0;7.25 50| new-5'
+@test "bt-plot follows a renamed thread, draws idle ticks, and absorbs a last sliver" {
+	printf '%s,,cs,1,100.00,,\n' 1.0,old-5,10 2.0,new-5,20 3.0,new-5,30 {4..6}.0,'[all]',0 \
+		7.0,new-5,40 7.25,new-5,10 >idle.csv
+	same "$(points idle.csv) $(legend idle.csv)" '1 10;2 20;3 30;4 0;6 0;7.25 40| new-5'
+	printf '%s,[all],0,,cs,0,100.00,,\n' 1.0 2.0 3.0 >asleep.csv
+	same "$(points asleep.csv) $(phases asleep.csv)" '1 0;3 0| 1 0.000 3.000 3.000 0 -'
+}
+
+@test "a late tick is spread over the time that it covers" {
+	printf '%s,,cs,1,100.00,,\n' {1..4}.0,a-5,10 9.0,a-5,50 {10..13}.0,a-5,10 >late.csv
+	same "$(phases late.csv)" '1 0.000 13.000 13.000 10.0 a-5 (100%)'
+	sed 's/,50,/,5,/; s/,10,/,100,/' late.csv >stalled.csv
+	same "$(phases stalled.csv | sed -n 2p)" '2 4.000 9.000 5.000 1.0 a-5 (100%)'
+	printf '%s,,cs,1,100.00,,\n' 9.0,a-5,90 {10..13}.0,a-5,10 >first.csv
+	same "$(phases first.csv)" '1 0.000 13.000 13.000 10.0 a-5 (100%)'
+	tail -n 4 late.csv >cut.csv
+	same "$(phases cut.csv 2>said)" '1 9.000 13.000 4.000 10.0 a-5 (100%)'
+	contains "$(<said)" 'its counts are taken to be from 9.000 s on'
+}
+
+@test "a thread that is given an old id is another thread" {
+	printf '%s,,cs,1,100.00,,\n' {1..6}.0,cc-5,900 7.0,'[all]',0 {8..13}.0,log-5,10 >later.csv
+	printf '%s,,cs,1,100.00,,\n' {1..6}.0,cc-5,900 7.0,log-5,9 7.0,cc-5,1 {8..13}.0,log-5,10 >at-once.csv
+	same "$(legend later.csv) $(legend at-once.csv)" 'cc-5|log-5 cc-5|log-5'
+	printf '%s,,cs,1,100.00,,\n' {1..6}.0,cc-5,900 {7..13}.0,log-5,10 >next.csv
+	for file in later.csv at-once.csv next.csv; do
+		same "$(phases $file | cut -d' ' -f6 | xargs)" 'cc-5 log-5'
+	done
+	printf '%s,,cs,1,100.00,,\n' 1.0,cc-5,10 2.0,cc-5,7 2.0,cc-5,3 >twins.csv
+	same "$(points twins.csv)" '1 10;2 10|'
+}
+
+@test "cgroups keep their own counts, whatever their names" {
+	printf '%s,1,100.00,,\n' {1,2}.0,{'9,,cs,web-1','5,,cs,db-1','1,,cs,42'} >cgroups.csv
+	same "$(points cgroups.csv) $(legend cgroups.csv)" '1 9;2 9|1 5;2 5|1 1;2 1| web-1|db-1|42'
+}
+
+@test "an event that is named twice is not added to itself" {
+	printf '%s,1,100.00,,\n' {1,2}.0,a-1,{'600.00,msec,task-clock','3,,cs','500.00,msec,task-clock'} >bare.csv
+	{ echo time,thread,count,unit,event,running-ns,running-percent,, && cat bare.csv; } >long.csv
+	printf '%s\n' 'time,comm,pid,tid,task-clock,cs,task-clock#2' {1,2}.0,a,1,1,600.00,3,500.00 >wide.csv
+	for file in bare.csv long.csv wide.csv; do
+		same "$(both bt-phases $file | xargs)" \
+			'phase start end seconds task-clock cs/s task-clock#2 busiest 1 0.000 2.000 2.000 60.0% 3.0 50.0% a-1 (100%)'
+	done
+}
+
+@test "a count that is withheld is unknown, and never 0" {
+	printf '%s,,cs,0,100.00,,\n' {1..3}.0,{a-1,b-2},50 4.0,a-1,'<not counted>' {5,6}.0,'[all],<not counted>' >bare.csv
+	{ echo time,thread,count,unit,event,running-ns,running-percent,, && cat bare.csv; } >long.csv
+	printf '%s\n' time,comm,pid,tid,cs {1..3}.0,{'a,1,1','b,1,2'},50 4.0,a,1,1, {5,6}.0,'[all],,,' >wide.csv
+	for file in bare.csv long.csv wide.csv; do
+		same "$(phases $file | paste -sd,)" '1 0.000 3.000 3.000 100 a-1 (50%),2 3.000 6.000 3.000 ? ?'
+		same "$(points $file)" '1 50;2 50;3 50|1 50;2 50;3 50|'
+	done
+	printf '%s,,cs,0,100.00,,\n' {1..3}.0,50 '3.25,<not counted>' >sliver.csv
+	same "$(points sliver.csv)" '1 50;2 50;3.25 50|'
+}
+
+@test "an empty cell is no loss where the event has nothing to do with the row" {
+	printf '%s\n' time,comm,pid,tid,cs,duration_time {1,2}.0,{'a,1,1,50,','[all],,,,1000'} 3.0,'[all],,,0,1000' >wide.csv
+	same "$(points wide.csv)" '1 50;2 50;3 0|1 0;3 0|1 0;3 0|1 1000;2 1000;3 1000|'
+}
+
+@test "a thread that lives for one tick costs a plot five points, however long the run" {
+	seq 1000 | awk '{ printf "%d.0,t-%d,7,,cs,1,100.00,,\n", $1, $1 }' >short.csv
+	same "$(points short.csv | tr '|' ';' | tr ';' '\n' | grep -c .)" $((5 * 1000 - 6))
+	same "$(phases short.csv)" '1 0.000 1000.000 1000.000 7.0 t-1 (0%)'
+}
+
+@test "an output is replaced whole, and keeps its mode and the links to it" {
+	echo old >real.gp
+	chmod 640 real.gp
+	ln -s real.gp link.gp
+	bt-plot -o link.gp counts.csv
+	(umask 022 && bt-plot -o new.gp counts.csv)
+	cmp real.gp new.gp
+	same "$(stat -c %a real.gp new.gp | xargs) $(readlink link.gp)" '640 644 real.gp'
+}
+
+@test "a full disk leaves the old picture, and nothing beside it" {
+	needs_bpf
+	needs_program gnuplot
+	mkdir small
+	on_small_disk() {
+		unshare -m sh -c "mount -t tmpfs -o size=8k none small && $1"
+	}
+	echo old >plot.svg
+	refuses 125 'set TMPDIR to another directory' on_small_disk 'TMPDIR=small bt-plot -o plot.svg counts.csv'
+	same "$(<plot.svg)" old
+	run -0 on_small_disk 'cp plot.svg small; bt-plot -o small/plot.svg counts.csv; echo $?; ls -A small; cat small/*'
+	matches "$output" $'cannot write the output.*\n125\nplot.svg\nold$'
 }
 
 @test "bt-plot draws spans from text, CSV and JSON alike" {
@@ -286,6 +384,58 @@ phases() {
 	same "$(frames deep | wc -l)" 3001
 }
 
+@test "bt-flame reads stacks that were pasted, however they are indented" {
+	local file
+
+	printf '%b\n' 'dd  7 [000] 1.000000: 30 cycles: ' '\t  40 read+0x1 (/dd)' '  dd.c:3' '\t  a0 main+0x2 (/dd)' '' \
+		'dd  7 [000] 2.000000: 10 cycles: ' '\t  a0 main+0x2 (/dd)' >clean
+	expand clean >spaces
+	expand clean | sed 's/^/    /' >quoted
+	expand clean | sed 's/  /\xc2\xa0 /g' >mailed
+	sed 's/^\t *//' clean >flush
+	sed G clean >double-spaced
+	for file in clean spaces quoted mailed flush double-spaced; do
+		same "$file $(weights $file)" "$file all=40 dd=40 main=40 read=30"
+	done
+}
+
+@test "bt-flame weighs stacks by period whichever fields they have" {
+	weights_under() {
+		printf '%s\n\t  a0 main+0x2 (/app)\n\n' "$1" "$1" >stacks
+		weights stacks
+	}
+	same "$(weights_under 'app  4242        300 cycles:u: ')" 'all=600 app=600 main=600'
+	same "$(weights_under 'app  4242/4243  [001]        300 cycles: ')" 'all=600 app=600 main=600'
+	same "$(weights_under 'app        300 cycles: ')" 'all=600 app=600 main=600'
+	same "$(weights_under 'app  4242        300 ')" 'all=600 app=600 main=600'
+	same "$(weights_under 'app  4242   1.000000:        300 ')" 'all=600 app=600 main=600'
+	same "$(weights_under 'app 4242 300 cycles:')" 'all=600 app=600 main=600'
+	same "$(weights_under 'pool 3 15134 cycles: ')" 'all=2 pool 3=2 main=2'
+	same "$(weights_under 'app  4242 [001] sched:sched_switch: prev_pid=5')" 'all=2 app=2 main=2'
+	same "$(weights_under '')" 'all=2 [unknown]=2 main=2'
+}
+
+@test "bt-flame reads the maps of bpftrace" {
+	printf '%s\n' 'Attaching 1 probe...' '' '@[' '    vfs_read+5' ', ' '    read+18' '    main+52' ', app]: 30' \
+		'@[, ' '    main+80' ', app]: 10' '@[, , idle]: 2' >maps
+	same "$(weights maps)" 'all=42 app=40 idle=2 main=40 read=30 vfs_read=30'
+	printf '%b\n' '@a[app, ' '\t4011 main+7 (/app)' ']: 5' '@b[' '    f+1' ']: count 2, average 1, total 2' >two
+	same "$(weights -e @a two)" 'all=5 app=5 main=5'
+	both_refuse 125 "line 6: the map '@b' holds no plain numbers" bt-flame two
+	head -n 4 maps >short
+	both_refuse 125 'the input ends within an entry' bt-flame short
+}
+
+@test "bt-flame tells a first count and a title from a name that ends in a number" {
+	printf '%s\n' 'main;parse 10 30' 'main;parse;lex 20 50' 'main;gone 5 0' >differential
+	same "$(weights differential 2>said)" 'all=80 main=80 parse=80 lex=50'
+	contains "$(<said)" 'drew the second'
+	printf '%s\n' 'pool 3 10' 'pool 3;main 5' >numbered
+	same "$(weights numbered)" 'all=15 pool 3=15 main=5'
+	printf '%s\n' 'Profile of run 7' 'app;main 5' >titled
+	same "$(weights titled)" 'all=5 app=5 main=5'
+}
+
 @test "bt-flame keeps events apart, and weighs spans by duration" {
 	printf '%s\n' comm,time,event,stack a,1.0,x,leaf\;root a,2.0,y,root >two.csv
 	same "$(frames two.csv | cut -d' ' -f1 | xargs)" 'all x y a a root root leaf'
@@ -310,7 +460,7 @@ phases() {
 
 @test "bt-gaps groups and selects" {
 	gaps() {
-		both bt-gaps "$@" events.txt | sed -n 's/, from.*//p' | paste -sd,
+		pauses "$@" events.txt
 	}
 	same "$(gaps)" '1.500 s,20.000 ms,400.000 us,100.000 us'
 	same "$(gaps --by thread)" '1.520 s,20.500 ms,100.000 us'
@@ -327,6 +477,61 @@ phases() {
 	contains "$output" "skipped 1 line that held no event, from line 3, 'hello'"
 	printf 'a 1 %s: x:\n' 0.000000 0.000020 0.000010 >deltas
 	both_refuse 125 'line 3: the time goes back' bt-gaps deltas
+}
+
+@test "JSON reads the same in any spacing and order of keys" {
+	local file
+
+	needs_program jq
+	cat >compact <<-'EOF'
+		{"time_ns":1000000000,"comm":"é𝄞\\\"{","tid":7,"event":"a","args":{"tid":1,"s":"}\",\"time_ns\":5"},"duration_ns":1000000}
+		{"lost": 4}
+		{"time_ns":1250000000,"comm":"é𝄞\\\"{","tid":7,"event":"a","stack":[{"tid":2},{"sym":null}],"duration_ns":2000000}
+	EOF
+	sed 's/\([a-z]\)":/\1" : /g; s/^{/ { /' compact >spaced
+	jq -cSa . compact >sorted
+	jq -c 'to_entries | reverse | from_entries' compact >reversed
+	jq . compact >indented
+	for file in compact spaced sorted reversed indented; do
+		same "$(both bt-gaps --by thread $file | head -n 1)" \
+			'250.000 ms, from 0.000000 s into the trace (events were lost here)'
+		same "$file $(points $file) $(legend $file)" "$file"' 0 1;0.25 2| é𝄞\134\042\173-7'
+		both_refuse 125 'this is JSON' bt-flame $file
+		both_refuse 125 'not CSV' bt-phases $file
+	done
+}
+
+@test "a line of JSON that was cut short is counted, and spoils no other" {
+	printf '%s\n' '{"time_ns":1000}' '{"time_ns":20' '{"time_ns":3000}' '{"time_ns":4000,"co' '{"time_ns":9' >short
+	same "$(pauses short 2>said)" '2.000 us'
+	contains "$(<said)" 'skipped 3 lines that held no event, from line 2'
+}
+
+@test "bt-gaps keeps the threads, processes and CPUs of two hosts apart" {
+	local file by events=(web1 1 web2 2 web2 3 web1 5)
+
+	printf '%s           server     7/7     [000] %d.000000: a: \n' "${events[@]}" >text
+	printf '%s server     7/7     [000] %d.000000: a: \n\t1 f (/a)\n\n' "${events[@]}" >stacks
+	{ echo host,pid,tid,cpu,time,event && printf '%s,7,7,0,%d.0,a\n' "${events[@]}"; } >csv
+	printf '{"host":"%s","time_ns":%d000000000,"pid":7,"tid":7,"cpu":0}\n' "${events[@]}" >json
+	for file in text stacks csv json; do
+		for by in thread process cpu; do
+			same "$file $by $(pauses --by $by $file)" "$file $by 4.000 s,1.000 s"
+		done
+	done
+	{ echo tid,time,event,host && printf '7,%d.0,a,%s\n' 1 x 2 y; } >argument
+	same "$(pauses --by thread argument)" '1.000 s'
+}
+
+@test "forks and exits are no events, and no pause of a thread spans one of its own" {
+	printf 'a 7/7 %s\n' '1.000000: x:' '2.000000: PERF_RECORD_FORK(8:8):(7:7)' '3.000000: x:' \
+		'4.000000: PERF_RECORD_EXIT(7:7):(1:1)' '8.000000: PERF_RECORD_FORK(7:7):(1:1)' '9.000000: x:' >text
+	printf '{"time_ns":%d000000000,"pid":%d,"tid":%d,%s}\n' 1 7 7 '"event":"x"' 2 8 8 '"task":"fork"' \
+		3 7 7 '"event":"x"' 4 7 7 '"task":"exit"' 8 7 7 '"task":"fork"' 9 7 7 '"event":"x"' >json
+	for file in text json; do
+		same "$(pauses $file) $(pauses --by thread $file) $(pauses --by process $file)" \
+			'6.000 s,2.000 s 2.000 s 2.000 s'
+	done
 }
 
 @test "a thread named like a time does not move its events" {
@@ -362,6 +567,7 @@ phases() {
 		seq -f '%.1f,load-1,500.00,msec,task-clock,1,100.00,,' 1 6
 		seq -f '%.1f,w0-2,500.00,msec,task-clock,1,100.00,,' 7 12
 		seq -f '%.1f,w1-3,500.00,msec,task-clock,1,100.00,,' 13 16
+		seq -f '%.1f,[all],0.00,msec,task-clock,0,100.00,,' 17 26
 		seq -f '%.1f,w1-3,500.00,msec,task-clock,1,100.00,,' 27 32
 	} >pools.csv
 	same "$(phases pools.csv)" "$(printf '%s\n' '1 0.000 6.000 6.000 50.0% load-1 (100%)' \
@@ -387,6 +593,33 @@ phases() {
 	btscript -i trace -e sdt_app:end --format folded >sums
 	same "$(frames stacks)" "$(frames sums)"
 	same "$(frames stacks | grep -E '^(all|serve) ' | paste -sd' ')" 'all (4, 100.00%) serve (2, 50.00%) serve (2, 50.00%)'
+}
+
+@test "the phases of a run cover its idle start and end" {
+	local layout
+
+	ends_with_idle_ticks() {
+		[[ -e counts ]] && (($(tail -n 12 counts | grep -cF '[all]') == 12))
+	}
+	has_counted_all() {
+		(($(awk -F, '{ sum += $(/sys_enter/ ? 3 : NF) } END { print sum }' counts) >= 5000))
+	}
+	needs_bpf
+	for layout in --per-thread --per-comm '--per-process --header' --wide; do
+		rm -f go-* mark-* counts
+		start_scripted scripted a=mark:0,await:0,calls:5000,await:1
+		# shellcheck disable=SC2086
+		spawn btstat $layout -I 50 -x, -e "$GETPPID" -o counts -p "$workload"
+		await ends_with_idle_ticks
+		go 0
+		await has_counted_all
+		await ends_with_idle_ticks
+		kill -INT "$spawned"
+		reap "$spawned"
+		phases counts >table
+		same "$(head -n 1 table | cut -d' ' -f2,5)" '0.000 0'
+		same "$(tail -n 1 table | cut -d' ' -f3,5)" "$(awk -F, 'END { printf "%.3f", $1 }' counts) 0"
+	done
 }
 
 @test "a hostile thread name comes through the tools whole" {

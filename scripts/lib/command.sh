@@ -109,7 +109,8 @@ begin() {
 		wrong_call "name a file to read, or pipe into this command"
 	fi
 	scratch=$(mktemp -d) || fail "cannot make a temporary directory; check TMPDIR"
-	trap 'rm -rf "$scratch"' EXIT
+	draft=
+	trap 'rm -rf "$scratch" ${draft:+"$draft"}' EXIT
 	trap 'exit 129' HUP
 	trap 'exit 130' INT
 	trap 'exit 143' TERM
@@ -129,21 +130,55 @@ check_output() {
 		fail "cannot write $bt_output: no such directory, or permission denied"
 }
 
+# save NAME COMMAND...: runs the command with its output in $scratch/NAME, and returns whether it
+# succeeded. The writing is left to cat, since gnuplot does not notice a full disk.
+save() {
+	file=$scratch/$1
+	shift
+	failed=$({ { "$@" || echo command >&3; } | cat 2>/dev/null >"$file" || echo write >&3; } 3>&1)
+	case $failed in
+	*write*) fail "cannot write in ${scratch%/*}; make room there, or set TMPDIR to another directory" ;;
+	esac
+	[ -z "$failed" ]
+}
+
 # run_awk NAME...: runs these files of $lib as one program, with its output in $scratch/result.
 run_awk() {
+	set -- base text csv json "$@"
 	for part; do
 		set -- "$@" -f "${lib:?}/$part.awk"
 		shift
 	done
-	"${AWK:-awk}" -f "$lib/base.awk" -f "$lib/text.awk" -f "$lib/csv.awk" "$@" >"$scratch/result" ||
-		exit 125
+	save result "${AWK:-awk}" "$@" || exit 125
+}
+
+# Whether the output is a plain file, present or not, beside which another can be made.
+is_replaceable() {
+	case $bt_output in
+	- | /dev/std* | /dev/fd/* | /proc/*) return 1 ;;
+	esac
+	target=$(readlink -f -- "$bt_output") && [ -w "${target%/*}/" ] &&
+		{ [ -f "$target" ] || [ ! -e "$target" ]; }
+}
+
+# Puts a copy of a file in the place of $target, in one step, with the owner and mode that it had.
+replace() {
+	draft=$(mktemp "${target%/*}/.$bt_command.XXXXXX") && cat "$1" >"$draft" || return
+	if [ -e "$target" ]; then
+		chown "$(stat -c %u:%g "$target")" "$draft" 2>/dev/null
+		chmod "$(stat -c %a "$target")" "$draft"
+	else
+		chmod '=rw' "$draft"
+	fi && mv -f "$draft" "$target"
 }
 
 # Only a complete result replaces the output.
 deliver() {
-	if [ "$bt_output" = - ]; then
+	if is_replaceable; then
+		replace "$1"
+	elif [ "$bt_output" = - ]; then
 		cat "$1"
 	else
 		cat "$1" >"$bt_output"
-	fi || [ $? -eq 141 ] || fail "cannot write the output"
+	fi || [ $? -eq 141 ] || fail "cannot write the output; make room for it, or give another file to -o"
 }

@@ -4,44 +4,77 @@
 # these describe the event, each "" if the input lacks it:
 #
 #   Time, Duration    in seconds
-#   Comm, Pid, Tid, Cpu, Period, Event
+#   Host, Comm, Pid, Tid, Cpu, Period, Event
+#   Origin            the host, or a first word of the name that may be one: ids are unique only with it
 #   Payload           what follows the event's name on a line of text
 #
 # Losses counts the places so far at which the input says that events were lost.
 
 function read_event(line)
 {
-	if (line ~ /^[^"]*PERF_RECORD_LOST|^\{"lost": *[0-9]+\}/) {
+	if (EventLayout == "csv")
+		return read_row(line) && read_csv_event()
+	if (abandon_json(line))
+		skip_line(JsonText, JsonBegan)
+	if (is_json(line))
+		return read_json_event(line)
+	if (line ~ /^[^"]*PERF_RECORD_LOST/) {
 		Losses++
 		return 0
 	}
-	if (EventLayout == "csv")
-		return read_row(line) && read_csv_event()
-	if (line ~ /^\{"time_ns":/)
-		return read_json_event(line)
 	if (read_text_event(line)) {
 		EventLayout = "text"
-		return Payload !~ /^PERF_RECORD_/
+		return Payload !~ /^PERF_RECORD_/ || read_text_task()
 	}
 	if (EventLayout == "" && !is_comment(line) && read_header(line))
 		use_event_header()
 	else if (!is_blank_row(line) && line !~ /^(#|[ \t])/)
-		skip_line(line)
+		skip_line(line, LineNumber)
 	return 0
+}
+
+# Ids come round again, so forks and exits divide their lives. A process outlives its first thread.
+function add_task(kind, pid, tid)
+{
+	if (kind == "fork" || kind == "exit")
+		ThreadLives[Host, tid]++
+	if (kind == "fork" && pid == tid)
+		ProcessLives[Host, pid]++
+	return 0
+}
+
+# These two differ between events whose ids are the same, but whose threads or processes are not.
+function thread_life()
+{
+	return Pid "/" (ThreadLives[Origin, Tid] + ThreadLives["", Tid])
+}
+
+function process_life()
+{
+	return ProcessLives[Origin, Pid] + ProcessLives["", Pid]
+}
+
+function read_text_task(    word)
+{
+	split(Payload, word, /[(:)]/)
+	return add_task(tolower(substr(word[1], length("PERF_RECORD_") + 1)), word[2] + 0, word[3] + 0)
 }
 
 function use_event_header()
 {
 	if ("running-ns" in Column || !("event" in Column || "duration" in Column || "cpu" in Column))
 		fail_here("the header has no event column, or is btstat's; this needs the output of btscript")
+	# An argument may be named host too, but those follow the time and the event.
+	HasHosts = "host" in Column &&
+		   !("event" in Column && Column["time"] < Column["event"] && Column["event"] < Column["host"])
 	EventLayout = "csv"
 	NrSkipped = 0
 }
 
-function skip_line(line)
+function skip_line(line, at)
 {
 	if (!NrSkipped++)
-		FirstSkipped = "line " LineNumber ", " quoted(line)
+		FirstSkipped = "line " at ", " quoted(line)
 }
 
 function read_text_event(line,    head, rest)
@@ -58,9 +91,38 @@ function read_text_event(line,    head, rest)
 	Time = substr(line, RSTART, RLENGTH) + 0
 	rest = substr(line, RSTART + RLENGTH)
 	read_text_head(head)
+	sub(/^( *[0-9]+\.[0-9]+: )+/, "", rest)
+	read_text_tail(rest)
+	return 1
+}
 
-	sub(/^( *[0-9]+\.[0-9]+: )* */, "", rest)
+# A line without a time, as perf script prints some. Only its place and width tell a period from an id.
+function read_untimed_event(line,    head, at)
+{
+	at = length(line) + 1
+	if (match(line, /(^| )([0-9\/]+|\[[0-9]+\]) +[^ ]+:( |$)/) || match(line, /(^| )[^ ]+: *$/)) {
+		head = substr(line, 1, RSTART + RLENGTH - 1)
+		at = match(head, /[^ ]+: *$/)
+	}
+	head = substr(line, 1, at - 1)
+	sub(/ +$/, "", head)
+	read_text_tail(substr(line, at))
+	if (match(head, /(^| +)[0-9]+$/) &&
+	    (RLENGTH >= 10 || substr(head, 1, RSTART - 1) ~ /(\]|[ \/][0-9][0-9][0-9]+|  [0-9]+)$/)) {
+		Period = substr(head, RSTART) + 0
+		head = substr(head, 1, RSTART - 1)
+	}
+	read_text_head(head)
+	Time = ""
+}
+
+# [PERIOD] [EVENT:] PAYLOAD
+function read_text_tail(rest)
+{
 	Period = Event = Duration = ""
+	if (rest ~ /^ *[0-9]+ *$/ && length(rest) < 16)	# an address is wider
+		Period = rest + 0
+	sub(/^ +/, "", rest)
 	if (match(rest, /^[0-9]+ +[^ ]+:( |$)/)) {
 		Period = rest + 0
 		sub(/^[0-9]+ +/, "", rest)
@@ -74,10 +136,9 @@ function read_text_event(line,    head, rest)
 	# Only counters follow the duration, so a string that holds one cannot pass for it.
 	if (index(rest, "duration=") && match(rest, /(^| )duration=[0-9]+\.[0-9]+( [^"]*)?$/))
 		Duration = substr(rest, RSTART + index(substr(rest, RSTART), "=")) + 0
-	return 1
 }
 
-# Takes COMM [PID/]TID [CPU] [DATE TIME] apart from its end, since a name may hold anything.
+# Takes [HOST] COMM [PID/]TID [CPU] [DATE TIME] apart from its end, since a name may hold anything.
 function read_text_head(head,    ids)
 {
 	Pid = Tid = Cpu = ""
@@ -92,8 +153,12 @@ function read_text_head(head,    ids)
 		Tid = ids[Pid == "" ? 1 : 2] + 0
 		head = substr(head, 1, RSTART - 1)
 	}
-	gsub(/^ +| +$/, "", head)
-	Comm = head
+	sub(/ +$/, "", head)
+	# A name is padded to 16 columns. Above a stack it is not, and a host looks like its first word.
+	Origin = substr(head, 1, index(head, " ") - 1)
+	Host = length(head) > 16 && head ~ /^[^ ]+  / ? Origin : ""
+	Comm = substr(head, length(Host) + 1)
+	sub(/^ +/, "", Comm)
 }
 
 function csv_number(name)
@@ -105,6 +170,7 @@ function read_csv_event()
 {
 	Time = time_value(column("time"), "the time")
 	Duration = "duration" in Column ? time_value(column("duration"), "the duration") : ""
+	Origin = Host = HasHosts ? column("host") : ""
 	Comm = column("comm")
 	Pid = csv_number("pid")
 	Tid = csv_number("tid")
@@ -116,30 +182,30 @@ function read_csv_event()
 	return 1
 }
 
-# A quote within a string is escaped, so a key cannot be forged.
-function json_member(object, key,    value)
+function read_json_event(line,    state)
 {
-	if (!match(object, "[{,]\"" key "\":(\"([^\"\\\\]|\\\\.)*\"|[0-9]+)"))
-		return ""
-	value = substr(object, RSTART + length(key) + 4, RLENGTH - length(key) - 4)
-	return value ~ /^"/ ? substr(value, 2, length(value) - 2) : value + 0
-}
-
-function read_json_event(line)
-{
+	if (!JsonDepth)
+		JsonBegan = LineNumber
+	if (!(state = read_json(line)))
+		return 0
+	if (state > 0 && "lost" in Member) {
+		Losses++
+		return 0
+	}
+	if (state < 0 || !("time_ns" in Member)) {
+		skip_line(JsonText, JsonBegan)
+		return 0
+	}
 	EventLayout = "json"
-	# An argument may have the name of a field.
-	sub(/,"args":\{([^"}]|"([^"\\]|\\.)*")*\}/, "", line)
-	Time = json_member(line, "time_ns") / 1e9
-	Comm = json_member(line, "comm")
-	Pid = json_member(line, "pid")
-	Tid = json_member(line, "tid")
-	Cpu = json_member(line, "cpu")
-	Event = json_member(line, "event")
-	Duration = json_member(line, "duration_ns")
-	if (Duration != "")
-		Duration /= 1e9
-	return 1
+	Time = Member["time_ns"] / 1e9
+	Duration = "duration_ns" in Member ? Member["duration_ns"] / 1e9 : ""
+	Origin = Host = Member["host"]
+	Comm = Member["comm"]
+	Pid = Member["pid"]
+	Tid = Member["tid"]
+	Cpu = Member["cpu"]
+	Event = Member["event"]
+	return !("task" in Member) || add_task(Member["task"], Pid, Tid)
 }
 
 function is_chosen_event(    names, count)
@@ -166,6 +232,8 @@ function check_time_order()
 
 function finish_events(count, what,    names, i)
 {
+	if (JsonDepth)
+		skip_line(JsonText, JsonBegan)
 	for (i = chosen_events(names); i && SeenEvents != ""; i--)
 		if (!(names[i] in IsChosen))
 			fail("no event " quoted(names[i]) " in the input, which has " printable(SeenEvents))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 #
-# bt-flame: sums stacks in Sum[EVENT;THREAD;ROOT;...;LEAF], makes a tree of them, and draws it.
+# bt-flame: makes a tree of the stacks in Sum[], and draws it.
 # Node 0 is the whole, and a node's number is higher than its Parent[]'s.
 
 function start()
@@ -13,99 +13,9 @@ function start()
 	NARROWEST = 0.1		# a frame of fewer pixels is left out
 }
 
-# What a line is shows only in the next: with frames below, it is the head of a stack.
 function read_line(line)
 {
-	if (line ~ /^\t *[0-9a-f]+( |$)/ && Held != "") {
-		Frames = ";" frame_name(line) Frames
-	} else if (line !~ /^  [^ ]/ || Frames == "") {	# else a frame's source line
-		flush_held()
-		Held = line
-		HeldAt = LineNumber
-	}
-}
-
-function flush_held(    now)
-{
-	now = LineNumber
-	LineNumber = HeldAt
-	if (Held != "")
-		add_held(Held)
-	LineNumber = now
-	Held = Frames = ""
-}
-
-function add_held(line)
-{
-	if (line ~ /^\{"/)
-		fail_here("this is JSON; run btscript without -j, or with --format folded")
-	if (Frames == "" && EventLayout == "" && line ~ /^[^ ].* [0-9]+(\.[0-9]+)? *$/ && line !~ /^# / &&
-	    !read_text_event(line))
-		return add_folded(line)
-	if (read_event(line))
-		return add_event()
-	if (Frames != "" && line !~ /PERF_RECORD_/) {
-		NrSkipped -= line !~ /^[# \t]/
-		read_text_head(line)
-		Event = Period = Duration = ""
-		add_event()
-	}
-}
-
-function add_folded(line,    weight)
-{
-	match(line, / +[0-9.]+ *$/)
-	weight = substr(line, RSTART) + 0
-	add_stack(";" substr(line, 1, RSTART - 1), weight)
-}
-
-function add_event(    frames, count, names)
-{
-	if (!is_chosen_event())
-		return
-	frames = Frames
-	if (EventLayout == "csv")
-		for (count = split(column("stack" in Column ? "stack" : "sym"), names, ";"); count; count--)
-			frames = frames ";" names[count]
-	else if (frames == "" && Payload ~ /^ *[0-9a-f]+ .*\)$/)
-		frames = ";" frame_name(Payload)
-	NrWithoutFrames += frames == ""
-	if (!(Event in IsDrawn))
-		IsDrawn[OnlyEvent = Event] = ++NrEvents
-	IsTime = Duration != "" || (Period != "" && Event ~ /^(cpu|task)-clock/)
-	add_stack(one_frame(Event) ";" one_frame(Comm == "" ? "[unknown]" : Comm) frames,
-		Duration != "" ? int(Duration * 1e9 + 0.5) : Period != "" ? Period : 1)
-}
-
-function add_stack(stack, weight)
-{
-	NrStacks++
-	Sum[stack] += weight
-}
-
-function one_frame(name)
-{
-	gsub(/;/, ":", name)
-	return name
-}
-
-# ADDRESS SYMBOL+OFFSET (FILE). As in folded stacks, _[k] marks the kernel's frames.
-function frame_name(line,    name, file)
-{
-	if (line in FrameName)
-		return FrameName[line]
-	name = line
-	sub(/^[ \t]*[0-9a-f]+ */, "", name)
-	sub(/[ \t]+$/, "", name)
-	if (match(name, /(^| )\(([^()]*|[\/.].*)\)$/)) {
-		file = substr(name, RSTART, RLENGTH - 1)
-		name = substr(name, 1, RSTART - 1)
-		sub(/^ ?\((.*\/)?/, "", file)
-	}
-	sub(/\+0x[0-9a-f]+$/, "", name)
-	if (name == "" || name == "[unknown]")
-		name = file == "" ? "[unknown]" : file ~ /^\[/ ? file : "[" file "]"
-	return FrameName[line] = one_frame(name) (line ~ /^[ \t]*ffff[0-9a-f]+ / && file != "[unknown]" ? "_[k]" : "")
+	read_stacks(line)
 }
 
 # The event is a frame only where there are several.
@@ -207,7 +117,7 @@ function draw_frames(    queue, head, tail, node, child, left)
 function draw(    height, title, line)
 {
 	height = TOP + (MaxDepth + 1) * ROW + 30
-	title = option("title") != "" ? option("title") : NrEvents == 1 && OnlyEvent != "" ? OnlyEvent : "Flame graph"
+	title = option("title") != "" ? option("title") : NrEvents == 1 && OnlyEvent !~ /^@?$/ ? OnlyEvent : "Flame graph"
 	print "<?xml version=\"1.0\" encoding=\"UTF-8\"?>"
 	print "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"" Width "\" height=\"" height \
 		"\" viewBox=\"0 0 " Width " " height "\" font-family=\"monospace\" font-size=\"12\">"
@@ -226,12 +136,7 @@ function draw(    height, title, line)
 
 function finish()
 {
-	flush_held()
-	if (option("event") != "" && NrStacks && SeenEvents == "")
-		fail("-e cannot choose among folded stacks, which name no event")
-	finish_events(NrStacks, "stacks in the input; this needs btscript -g, perf script or folded stacks")
-	if (NrWithoutFrames == NrStacks)
-		fail("the events have no stacks; trace them with -g")
+	finish_stacks()
 	if (NrEvents > 1)
 		note("the widths of different events do not compare; choose with -e from " printable(SeenEvents))
 	build_tree()

@@ -19,7 +19,13 @@ function group(    key)
 	if (key == "")
 		fail_here("this event does not name its " By "; print it with -F +" \
 			(By == "thread" ? "tid" : By == "process" ? "pid" : By))
-	return key
+	return By == "event" ? key : Origin SUBSEP key
+}
+
+# A pause lies within the life of one thread or process.
+function life()
+{
+	return By == "thread" ? thread_life() : By == "process" ? process_life() : ""
 }
 
 # A row means little without its header, so it is shown as a line of text.
@@ -43,9 +49,12 @@ function read_line(line,    key)
 	key = group()
 	if (EventLayout == "csv")
 		line = row_text()
-	if (key in PreviousTime)
+	else if (EventLayout == "json")
+		line = JsonText
+	if (key in PreviousTime && PreviousLife[key] == life())
 		consider(key, line)
 	PreviousTime[key] = Time
+	PreviousLife[key] = life()
 	PreviousLine[key] = line
 	PreviousLosses[key] = Losses
 }

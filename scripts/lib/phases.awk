@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: MIT
 #
-# bt-phases: every interval starts as a phase, and neighbours that cannot be told apart are merged,
-# the most alike first. A phase is known by its first interval, and Next[] links it to the next.
+# bt-phases: every tick starts as a phase, and neighbours that cannot be told apart are merged,
+# the most alike first. A phase is known by its first tick, and Next[] and Previous[] link it.
 #
-#   From[phase], To[phase]        seconds
 #   Sum[event, phase]             over all threads, in Measured[event, phase] seconds
 #   Noise[event, phase]           the variance of Sum
-#   Row[interval]                 its tick in the input, or 0 for idle time
 #
 # Work may pass from thread to thread while its sum stays level. So beside the events, Chosen[] gets
 # a series of the first event for each big pool: the threads whose names differ only in digits.
@@ -42,28 +40,24 @@ function add_pool_series(    name, pool, pools, sums, sum)
 	}
 }
 
-function add_interval(from, to, tick,    i, event, name, is_known)
+function add_phase(tick,    i, event, name)
 {
-	From[++NrIntervals] = from
-	To[NrIntervals] = to
-	Row[NrIntervals] = tick
-	Next[NrIntervals] = NrIntervals + 1
+	Next[tick] = tick + 1
+	Previous[tick] = tick - 1
 	for (i = 1; i <= NrChosen; i++) {
 		event = Chosen[i]
-		is_known = 1
-		for (name = 1; tick && name <= NrNames; name++) {
-			Sum[event, NrIntervals] += count_of(event, name, tick)
-			if ((event, name, tick) in Unknown)
-				is_known = 0
+		if (!((event, tick) in IsPartial) && !is_blind(event, tick)) {
+			Measured[event, tick] = seconds_of(event, tick)
+			Sum[event, tick] = TickTotal[event, tick]
 		}
-		Measured[event, NrIntervals] = is_known ? to - from : 0
-		Sum[event, NrIntervals] *= is_known
 	}
+	if (!Measured[Chosen[1], tick])
+		return
 	for (i = NrChosen + 1; i <= NrSeries; i++)
-		Measured[Chosen[i], NrIntervals] = Measured[Chosen[1], NrIntervals]
-	for (name = 1; name <= NrNames; name++)
-		if (name in SeriesOf && Measured[Chosen[1], NrIntervals])
-			Sum[SeriesOf[name], NrIntervals] += count_of(Chosen[1], name, tick)
+		Measured[Chosen[i], tick] = Measured[Chosen[1], tick]
+	for (i = 1; i <= NrNamesAt[tick]; i++)
+		if ((name = NameAt[tick, i]) in SeriesOf)
+			Sum[SeriesOf[name], tick] += count_of(Chosen[1], name, tick)
 }
 
 function mean(event, phase)
@@ -76,11 +70,11 @@ function mean(event, phase)
 # Two events, or 1% of a CPU, are never news.
 function estimate_noise(event,    at, i, step, steps, count, deviation)
 {
-	for (at = 2; at <= NrIntervals; at++)
+	for (at = 2; at <= NrTicks; at++)
 		step[at] = abs(mean(event, at) - mean(event, at - 1))
-	for (at = 1; at <= NrIntervals; at++) {
+	for (at = 1; at <= NrTicks; at++) {
 		count = 0
-		for (i = max(2, at - NOISE_WINDOW + 1); i <= min(NrIntervals, at + NOISE_WINDOW); i++)
+		for (i = max(2, at - NOISE_WINDOW + 1); i <= min(NrTicks, at + NOISE_WINDOW); i++)
 			steps[++count] = step[i]
 		deviation = count > 1 ? quantile(steps, count, 0.65) : 0
 		deviation = max(deviation, Unit[event] == "msec" ? 10 : 2 / Interval)
@@ -88,9 +82,20 @@ function estimate_noise(event,    at, i, step, steps, count, deviation)
 	}
 }
 
+# What was measured in one phase says nothing of a later one in which the event is no longer counted.
+function loses_sight(a, b,    i)
+{
+	for (i = 1; i <= NrChosen; i++)
+		if (is_blind(Chosen[i], b) && !is_blind(Chosen[i], a))
+			return 1
+	return 0
+}
+
 # At least 1 if some event differs both by --change and by more than its noise.
 function contrast(a, b,    i, event, difference, error, result, whole)
 {
+	if (loses_sight(a, b))
+		return 1
 	for (i = 1; i <= NrSeries; i++) {
 		event = Chosen[i]
 		whole = Chosen[i > NrChosen ? 1 : i]
@@ -113,26 +118,32 @@ function merge_with_next(phase,    other, i, event)
 		Measured[event, phase] += Measured[event, other]
 		Noise[event, phase] += Noise[event, other]
 	}
-	To[phase] = To[other]
-	Next[phase] = Next[other]
+	Previous[Next[phase] = Next[other]] = phase
+	delete Next[other]
 }
 
-function merge_below(limit,    phase, merged)
+# Only the neighbours of a merger need another look, which they get after all others have had theirs.
+function merge_below(limit,    queue, head, tail, phase)
 {
-	do {
-		merged = 0
-		for (phase = 1; phase <= NrIntervals && Next[phase] <= NrIntervals; phase = Next[phase])
-			if (contrast(phase, Next[phase]) < limit) {
-				merge_with_next(phase)
-				merged = 1
-			}
-	} while (merged)
+	for (phase = 1; phase <= NrTicks; phase = Next[phase])
+		queue[++tail] = phase
+	for (head = 1; head <= tail; head++) {
+		phase = queue[head]
+		if (!(phase in Next) || Next[phase] > NrTicks || contrast(phase, Next[phase]) >= limit)
+			continue
+		merge_with_next(phase)
+		if (queue[tail] != Previous[phase] || head == tail)
+			queue[++tail] = Previous[phase]
+		queue[++tail] = phase
+	}
 }
 
 # An interval that straddles a change has rates between those of its neighbours.
 function is_transition(before, phase, after,    i, event, here, slack)
 {
-	if (after != phase + 1 || !Row[phase])
+	if (after != phase + 1 || loses_sight(before, phase) || loses_sight(phase, after))
+		return 0
+	if (Tick[phase] - Tick[phase - 1] >= 1.75 * Interval)	# a late tick may hold a whole phase
 		return 0
 	for (i = 1; i <= NrChosen; i++) {
 		here = mean(event = Chosen[i], phase)
@@ -147,7 +158,7 @@ function is_transition(before, phase, after,    i, event, here, slack)
 # It joins the busier neighbour, whose rates it disturbs least.
 function merge_transitions(    before, phase)
 {
-	for (before = 1; (phase = Next[before]) <= NrIntervals && Next[phase] <= NrIntervals; before = phase)
+	for (before = 1; (phase = Next[before]) <= NrTicks && Next[phase] <= NrTicks; before = phase)
 		if (is_transition(before, phase, Next[phase])) {
 			if (mean(Chosen[1], before) >= mean(Chosen[1], Next[phase]))
 				phase = before
@@ -155,19 +166,24 @@ function merge_transitions(    before, phase)
 		}
 }
 
-function busiest(phase,    name, at, sum, total, best, most)
+# A thread is shown under the name that it had when it did the most.
+function busiest(phase,    tick, i, name, count, sums, peaks, labels, total, best)
 {
-	for (name = 1; name <= NrNames; name++) {
-		sum = 0
-		for (at = phase; at < Next[phase]; at++)
-			sum += count_of(Chosen[1], name, Row[at])
-		total += sum
-		if (sum > most) {
-			most = sum
-			best = name
+	if (!Measured[Chosen[1], phase])
+		return "?"
+	for (tick = phase; tick < Next[phase]; tick++) {
+		for (i = 1; i <= NrNamesAt[tick]; i++) {
+			total += count = count_of(Chosen[1], name = NameAt[tick, i], tick)
+			sums[name] += count
+			if (count >= peaks[name]) {
+				peaks[name] = count
+				labels[name] = Label[name, tick]
+			}
+			if (sums[name] > sums[best] || (sums[name] == sums[best] && name < best))
+				best = name
 		}
 	}
-	return most ? printable(Name[best]) sprintf(" (%.0f%%)", 100 * most / total) : "-"
+	return total ? printable(labels[best]) sprintf(" (%.0f%%)", 100 * sums[best] / total) : "-"
 }
 
 function rate_text(event, phase,    value)
@@ -193,12 +209,12 @@ function print_phases(    phase, count, row, i, line, last)
 	for (i = 1; i <= NrChosen; i++)
 		put(0, printable(EventName[Chosen[i]]) (Unit[Chosen[i]] == "msec" ? "" : "/s"))
 	last[0] = "busiest"
-	for (phase = 1; phase <= NrIntervals; phase = Next[phase]) {
+	for (phase = 1; phase <= NrTicks; phase = Next[phase]) {
 		count++
 		put(count, count)
-		put(count, sprintf("%.3f", From[phase]))
-		put(count, sprintf("%.3f", To[phase]))
-		put(count, sprintf("%.3f", To[phase] - From[phase]))
+		put(count, sprintf("%.3f", Tick[phase - 1]))
+		put(count, sprintf("%.3f", Tick[Next[phase] - 1]))
+		put(count, sprintf("%.3f", Tick[Next[phase] - 1] - Tick[phase - 1]))
 		for (i = 1; i <= NrChosen; i++)
 			put(count, rate_text(Chosen[i], phase))
 		last[count] = busiest(phase)
@@ -218,11 +234,8 @@ function finish(    tick, i, limit)
 		if (IsRatio[Chosen[i]])
 			fail(quoted(EventName[Chosen[i]]) " is a ratio, which does not add up; choose its events")
 	add_pool_series()
-	for (tick = 1; tick <= NrTicks; tick++) {
-		if (Began[tick] > Tick[tick - 1])
-			add_interval(Tick[tick - 1], Began[tick], 0)
-		add_interval(Began[tick], Tick[tick], tick)
-	}
+	for (tick = 1; tick <= NrTicks; tick++)
+		add_phase(tick)
 	for (i = 1; i <= NrSeries; i++)
 		estimate_noise(Chosen[i])
 	for (limit = 1; limit <= 8; limit++)

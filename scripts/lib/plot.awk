@@ -25,7 +25,9 @@ function kind_of(line)
 {
 	if (CountLayout != "")
 		return "counts"
-	if (line ~ /^\{"time_ns":/ || read_text_event(line))
+	if (opens_json(line) && line ~ /"(counter-value|interval)"[ \t]*:/ && line !~ /"time_ns"/)
+		return "counts"
+	if (opens_json(line) || read_text_event(line))
 		return "spans"
 	if (!is_comment(line) && read_header(line) && !("running-ns" in Column))
 		if ("duration" in Column || ("event" in Column && "tid" in Column))
@@ -33,12 +35,21 @@ function kind_of(line)
 	return ""
 }
 
+# A span is drawn under the name that its thread had then.
+function name_of_span(    label)
+{
+	label = (Host == "" ? "" : Host " ") Comm (Tid == "" ? "" : "-" Tid)
+	if (!((label, thread_life()) in NameIndex))
+		Name[NameIndex[label, thread_life()] = ++NrNames] = label
+	return NameIndex[label, thread_life()]
+}
+
 function add_span(    name)
 {
 	check_time_order()
 	if (!is_chosen_event() || Duration == "")
 		return
-	name = find_name(Comm (Tid == "" ? "" : "-" Tid))
+	name = name_of_span()
 	SpanTime[++NrSpans] = Time - FirstTime
 	SpanDuration[NrSpans] = Duration
 	SpansOf[name, ++NrSpansOf[name]] = NrSpans
@@ -204,21 +215,38 @@ function value_at(event, name, tick)
 {
 	if ((event, name, tick) in Unknown)
 		return ""
+	if (!((event, name, tick) in Count))
+		return 0
 	if (IsRatio[event])
-		return count_of(event, name, tick)
-	return rate(event, count_of(event, name, tick), Tick[tick] - Began[tick])
+		return Count[event, name, tick]
+	return rate(event, Count[event, name, tick], seconds_of(event, tick))
+}
+
+function add_corner(name, tick)
+{
+	if (tick > Corner[name, NrCorners[name]] + 0 && tick <= NrTicks)
+		Corner[name, ++NrCorners[name]] = tick
+}
+
+# Between its first and last tick, a line can bend only at or beside a tick in which it has a row.
+function find_corners(    name, tick, i, near)
+{
+	for (name = 1; name <= NrNames; name++)
+		add_corner(name, 1)
+	for (tick = 1; tick <= NrTicks; tick++)
+		for (i = 1; i <= NrNamesAt[tick]; i++)
+			for (near = tick - 1; near <= tick + 1; near++)
+				add_corner(NameAt[tick, i], near)
 }
 
 # Returns the highest value. A run of zeros needs only its ends.
-function print_rates(event, name,    tick, value, peak)
+function print_rates(event, name,    last, i, tick, value, peak)
 {
-	for (tick = 1; tick <= NrTicks; tick++) {
-		if (Began[tick] > Tick[tick - 1] && !IsRatio[event]) {
-			print_point(min(Tick[tick - 1] + Interval, Began[tick]), 0)
-			print_point(Began[tick], 0)
-		}
+	last = event in BlindFrom ? min(BlindFrom[event] - 1, NrTicks) : NrTicks
+	for (i = 1; tick < last; i++) {
+		tick = i <= NrCorners[name] ? min(Corner[name, i], last) : last
 		value = value_at(event, name, tick)
-		if (value != 0 || tick == 1 || tick == NrTicks || value_at(event, name, tick - 1) != 0 ||
+		if (value != 0 || tick == 1 || tick == last || value_at(event, name, tick - 1) != 0 ||
 		    value_at(event, name, tick + 1) != 0)
 			print_point(Tick[tick], value)
 		peak = max(peak, value + 0)
@@ -245,6 +273,7 @@ function plot_counts(    panel, rank, name, peak, style)
 	for (name = 1; name <= NrNames; name++)
 		Weight[name] = Total[Chosen[1], name]
 	rank_names()
+	find_corners()
 	for (panel = 1; panel <= NrChosen; panel++)
 		for (rank = 1; rank <= NrNames; rank++) {
 			open_block(panel, rank)
