@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Files that the installed perf will not write on demand. tests/perf_data.bats has the others. */
+#include <sys/utsname.h>
 #include <zstd.h>
 
 #include "check.h"
+#include "recording/perf_deferred.h"
 #include "recording/perf_format.h"
 #include "recording/perf_reader.h"
 #include "recording/perf_threads.h"
@@ -75,6 +77,27 @@ static struct buf start_pipe(void)
 	return out;
 }
 
+/* The names of the kernel that runs "here". It was booted with _text at KERNEL_TEXT. */
+#define KERNEL_TEXT 0xffffffff81000000
+#define KERNEL_SIZE 0x3000
+static const char kallsyms[] = "ffffffff81000000 T _text\n"
+			       "ffffffff81001000 T schedule\n"
+			       "ffffffff81003000 T _etext\n"
+			       "ffffffffc0000000 t pcm_open\t[snd_pcm]\n"
+			       "ffffffffc0001000 t pcm_close\t[snd_pcm]\n"
+			       "ffffffffc0008000 t ext4_read\t[ext4]\n"
+			       "ffffffffc0009000 t ext4_write\t[ext4]\n";
+
+static int open_kallsyms(struct file_opener *opener UNUSED, const struct mapping *mapping)
+{
+	int fd = mapping->pid == KERNEL_PID ? memfd_create("kallsyms", MFD_CLOEXEC) : -1;
+
+	CHECK(fd < 0 || pwrite(fd, kallsyms, strlen(kallsyms), 0) > 0);
+	return fd;
+}
+
+static struct file_opener only_kallsyms = { open_kallsyms, open_no_path, open_no_map, NULL };
+
 typedef void describer(struct buf *out, const struct record *record);
 
 /* What `describe` makes of each record; then the damage, or the failure. */
@@ -89,7 +112,7 @@ static struct buf read_all(const struct buf *bytes, bool as_pipe, describer *des
 
 	open_bytes(&input, bytes->data, bytes->len, as_pipe);
 	CHECK(is_perf_data(&input));
-	reader = perf_data_open(&input, &(struct naming){ 0 }, no_files(), &err);
+	reader = perf_data_open(&input, &(struct naming){ 0 }, &only_kallsyms, &err);
 	while (reader && (got = reader->source.next(&reader->source, &record, &err)) > 0)
 		describe(&text, record);
 	if (reader)
@@ -201,6 +224,252 @@ static void test_a_call_chain_loses_its_markers(void)
 	check_read(&file, with_stack, "ffffffff81000000 1000 2000 ");
 }
 
+static void add_text(struct buf *body, const char *text)
+{
+	buf_str(body, text);
+	buf_fill(body, 0, 8 - strlen(text) % 8);
+}
+
+static void add_feature(struct buf *out, uint64_t feature, const char *text)
+{
+	struct buf body AUTO(buf_free) = { 0 };
+
+	buf_add(&body, &feature, sizeof(feature));
+	buf_add(&body, &(uint32_t){ strlen(text) }, sizeof(uint32_t));
+	add_text(&body, text);
+	add_record(out, PERF_TOOL_FEATURE, 0, body.data, body.len);
+}
+
+static void add_kernel_mapping(struct buf *out, uint16_t mode, uint64_t start, uint64_t size,
+			       const char *path)
+{
+	uint64_t head[] = { KERNEL_PID, start, size, start };
+	uint64_t trailer[] = { 0, 0, FIRST_ID };
+	struct buf body AUTO(buf_free) = { 0 };
+
+	buf_add(&body, head, sizeof(head));
+	add_text(&body, path);
+	buf_add(&body, trailer, sizeof(trailer));
+	add_record(out, PERF_RECORD_MMAP, mode, body.data, body.len);
+}
+
+#define IN_KERNEL PERF_RECORD_MISC_KERNEL
+#define IN_USER PERF_RECORD_MISC_USER
+
+static struct buf start_host(const char *name, const char *release, uint64_t text, uint64_t size)
+{
+	struct buf file =
+		start_pipe_with((struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP });
+
+	if (name) {
+		add_feature(&file, FEATURE_HOSTNAME, name);
+		add_feature(&file, FEATURE_OSRELEASE, release);
+	}
+	add_kernel_mapping(&file, IN_KERNEL, text, size, KERNEL_DSO "_text");
+	return file;
+}
+
+static void add_sample_at(struct buf *out, uint16_t mode, uint64_t ip)
+{
+	ADD_WORDS(out, PERF_RECORD_SAMPLE, mode, FIRST_ID, ip, THREAD(1), 1);
+}
+
+static void with_names(struct buf *out, const struct record *record)
+{
+	buf_printf(out, "%s(%s) ", record->ip.sym ?: "?", record->ip.dso ?: "?");
+}
+
+static void test_only_the_same_kernel_gives_names(const struct utsname *own)
+{
+	const uint64_t moved = KERNEL_TEXT + 0x200000;
+	const struct {
+		const char *name, *release;
+		uint64_t size;
+		bool is_named;
+	} hosts[] = {
+		{ own->nodename, own->release, 2 * KERNEL_SIZE, true },
+		{ own->nodename, "0.1", KERNEL_SIZE, false },
+		{ "other host", own->release, KERNEL_SIZE, true },
+		{ "other host", own->release, 2 * KERNEL_SIZE, false },
+		{ NULL, NULL, KERNEL_SIZE, true },
+		{ NULL, NULL, 2 * KERNEL_SIZE, false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
+		struct buf file AUTO(buf_free) =
+			start_host(hosts[i].name, hosts[i].release, moved, hosts[i].size);
+
+		add_sample_at(&file, IN_KERNEL, moved + 0x1010);
+		check_read(&file, with_names,
+			   hosts[i].is_named ? "schedule(" KERNEL_DSO ") " : "?(" KERNEL_DSO ") ");
+	}
+}
+
+static void test_a_module_has_names_only_where_it_was(const struct utsname *own)
+{
+	struct buf file AUTO(buf_free) =
+		start_host(own->nodename, own->release, KERNEL_TEXT, KERNEL_SIZE);
+
+	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0000000, 0x2000, "/m/snd-pcm.ko.xz");
+	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0008000, 0x1000, "/m/xfs.ko");
+	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0009000, 0x2000, "[ext4]");
+	add_sample_at(&file, IN_KERNEL, 0xffffffffc0001010);
+	add_sample_at(&file, IN_KERNEL, 0xffffffffc0008010);
+	add_sample_at(&file, IN_KERNEL, 0xffffffffc0009010);
+	check_read(&file, with_names, "pcm_close([snd_pcm]) ?(/m/xfs.ko) ?([ext4]) ");
+}
+
+static void test_a_32_bit_kernel(void)
+{
+	struct buf file AUTO(buf_free) = start_host("old", "0.1", 0xc1000000, 0x800000);
+
+	add_kernel_mapping(&file, IN_KERNEL, 0xbf000000, ~0xbf000000UL, "/m/a.ko");
+	add_sample_at(&file, IN_KERNEL, 0xc1001000);
+	add_sample_at(&file, IN_KERNEL, 0xbf000010);
+	add_sample_at(&file, IN_KERNEL, 0xf0000000);
+	add_sample_at(&file, IN_USER, 0xc1001000);
+	check_read(&file, with_names, "?(" KERNEL_DSO ") ?(/m/a.ko) ?(?) ?(?) ");
+}
+
+static void test_a_guest_gets_no_names_of_the_host(const struct utsname *own)
+{
+	struct buf file AUTO(buf_free) =
+		start_host(own->nodename, own->release, KERNEL_TEXT, KERNEL_SIZE);
+
+	add_kernel_mapping(&file, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL_TEXT, KERNEL_SIZE, "/g.ko");
+	add_sample_at(&file, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL_TEXT + 0x1010);
+	add_sample_at(&file, PERF_RECORD_MISC_GUEST_USER, 0x401000);
+	add_sample_at(&file, IN_KERNEL, KERNEL_TEXT + 0x1010);
+	check_read(&file, with_names,
+		   "?([guest.kernel]) ?([guest.user]) schedule(" KERNEL_DSO ") ");
+}
+
+static void test_callers_from_the_branch_stack(void)
+{
+	struct buf file AUTO(buf_free) = start_pipe_with((struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type = PERF_SAMPLE_BRANCH_CALL_STACK | PERF_SAMPLE_BRANCH_HW_INDEX,
+	});
+
+	ADD_WORDS(&file, PERF_RECORD_SAMPLE, IN_KERNEL, FIRST_ID, 0, 1, 5, PERF_CONTEXT_KERNEL,
+		  KERNEL_TEXT, PERF_CONTEXT_USER, 0x1008, 0xbad, 2, 31, 0x2008, 0x1000, 0, 0x3008,
+		  0x2000, 0);
+	/* A kernel thread has no callers in user space, whatever the CPU remembers. */
+	ADD_WORDS(&file, PERF_RECORD_SAMPLE, IN_KERNEL, FIRST_ID, 0, 2, 2, PERF_CONTEXT_KERNEL,
+		  KERNEL_TEXT, 1, 31, 0x2008, 0x1000, 0);
+	check_read(&file, with_stack, "ffffffff81000000 1008 2008 3008 ffffffff81000000 ");
+}
+
+static void in_full(struct buf *out, const struct record *record)
+{
+	if (record->kind != RECORD_EVENT)
+		return;
+	buf_printf(out, "%u@%" PRIu64 "*%" PRIu64 " ", record->tid, record->time_ns,
+		   record->period);
+	with_stack(out, record);
+}
+
+static struct buf start_off_cpu(uint64_t sample_type)
+{
+	struct buf file = start_pipe_with((struct perf_event_attr){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_type = PERF_SAMPLE_PERIOD | sample_type,
+	});
+	uint64_t head[] = { FEATURE_EVENT_DESC, 1, 16UL << 32 };
+	struct buf body AUTO(buf_free) = { 0 };
+
+	buf_add(&body, head, sizeof(head));
+	add_text(&body, OFF_CPU_EVENT);
+	add_record(&file, PERF_TOOL_FEATURE, 0, body.data, body.len);
+	return file;
+}
+
+static void add_wrapped(struct buf *out, uint64_t time, uint64_t asleep, uint64_t depth)
+{
+	uint64_t head[] = { FIRST_ID, THREAD(99), time, 1 };
+	uint64_t raw[] = { THREAD(5), asleep, depth, PERF_CONTEXT_USER, 0x1000, 0x2000, 0 };
+	struct buf body AUTO(buf_free) = { 0 };
+
+	buf_add(&body, head, sizeof(head));
+	buf_add(&body, &(uint32_t){ sizeof(raw) + 4 }, 4);
+	buf_add(&body, raw, sizeof(raw));
+	buf_fill(&body, 0, 4);
+	add_record(out, PERF_RECORD_SAMPLE, IN_KERNEL, body.data, body.len);
+}
+
+static void test_off_cpu_samples(void)
+{
+	struct buf newer AUTO(buf_free) = start_off_cpu(PERF_SAMPLE_RAW);
+	struct buf older AUTO(buf_free) = start_off_cpu(PERF_SAMPLE_CALLCHAIN);
+
+	add_wrapped(&newer, 10, 700, 3);
+	add_wrapped(&newer, OFF_CPU_SUMS_NS, 30, 1);
+	check_read(&newer, in_full, "5@10*700 1000 2000 5@10*30 ");
+	add_wrapped(&newer, 20, 1, 100);
+	check_refused(&newer, "1 malformed records");
+
+	add_task(&older, PERF_RECORD_EXIT, 5, 1, 40);
+	ADD_WORDS(&older, PERF_RECORD_SAMPLE, IN_USER, FIRST_ID, THREAD(5), OFF_CPU_SUMS_NS + 1,
+		  800, 2, PERF_CONTEXT_USER, 0x1000);
+	check_read(&older, in_full, "5@40*800 1000 ");
+}
+
+static struct buf start_deferring(void)
+{
+	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_CALLCHAIN };
+
+	memcpy((char *)&attr + 40, &(uint64_t){ ATTR_DEFERS_CHAINS }, sizeof(uint64_t));
+	return start_pipe_with(attr);
+}
+
+static void add_deferring(struct buf *out, uint32_t tid, uint64_t time, uint64_t cookie)
+{
+	ADD_WORDS(out, PERF_RECORD_SAMPLE, IN_KERNEL, FIRST_ID, THREAD(tid), time, 4,
+		  PERF_CONTEXT_KERNEL, 0xc, CONTEXT_USER_DEFERRED, cookie);
+}
+
+static void add_chain(struct buf *out, uint32_t tid, uint64_t time, uint64_t cookie, uint64_t ip)
+{
+	ADD_WORDS(out, STORED_DEFERRED_CHAIN, IN_USER, cookie, 1, ip, THREAD(tid), time, FIRST_ID);
+}
+
+static void test_deferred_chains_keep_the_order(void)
+{
+	struct buf file AUTO(buf_free) = start_deferring();
+
+	add_deferring(&file, 1, 1, 100);
+	add_deferring(&file, 2, 2, 200);
+	add_deferring(&file, 1, 3, 100);
+	add_chain(&file, 2, 4, 200, 0x2000);
+	add_deferring(&file, 2, 5, 200);
+	add_deferring(&file, 2, 6, 201); /* its chain is lost */
+	end_round(&file);
+	end_round(&file);
+	add_deferring(&file, 2, 7, 202);
+	add_chain(&file, 2, 8, 202, 0x2002);
+	add_deferring(&file, 3, 9, 300); /* it never returns */
+	add_chain(&file, 3, 10, 299, 0xbad);
+	add_chain(&file, 1, 11, 100, 0x1000);
+	check_read(
+		&file, in_full,
+		"1@1*0 c 1000 2@2*0 c 2000 1@3*0 c 1000 2@5*0 c 2000 2@6*0 c 2@7*0 c 2002 3@9*0 c ");
+}
+
+static void test_a_long_sleeper_is_overtaken(void)
+{
+	struct buf file AUTO(buf_free) = start_deferring();
+	static uint64_t filler[8000];
+
+	add_deferring(&file, 1, 1, 100);
+	ADD_WORDS(&file, PERF_RECORD_SAMPLE, IN_USER, FIRST_ID, THREAD(2), 2, 1, 0x2000);
+	filler[ARRAY_SIZE(filler) - 2] = 3;
+	while (file.len < MAX_DEFERRED_BYTES + 2 * sizeof(filler))
+		add_record(&file, 63, 0, filler, sizeof(filler));
+	add_chain(&file, 1, 4, 100, 0x1000);
+	check_read(&file, in_full, "2@2*0 2000 1@1*0 c 1000 ");
+}
+
 static void test_malformed_samples_are_left_out(void)
 {
 	struct buf file AUTO(buf_free) = start_pipe();
@@ -310,11 +579,22 @@ static void test_exited_threads_are_forgotten(void)
 
 int main(void)
 {
+	struct utsname own;
+
+	uname(&own);
 	test_names_follow_time_and_not_the_file();
 	test_a_late_event_is_kept();
 	test_a_loss_is_counted_once();
 	test_a_group_that_the_leader_samples();
 	test_a_call_chain_loses_its_markers();
+	test_only_the_same_kernel_gives_names(&own);
+	test_a_module_has_names_only_where_it_was(&own);
+	test_a_32_bit_kernel();
+	test_a_guest_gets_no_names_of_the_host(&own);
+	test_callers_from_the_branch_stack();
+	test_off_cpu_samples();
+	test_deferred_chains_keep_the_order();
+	test_a_long_sleeper_is_overtaken();
 	test_malformed_samples_are_left_out();
 	test_refusals();
 	test_large_rounds(1);

@@ -154,7 +154,7 @@ static unsigned int parts_of(const struct perf_event_attr *attr)
 	return (type & PERF_SAMPLE_CPU ? PART_CPU | PART_CPU_SHOWN : 0) |
 	       (type & PERF_SAMPLE_PERIOD || !attr->freq ? PART_PERIOD : 0) |
 	       (type & PERF_SAMPLE_IP ? PART_IP : 0) | (type & PERF_SAMPLE_ADDR ? PART_ADDR : 0) |
-	       (type & PERF_SAMPLE_CALLCHAIN ? PART_STACK : 0);
+	       (type & PERF_SAMPLE_CALLCHAIN || branches_are_calls(attr) ? PART_STACK : 0);
 }
 
 static void add_event(struct perf_events *events, const struct perf_header *header,
@@ -171,6 +171,8 @@ static void add_event(struct perf_events *events, const struct perf_header *head
 	event->index = events->info.nr_events++;
 	event->kind = STREAM_SAMPLE;
 	event->parts = parts_of(&from->attr);
+	if (wraps_off_cpu(from))
+		event->parts |= PART_PERIOD | PART_IP | PART_STACK;
 	event->name = from->name ?: known ? known->name : NULL;
 	if (!event->name)
 		event->name = mapped->made_name = make_name(&from->attr);

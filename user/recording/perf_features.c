@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "base/mem.h"
+#include "recording/perf_sample.h"
 
 #define TRACING_MAGIC "\027\010Dtracing"
 #define BUILD_ID_FIELD_SIZE 24
@@ -117,7 +118,7 @@ static bool take_build_id(struct perf_header *header, struct cursor *in, uint16_
 	path = cursor_string(in);
 	if (header->build_ids.count == MAX_PERF_BUILD_IDS || !make_room(header, strlen(path), in))
 		return false;
-	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+	if (is_guest_mode(mode))
 		return true;
 	memcpy(id.bytes, field, MAX_BUILD_ID);
 	if (misc & MISC_BUILD_ID_HAS_SIZE)
@@ -152,16 +153,18 @@ static void take_release(struct perf_header *header, struct cursor *in)
 	replace(&header->host.kernel, take_string(in));
 }
 
+uint16_t perf_machine(const char *arch)
+{
+	if (!strcmp(arch, "x86_64"))
+		return EM_X86_64;
+	return !strcmp(arch, "aarch64") ? EM_AARCH64 : EM_NUM;
+}
+
 static void take_arch(struct perf_header *header, struct cursor *in)
 {
 	char *arch AUTO_FREE = take_string(in);
 
-	if (!strcmp(arch, "x86_64"))
-		header->machine = EM_X86_64;
-	else if (!strcmp(arch, "aarch64"))
-		header->machine = EM_AARCH64;
-	else
-		header->machine = EM_NUM;
+	header->machine = perf_machine(arch);
 }
 
 static void take_command_line(struct perf_header *header, struct cursor *in)

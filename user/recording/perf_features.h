@@ -13,3 +13,6 @@ const char *perf_feature_name(uint64_t feature);
 /* Adds to the header, whose events are already known. False if the section is malformed. */
 bool perf_feature_parse(struct perf_header *header, enum perf_feature feature,
 			struct cursor section);
+
+/* The EM_ number for a name of `uname -m`; EM_NUM for those that we do not tell apart. */
+uint16_t perf_machine(const char *arch);

@@ -24,6 +24,15 @@ struct __attribute__((packed, may_alias)) stored_record {
 	uint8_t body[];
 };
 
+/* Of Linux 6.19: the user's part of a call chain follows later, in a record of its own. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define STORED_DEFERRED_CHAIN 22
+#define ATTR_DEFERS_CHAINS (UINT64_C(1) << 38) /* among the flags that follow `read_format` */
+
+/* perf record --off-cpu ends with sums over the run, whose times count up from here. */
+#define OFF_CPU_EVENT "offcpu-time"
+#define OFF_CPU_SUMS_NS (UINT64_MAX << 32)
+
 /* Records that perf makes itself. */
 enum {
 	PERF_TOOL_RECORDS = 64,

@@ -43,6 +43,18 @@ struct perf_header {
 int perf_header_read(struct perf_header *header, struct input *input, struct error *err);
 void perf_header_free(struct perf_header *header);
 
+static inline bool is_bpf_output(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+/* The newer form of perf record --off-cpu, whose samples are inside those of a BPF program. */
+static inline bool wraps_off_cpu(const struct perf_header_event *event)
+{
+	return is_bpf_output(&event->attr) && event->attr.sample_type & PERF_SAMPLE_RAW &&
+	       event->name && !strncmp(event->name, OFF_CPU_EVENT, strlen(OFF_CPU_EVENT));
+}
+
 /* The event that a record of the kernel's belongs to, or NULL. */
 const struct perf_header_event *perf_header_event_of(const struct perf_header *header,
 						     const struct stored_record *record);

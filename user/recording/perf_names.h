@@ -6,11 +6,30 @@
 #include "recording/perf_sample.h"
 #include "symbols/symbolizer.h"
 
-/* Adds the build id that the header has for the mapping's file. */
-void perf_names_map(struct symbolizer *symbolizer, const struct perf_header *header,
-		    struct mapping *mapping);
+struct perf_names {
+	const struct perf_header *header;
+	struct symbolizer *symbolizer;
+	struct buf addresses;
+	struct frame lone_frame;
+	uint64_t nr_without_user; /* stacks whose deferred part never came */
+};
 
-/* Sets the record's stack, which lasts until the next call. `scratch` is the caller's to free. */
-void perf_names_stack(struct symbolizer *symbolizer, uint16_t machine,
-		      const struct perf_event_attr *attr, const struct perf_sample *sample,
-		      struct buf *scratch, struct record *record);
+/* The header and the opener are borrowed. */
+void perf_names_init(struct perf_names *names, const struct perf_header *header,
+		     const struct naming *naming, struct file_opener *opener);
+void perf_names_free(struct perf_names *names);
+
+/* Adds the build id that the header has for the mapping's file. */
+void perf_names_map(struct perf_names *names, struct mapping *mapping);
+
+/* Fills in the names of record->ip. */
+void perf_names_ip(struct perf_names *names, const struct perf_sample *sample,
+		   struct record *record);
+
+/*
+ * Sets the record's stack, which lasts until the next call. `deferred` is the call chain that the
+ * sample's cookie stands for, or NULL.
+ */
+void perf_names_stack(struct perf_names *names, const struct perf_event_attr *attr,
+		      const struct perf_sample *sample, const struct cursor *deferred,
+		      struct record *record);

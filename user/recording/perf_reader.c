@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "model/perf_record.h"
+#include "recording/perf_deferred.h"
 #include "recording/perf_events.h"
 #include "recording/perf_features.h"
 #include "recording/perf_names.h"
@@ -21,19 +22,21 @@ struct perf_reader {
 	struct perf_events *events;
 	struct perf_stream stream;
 	struct perf_queue *queue;
+	struct perf_deferred *deferred; /* or NULL */
 	struct perf_threads threads;
-	struct symbolizer *symbolizer;
+	struct perf_names names;
 	struct kernel_names kernel_names;
 	struct stream_info info;
-	struct buf addresses;
 
 	struct record record;
 	/* The last sample, which has more to give while it has `counts`. */
 	struct perf_sample sample;
 	const struct perf_header_event *sampled;
-	struct idmap totals; /* the last of each counter that samples read */
+	const struct cursor *user_chain; /* if it was deferred, and has come */
+	struct idmap totals;		 /* the last of each counter that samples read */
 
-	uint64_t latest_ns;
+	uint64_t latest_ns; /* of a sample */
+	uint64_t latest_other_ns;
 	uint64_t lost_in_rings;
 	uint64_t lost_by_counters;
 	uint64_t nr_late;
@@ -42,7 +45,8 @@ struct perf_reader {
 	bool too_many_threads;
 	enum {
 		READING,
-		DRAINING,
+		DRAINING_QUEUE,
+		DRAINING_DEFERRED,
 		ENDED,
 	} stage;
 };
@@ -90,10 +94,10 @@ static bool give_event(struct perf_reader *reader, const struct perf_header_even
 	reader->nr_late += record->time_ns < reader->latest_ns;
 	perf_threads_name(&reader->threads, record);
 	if (reader->naming.ip || record->event->kind == STREAM_SAMPLE)
-		symbolizer_name(reader->symbolizer, record->pid, &record->ip);
+		perf_names_ip(&reader->names, sample, record);
 	if (record->event->parts & PART_STACK)
-		perf_names_stack(reader->symbolizer, reader->header.machine, &reader->sampled->attr,
-				 sample, &reader->addresses, record);
+		perf_names_stack(&reader->names, &reader->sampled->attr, sample, reader->user_chain,
+				 record);
 	return true;
 }
 
@@ -127,10 +131,14 @@ static bool take_sample(struct perf_reader *reader, const struct perf_header_eve
 	struct perf_sample *sample = &reader->sample;
 
 	reader->sampled = event;
-	if (!perf_sample_parse(&event->attr, stored, sample)) {
+	if (!perf_sample_parse(&event->attr, stored, sample) ||
+	    (wraps_off_cpu(event) && !perf_sample_unwrap_off_cpu(sample))) {
 		sample->counts.left = 0;
 		return reject(reader);
 	}
+	/* Sums over the run belong at its end, and not centuries later. */
+	if (sample->time_ns >= OFF_CPU_SUMS_NS && is_bpf_output(&event->attr))
+		sample->time_ns = MAX(reader->latest_ns, reader->latest_other_ns);
 	reader->latest_ns = MAX(reader->latest_ns, sample->time_ns);
 	if (!(event->attr.read_format & PERF_FORMAT_ID))
 		sample->counts.left = 0;
@@ -139,6 +147,7 @@ static bool take_sample(struct perf_reader *reader, const struct perf_header_eve
 
 static bool give_other(struct perf_reader *reader, const struct record *record)
 {
+	reader->latest_other_ns = MAX(reader->latest_other_ns, record->time_ns);
 	if (window_is_empty(reader->file.window)) {
 		file_totals_count(&reader->file.skipped, record);
 		return false;
@@ -156,9 +165,9 @@ static bool take_task(struct perf_reader *reader, const struct perf_record *pars
 	if (!perf_threads_follow(&reader->threads, record))
 		reader->too_many_threads = true;
 	if (parsed->predates_run)
-		symbolizer_thread(reader->symbolizer, record->pid, record->tid);
+		symbolizer_thread(reader->names.symbolizer, record->pid, record->tid);
 	else
-		symbolizer_task(reader->symbolizer, record);
+		symbolizer_task(reader->names.symbolizer, record);
 	return give_other(reader, record);
 }
 
@@ -194,7 +203,8 @@ static bool take_record(struct perf_reader *reader, const struct stored_record *
 		return stored->type <= PERF_RECORD_LOST_SAMPLES && reject(reader);
 	switch (parsed.kind) {
 	case PERF_KIND_CODE_MAPPING:
-		perf_names_map(reader->symbolizer, &reader->header, &parsed.mapping);
+		if (!is_guest_mode(stored_mode(stored)))
+			perf_names_map(&reader->names, &parsed.mapping);
 		return false;
 	case PERF_KIND_TASK:
 		return take_task(reader, &parsed);
@@ -231,7 +241,7 @@ static int read_more(struct perf_reader *reader, struct error *err)
 
 	if (!perf_stream_next(&reader->stream, &stored, &offset)) {
 		perf_queue_finish(reader->queue);
-		reader->stage = DRAINING;
+		reader->stage = DRAINING_QUEUE;
 		return 0;
 	}
 	type = stored->type;
@@ -247,6 +257,18 @@ static int read_more(struct perf_reader *reader, struct error *err)
 	return 0;
 }
 
+/* For when no record is due. Returns as step() does. */
+static int refill(struct perf_reader *reader, struct error *err)
+{
+	if (reader->stage == READING)
+		return read_more(reader, err);
+	if (reader->stage == DRAINING_DEFERRED || !reader->deferred)
+		return take_end(reader);
+	perf_deferred_finish(reader->deferred);
+	reader->stage = DRAINING_DEFERRED;
+	return 0;
+}
+
 /* Returns 1 if it has left a record, else 0 or -1. */
 static int step(struct perf_reader *reader, struct error *err)
 {
@@ -255,10 +277,16 @@ static int step(struct perf_reader *reader, struct error *err)
 
 	if (reader->sample.counts.left)
 		return take_count(reader);
+	if (reader->deferred &&
+	    (stored = perf_deferred_next(reader->deferred, &reader->user_chain)))
+		return take_record(reader, stored);
 	got = perf_queue_next(reader->queue, &stored, err);
-	if (got)
-		return got < 0 ? -1 : take_record(reader, stored);
-	return reader->stage == READING ? read_more(reader, err) : take_end(reader);
+	if (got <= 0)
+		return got < 0 ? -1 : refill(reader, err);
+	if (!reader->deferred)
+		return take_record(reader, stored);
+	perf_deferred_add(reader->deferred, stored);
+	return 0;
 }
 
 static int reader_next(struct record_source *source, const struct record **record,
@@ -277,10 +305,14 @@ static void reader_report(const struct file_reader *file)
 {
 	const struct perf_reader *reader = container_of(file, struct perf_reader, file);
 
-	symbolizer_report(reader->symbolizer);
+	symbolizer_report(reader->names.symbolizer);
 	if (reader->stream.lacks_tail && !reader->input->abandoned)
 		note("%s: perf did not write the end of its compressed data, so the last events are missing; to have all, record without -z",
 		     reader->input->name);
+	if (reader->names.nr_without_user)
+		note("%s: %" PRIu64
+		     " stacks lack their user frames, which were deferred and never came; to have all, record without `defer`",
+		     reader->input->name, reader->names.nr_without_user);
 	if (reader->nr_late)
 		note("%s: %" PRIu64 " events were written too late to be put in order",
 		     reader->input->name, reader->nr_late);
@@ -290,15 +322,14 @@ static void reader_close(struct record_source *source)
 {
 	struct perf_reader *reader = container_of(source, struct perf_reader, file.source);
 
-	if (reader->symbolizer)
-		symbolizer_free(reader->symbolizer);
+	perf_names_free(&reader->names);
+	perf_deferred_free(reader->deferred);
 	perf_queue_free(reader->queue);
 	perf_stream_free(&reader->stream);
 	perf_threads_free(&reader->threads);
 	perf_events_free(reader->events);
 	perf_header_free(&reader->header);
 	idmap_free(&reader->totals, free);
-	buf_free(&reader->addresses);
 	free(reader);
 }
 
@@ -327,8 +358,9 @@ struct file_reader *perf_data_open(struct input *input, const struct naming *nam
 	reader->events = perf_events_new(&reader->header, input);
 	reader->stream = (struct perf_stream){ .input = input, .end = reader->header.data_end };
 	reader->queue = perf_queue_new(&reader->header, input);
-	reader->symbolizer = symbolizer_new(&reader->naming, opener);
-	reader->kernel_names = kernel_names_from(reader->symbolizer);
+	reader->deferred = perf_deferred_new(&reader->header);
+	perf_names_init(&reader->names, &reader->header, &reader->naming, opener);
+	reader->kernel_names = kernel_names_from(reader->names.symbolizer);
 	reader->info = *perf_events_info(reader->events);
 	reader->info.kernel_names = &reader->kernel_names;
 	reader->file = (struct file_reader){

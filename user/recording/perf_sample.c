@@ -98,13 +98,17 @@ void perf_sample_take_count(const struct perf_event_attr *attr, struct cursor *c
 	cursor_take(counts, size_of(attr->read_format & FORMAT_LOST));
 }
 
-static void skip_branches(struct cursor *in, uint64_t branch_type)
+static struct cursor take_branches(struct cursor *in, uint64_t branch_type)
 {
 	uint64_t count = cursor_u64(in);
+	struct cursor branches;
 
 	if (branch_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		cursor_u64(in);
-	take_array(in, count, BRANCH_WORDS * WORD + size_of(branch_type & BRANCH_HAS_COUNTERS));
+	branches = take_array(in, count, BRANCH_WORDS * WORD);
+	if (branch_type & BRANCH_HAS_COUNTERS)
+		take_array(in, count, WORD);
+	return branches;
 }
 
 static struct cursor take_registers(struct cursor *in, uint64_t mask)
@@ -149,15 +153,48 @@ bool perf_sample_parse(const struct perf_event_attr *attr, const struct stored_r
 	struct cursor in = stored_body(record);
 	uint64_t type = attr->sample_type;
 
+	sample->mode = stored_mode(record);
 	take_words(attr, &in, sample);
 	sample->counts = type & PERF_SAMPLE_READ ? take_counts(&in, attr->read_format) : none;
 	sample->callchain =
 		type & PERF_SAMPLE_CALLCHAIN ? take_array(&in, cursor_u64(&in), WORD) : none;
 	sample->raw = type & PERF_SAMPLE_RAW ? cursor_slice(&in, cursor_u32(&in)) : none;
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(&in, attr->branch_sample_type);
+	sample->branches = type & PERF_SAMPLE_BRANCH_STACK
+				   ? take_branches(&in, attr->branch_sample_type)
+				   : none;
 	sample->user_registers =
 		type & PERF_SAMPLE_REGS_USER ? take_registers(&in, attr->sample_regs_user) : none;
 	sample->user_stack = type & PERF_SAMPLE_STACK_USER ? take_stack(&in) : none;
 	return !in.failed;
+}
+
+bool perf_sample_unwrap_off_cpu(struct perf_sample *sample)
+{
+	struct cursor in = sample->raw;
+	struct cursor chain;
+
+	sample->mode = PERF_RECORD_MISC_USER;
+	sample->pid = cursor_u32(&in);
+	sample->tid = cursor_u32(&in);
+	sample->period = cursor_u64(&in);
+	chain = sample->callchain = take_array(&in, cursor_u64(&in), WORD);
+	do
+		sample->ip = cursor_u64(&chain);
+	while (sample->ip >= PERF_CONTEXT_MAX);
+	/* These belong to the thread that was running. */
+	sample->branches.left = sample->user_registers.left = sample->user_stack.left = 0;
+	return !in.failed;
+}
+
+bool perf_sample_cookie(const struct perf_sample *sample, uint64_t *cookie)
+{
+	struct cursor chain = sample->callchain;
+
+	if (chain.left < 2 * WORD)
+		return false;
+	cursor_take(&chain, chain.left - 2 * WORD);
+	if (cursor_u64(&chain) != CONTEXT_USER_DEFERRED)
+		return false;
+	*cookie = cursor_u64(&chain);
+	return true;
 }

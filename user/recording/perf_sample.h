@@ -7,6 +7,7 @@
 
 /* What the event does not sample is -1 for an id or a CPU, and else 0 or empty. */
 struct perf_sample {
+	unsigned int mode; /* PERF_RECORD_MISC_KERNEL and its kin */
 	uint64_t ip;
 	uint32_t pid;
 	uint32_t tid;
@@ -17,9 +18,27 @@ struct perf_sample {
 	struct cursor counts; /* for perf_sample_take_count() */
 	struct cursor callchain;
 	struct cursor raw;
+	struct cursor branches;	      /* each is from, to and flags; the latest comes first */
 	struct cursor user_registers; /* empty for a 32-bit thread */
 	struct cursor user_stack;
 };
+
+static inline unsigned int stored_mode(const struct stored_record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static inline bool is_guest_mode(unsigned int mode)
+{
+	return mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER;
+}
+
+/* perf record --call-graph lbr: the branches are the calls that have not returned. */
+static inline bool branches_are_calls(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
 
 static inline struct cursor stored_body(const struct stored_record *record)
 {
@@ -61,6 +80,12 @@ uint64_t perf_record_time(const struct perf_event_attr *attr, const struct store
 /* False if it is malformed. The sample points into the record. */
 bool perf_sample_parse(const struct perf_event_attr *attr, const struct stored_record *record,
 		       struct perf_sample *sample);
+
+/* Replaces thread, period and stack by those in the raw bytes. False if these are malformed. */
+bool perf_sample_unwrap_off_cpu(struct perf_sample *sample);
+
+/* Whether the call chain ends in a cookie, which stands for the user's frames. */
+bool perf_sample_cookie(const struct perf_sample *sample, uint64_t *cookie);
 
 /* Takes the next total that an event with :S has read, and the id of its counter. */
 void perf_sample_take_count(const struct perf_event_attr *attr, struct cursor *counts,

@@ -60,13 +60,24 @@ static int descriptor_of(const struct image *image)
 	return image->main.file ? image->main.fd : image->fd;
 }
 
+static int open_mapped(struct image_context *context, const struct mapping *mapping)
+{
+	bool is_unproven = context->provenance == FROM_OTHER_KERNEL && !mapping->build_id_size;
+	int fd;
+
+	/* The vdso is a part of its kernel. */
+	if (is_unproven && !strcmp(mapping->path, VDSO_DSO))
+		return -1;
+	fd = context->opener->open_mapped(context->opener, mapping);
+	context->nr_unproven += is_unproven && fd >= 0 && !context->naming.symfs;
+	return fd;
+}
+
 void image_open(struct image *image, const struct mapping *mapping)
 {
-	struct file_opener *opener = image->context->opener;
-
 	if (descriptor_of(image) >= 0)
 		return;
-	image->fd = opener->open_mapped(opener, mapping);
+	image->fd = open_mapped(image->context, mapping);
 	if (image->fd >= 0 && fstat(image->fd, &image->opened))
 		close_fd(&image->fd);
 	image->tried.open = true;

@@ -15,6 +15,8 @@ struct image_context {
 	struct naming naming;
 	struct file_opener *opener;
 	struct names names;
+	enum provenance provenance;
+	size_t nr_unproven; /* files of another machine that were found by their path alone */
 };
 
 /* The frames at an address: inlined calls if they are wanted, and then the function. */

@@ -64,6 +64,10 @@ static void read_line(struct kallsyms *kallsyms, char *line, const char *anchor,
 	name = strsep(&rest, "\t");
 	if (anchor_address && !rest && !strcmp(name, anchor))
 		kallsyms->shift = address - anchor_address;
+	if (name[0] == '_' && !rest && !strcmp(name, "_etext"))
+		kallsyms->text_end = address;
+	if (name[0] == '_' && !rest && !strcmp(name, "_edata"))
+		kallsyms->data_end = address;
 	if (strchr("tTwW", line[1]) && name[0] != '$')
 		add_entry(kallsyms, address, name, rest ? rest : "");
 }

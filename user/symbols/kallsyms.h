@@ -18,6 +18,9 @@ struct kallsyms {
 	size_t count;
 	struct buf text;
 	uint64_t shift; /* added to an address before it is looked up */
+	/* The addresses of _etext and _edata, at one of which perf ends its mapping; or 0. */
+	uint64_t text_end;
+	uint64_t data_end;
 };
 
 /*

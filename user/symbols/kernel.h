@@ -4,11 +4,14 @@
 
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
+#include "symbols/range_map.h"
 
 /* Start with { .context = ... }. */
 struct kernel {
 	struct image_context *context;
-	struct mapping mapping; /* as a perf.data gave it; else zeroed */
+	struct mapping mapping;	  /* as a perf.data gave it; else zeroed */
+	struct range_map modules; /* the same; each value is a path */
+	size_t nr_modules;
 	struct kallsyms symbols;
 	bool was_loaded;
 	struct idmap frames; /* by address */

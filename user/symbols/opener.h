@@ -9,6 +9,13 @@
 #define JIT_MAP_FORMAT "/tmp/perf-%u.map"
 #define OWN_ROOT 0
 
+/* Where addresses were taken. It matters for a file with no build id, which proves nothing. */
+enum provenance {
+	FROM_THIS_HOST,
+	FROM_SOME_HOST, /* whose kernel may be of the same build as ours */
+	FROM_OTHER_KERNEL,
+};
+
 /* Each `open_` returns a descriptor of a regular file, for the caller to close; or -1. */
 struct file_opener {
 	/* The ELF file behind a mapping, or the vdso. For KERNEL_PID, the text of kallsyms. */

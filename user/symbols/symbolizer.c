@@ -29,7 +29,11 @@ struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opene
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 	struct image_context *context = &symbolizer->context;
 
-	*context = (struct image_context){ *naming, opener, { .demangle = !naming->no_demangle } };
+	*context = (struct image_context){
+		.naming = *naming,
+		.opener = opener,
+		.names.demangle = !naming->no_demangle,
+	};
 	symbolizer->processes.context = context;
 	symbolizer->processes.epoch = 1;
 	symbolizer->kernel.context = context;
@@ -51,6 +55,11 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	free(symbolizer->lone_site);
 	free(symbolizer->frames);
 	free(symbolizer);
+}
+
+void symbolizer_set_provenance(struct symbolizer *symbolizer, enum provenance provenance)
+{
+	symbolizer->context.provenance = provenance;
 }
 
 void symbolizer_map(struct symbolizer *symbolizer, const struct mapping *mapping)
@@ -163,6 +172,11 @@ static const struct frame *function_of(const struct site *site)
 	return &site->frames[site->count - 1];
 }
 
+void symbolizer_name_kernel(struct symbolizer *symbolizer, struct frame *frame)
+{
+	*frame = *kernel_frame(&symbolizer->kernel, frame->ip);
+}
+
 void symbolizer_name(struct symbolizer *symbolizer, uint32_t pid, struct frame *frame)
 {
 	uint64_t ip = frame->ip;
@@ -170,7 +184,7 @@ void symbolizer_name(struct symbolizer *symbolizer, uint32_t pid, struct frame *
 	struct location at;
 
 	if (is_kernel_address(ip)) {
-		*frame = *kernel_frame(&symbolizer->kernel, ip);
+		symbolizer_name_kernel(symbolizer, frame);
 		return;
 	}
 	symbolizer->with_inlines = false;
@@ -317,6 +331,12 @@ static void add_walked(struct symbolizer *symbolizer, uint32_t pid, const struct
 	}
 }
 
+static void add_calls(struct symbolizer *symbolizer, uint32_t pid, const struct raw_stack *stack)
+{
+	for (size_t i = 0; i < stack->user_depth && !is_full(symbolizer); i++)
+		add_address(symbolizer, pid, stack->user[i]);
+}
+
 size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struct raw_stack *stack,
 			const struct frame **frames)
 {
@@ -331,7 +351,9 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 		symbolizer->frames[symbolizer->depth++] =
 			*kernel_frame(kernel, stack->kernel[next]);
 
-	if (stack->user_depth)
+	if (stack->user_has_calls)
+		add_calls(symbolizer, pid, stack);
+	else if (stack->user_depth)
 		add_walked(symbolizer, pid, stack);
 	else if (stack->state)
 		add_unwound(symbolizer, pid, stack->state);
@@ -344,6 +366,9 @@ void symbolizer_report(const struct symbolizer *symbolizer)
 	if (symbolizer->kernel.was_loaded && !symbolizer->kernel.symbols.count)
 		note("kernel addresses have no names; that takes the kernel that was traced, "
 		     "CAP_SYSLOG and kernel.kptr_restrict below 2");
+	if (symbolizer->context.nr_unproven)
+		note("%zu files were recorded under another kernel and without build ids, so the names from those at the same paths here may be wrong; give the right ones with --symfs",
+		     symbolizer->context.nr_unproven);
 	if (symbolizer->processes.dropped_mappings)
 		note("some addresses have no names, as there were too many mappings to follow");
 	if (symbolizer->nr_cut_short)

@@ -17,6 +17,7 @@ struct raw_stack {
 	size_t kernel_depth;
 	const uint64_t *user; /* by frame pointers */
 	size_t user_depth;
+	bool user_has_calls; /* past the first, they are those of calls and not return addresses */
 	/*
 	 * Or NULL. With no `user` addresses, it is unwound. Beside them it holds only the first few
 	 * words of the stack, to find the caller of a function that has not set up its frame.
@@ -32,9 +33,12 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opener *opener);
 void symbolizer_free(struct symbolizer *symbolizer);
 
+/* Before the first address, if it may not be FROM_THIS_HOST. */
+void symbolizer_set_provenance(struct symbolizer *symbolizer, enum provenance provenance);
+
 /*
  * An executable mapping, which replaces what it overlaps. Its file is opened when first needed.
- * Of KERNEL_PID's, only perf's "[kernel.kallsyms]SYMBOL" counts: it gives the kernel's build id
+ * KERNEL_PID's are modules, and perf's "[kernel.kallsyms]SYMBOL". That gives the kernel's build id
  * and, as `file_offset`, where that symbol was, so that names are right after a reboot.
  */
 void symbolizer_map(struct symbolizer *symbolizer, const struct mapping *mapping);
@@ -62,6 +66,9 @@ void symbolizer_doubt(struct symbolizer *symbolizer);
 
 /* Fills in the names of frame->ip, a user or kernel address. They last as long as `symbolizer`. */
 void symbolizer_name(struct symbolizer *symbolizer, uint32_t pid, struct frame *frame);
+
+/* The same for the address of a 32-bit kernel, which looks like a user's. */
+void symbolizer_name_kernel(struct symbolizer *symbolizer, struct frame *frame);
 
 /* Returns the depth, and sets *frames to an array that lasts until the next call. */
 size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struct raw_stack *stack,
