@@ -13,6 +13,7 @@ struct chosen {
 	size_t also;		       /* the next choice of the same event, or NONE */
 	const struct event_spec *spec; /* if it names the arguments; else NULL */
 	const char **arg_names;
+	size_t *positions; /* of each of them, among the recorded ones */
 	struct value *values;
 	const char *filter_text;
 	struct filter *filter;
@@ -64,10 +65,30 @@ static int prepare_tracepoint(struct chosen *chosen, const struct stream_event *
 	return parse_filter(chosen, event, NULL, err);
 }
 
+/* A recording keeps only the arguments that were named, so their positions have moved. */
+static bool bind_by_name(const struct stream_event *event, const struct event_spec *spec,
+			 size_t *positions)
+{
+	for (size_t i = 0; i < spec->nr_args; i++) {
+		size_t at = 0;
+
+		while (at < event->nr_args && strcmp(event->arg_names[at], spec->args[i].name) != 0)
+			at++;
+		if (at == event->nr_args)
+			return false;
+		positions[i] = at;
+	}
+	return true;
+}
+
 static int name_args(struct chosen *chosen, struct stream_event *event,
 		     const struct event_spec *spec, struct error *err)
 {
-	if (spec->nr_positions > event->nr_args || event->kind == STREAM_TRACEPOINT)
+	bool by_name;
+
+	chosen->positions = xcalloc(spec->nr_args, sizeof(*chosen->positions));
+	by_name = bind_by_name(event, spec, chosen->positions);
+	if ((!by_name && spec->nr_positions > event->nr_args) || event->kind == STREAM_TRACEPOINT)
 		return fail_usage(err,
 				  "%s was recorded with %zu argument%s, not %zu; shorten the list",
 				  event->name, event->nr_args, event->nr_args == 1 ? "" : "s",
@@ -75,8 +96,11 @@ static int name_args(struct chosen *chosen, struct stream_event *event,
 	chosen->spec = spec;
 	chosen->arg_names = xcalloc(spec->nr_args, sizeof(*chosen->arg_names));
 	chosen->values = xcalloc(spec->nr_args, sizeof(*chosen->values));
-	for (size_t i = 0; i < spec->nr_args; i++)
+	for (size_t i = 0; i < spec->nr_args; i++) {
 		chosen->arg_names[i] = spec->args[i].name;
+		if (!by_name)
+			chosen->positions[i] = spec->args[i].position;
+	}
 	event->arg_names = chosen->arg_names;
 	event->nr_args = spec->nr_args;
 	return 0;
@@ -189,6 +213,7 @@ void event_choice_free(struct event_choice *choice)
 		struct chosen *chosen = &choice->chosen[i];
 
 		free(chosen->arg_names);
+		free(chosen->positions);
 		free(chosen->values);
 		filter_free(chosen->filter);
 		tracepoint_free(chosen->tracepoint);
@@ -262,7 +287,7 @@ static int convert_args(struct chosen *chosen, struct record *record, struct err
 	for (size_t i = 0; i < chosen->spec->nr_args; i++) {
 		const struct event_arg *arg = &chosen->spec->args[i];
 
-		chosen->values[i] = record->args[arg->position];
+		chosen->values[i] = record->args[chosen->positions[i]];
 		if (!convert(&chosen->values[i], arg))
 			return fail_usage(err,
 					  "the argument %s of %s was recorded as another type; "

@@ -160,9 +160,11 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 			event->tracepoint->kernel_names = info->kernel_names;
 	}
 	name_events(layout);
-	if (check_fields(layout, err))
+	if (check_fields(layout, err) || (spans->begin && layout_find_span_roles(layout, err)))
 		return -1;
-	return spans->begin ? layout_find_span_roles(layout, err) : 0;
+	if (style->format == FORMAT_CHROME)
+		layout_separate_chrome_keys(layout);
+	return 0;
 }
 
 static void event_layout_free(struct event_layout *event)
@@ -171,8 +173,11 @@ static void event_layout_free(struct event_layout *event)
 	buf_free(&event->json_name);
 	for (size_t i = 0; i < event->nr_args; i++)
 		label_free(&event->args[i]);
-	for (size_t i = 0; i < event->nr_carried; i++)
+	for (size_t i = 0; i < event->nr_carried; i++) {
 		label_free(&event->carried[i].label);
+		free(event->carried[i].before);
+		free(event->carried[i].after);
+	}
 	free(event->args);
 	free(event->carried);
 	free(event->scratch);

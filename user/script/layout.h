@@ -12,10 +12,19 @@ struct label {
 	struct buf json; /* `"name":` */
 };
 
+enum carried_look {
+	LOOK_PLAIN,
+	LOOK_REGISTER, /* a pointer or flags of a system call */
+	LOOK_PRINTED,  /* as the tracepoint's text has it, between `before` and `after` */
+};
+
 /* An argument that a span takes from its begin to its end. */
 struct carried_arg {
 	size_t index; /* among the begin's arguments */
 	struct label label;
+	enum carried_look look;
+	char *before;
+	char *after; /* "" for the end of the text */
 };
 
 struct event_layout {
@@ -81,6 +90,7 @@ static inline uint64_t layout_thread_id(const struct layout *layout, const struc
 	return layout_id(layout, record, record->tid);
 }
 
-/* For span_roles.c. */
+/* For span_roles.c and chrome_keys.c. */
 void label_init(struct label *label, const char *name);
 int layout_find_span_roles(struct layout *layout, struct error *err);
+void layout_separate_chrome_keys(struct layout *layout);

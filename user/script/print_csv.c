@@ -27,11 +27,24 @@ static void add_text(const struct csv_printer *csv, const char *text, struct buf
 		escape_csv(out, text, strlen(text), csv->separator);
 }
 
+/* Whether a reader would find the separator inside the cell, or reaching back into its end. */
+static bool splits_early(const struct csv_printer *csv, size_t start, struct buf *out)
+{
+	size_t end = out->len;
+	const char *cell;
+	bool splits;
+
+	buf_add(out, csv->separator, csv->separator_len);
+	cell = buf_string(out) + start;
+	splits = *cell != '"' && strstr(cell, csv->separator) != out->data + end;
+	out->len = end;
+	return splits;
+}
+
 /* Ends a cell that began at `start`, with quotes round a number that holds the separator. */
 static void end_cell(const struct csv_printer *csv, size_t start, struct buf *out)
 {
-	if (csv->splits_numbers && out->len > start && out->data[start] != '"' &&
-	    strstr(buf_string(out) + start, csv->separator)) {
+	if (csv->splits_numbers && splits_early(csv, start, out)) {
 		buf_align_right(out, start, out->len - start + 1);
 		out->data[start] = '"';
 		buf_char(out, '"');

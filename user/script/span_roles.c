@@ -3,6 +3,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "script/carried.h"
 #include "script/event_names.h"
 #include "script/layout.h"
 
@@ -58,6 +59,20 @@ static bool an_end_has(const struct layout *layout, const char *name)
 	return false;
 }
 
+static char *carried_name(const struct layout *layout, const struct event_layout *begin,
+			  const char *name)
+{
+	char *shown = xstrdup(name);
+
+	while (an_end_has(layout, shown) ||
+	       (strcmp(shown, name) != 0 && find_arg(begin, shown) != NOT_FOUND)) {
+		char *shorter AUTO_FREE = shown;
+
+		shown = xasprintf("begin_%s", shorter);
+	}
+	return shown;
+}
+
 static void choose_carried(const struct layout *layout, struct event_layout *begin)
 {
 	const char *key = layout->spans->key;
@@ -69,13 +84,14 @@ static void choose_carried(const struct layout *layout, struct event_layout *beg
 		if (!is_named(begin, i) || (key && !strcmp(name, key)))
 			continue;
 
-		char *shown AUTO_FREE =
-			xasprintf("%s%s", an_end_has(layout, name) ? "begin_" : "", name);
+		char *shown AUTO_FREE = carried_name(layout, begin, name);
 		struct carried_arg *carried = ARRAY_PUSH(begin->carried, begin->nr_carried);
 
 		carried->index = i;
 		label_init(&carried->label, shown);
 	}
+	if (layout->style->format == FORMAT_TEXT)
+		carried_choose_looks(begin);
 }
 
 /* Each hit would come twice, and open or close two spans. Merged files have one event each. */

@@ -6,6 +6,7 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "script/carried.h"
 
 /* The kernel gives no return probe to a call that is nested in this many others. */
 #define MAX_RETURN_DEPTH 64
@@ -83,6 +84,7 @@ struct spans {
 	size_t count;
 	size_t bytes;
 	struct open_span *ended;
+	struct carried_memory carried;
 	uint64_t mishaps[NR_MISHAPS];
 };
 
@@ -189,6 +191,7 @@ void spans_close(struct spans *spans)
 			note("%s: %" PRIu64, mishap_texts[mishap], spans->mishaps[mishap]);
 	idmap_free(&spans->tops, NULL);
 	idmap_free(&spans->calls, free);
+	carried_memory_free(&spans->carried);
 	free(spans->ended);
 	free(spans);
 }
@@ -236,7 +239,7 @@ static void *stow(char **room, const void *bytes, size_t len)
 
 /* Copies all that the span's line will need into one block. */
 static struct open_span *remember(const struct layout *layout, const struct record *record,
-				  const struct value *args, struct key key)
+				  const struct value *carried, struct key key)
 {
 	const struct event_layout *event = &layout->events[record->event->index];
 	size_t totals = record->counters ? layout->info->nr_counters * sizeof(struct reading) : 0;
@@ -245,7 +248,7 @@ static struct open_span *remember(const struct layout *layout, const struct reco
 	char *room;
 
 	for (size_t i = 0; i < event->nr_carried; i++)
-		size += sizeof(struct value) + bytes_held(&args[event->carried[i].index]);
+		size += sizeof(struct value) + bytes_held(&carried[i]);
 	open = xreallocarray(NULL, 1, size);
 	*open = (struct open_span){
 		.span = { event, open->args, .pid = record->pid, .tid = record->tid },
@@ -262,7 +265,7 @@ static struct open_span *remember(const struct layout *layout, const struct reco
 	for (size_t i = 0; i < event->nr_carried; i++) {
 		struct value *arg = &open->args[i];
 
-		*arg = args[event->carried[i].index];
+		*arg = carried[i];
 		if (bytes_held(arg))
 			arg->bytes = stow(&room, arg->bytes, arg->len);
 	}
@@ -273,7 +276,9 @@ static void begin_span(struct spans *spans, const struct record *record, const s
 		       struct key key)
 {
 	struct open_span *top = idmap_get(&spans->tops, key.id);
-	struct open_span *open = remember(spans->layout, record, args, key);
+	const struct event_layout *event = &spans->layout->events[record->event->index];
+	struct open_span *open = remember(
+		spans->layout, record, carried_values(event, record, args, &spans->carried), key);
 
 	open->depth = top ? top->depth + 1 : 1;
 	open->below = top;

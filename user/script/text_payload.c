@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "script/text_payload.h"
 
+#include <limits.h>
+
 #include "base/escape.h"
 #include "script/times.h"
 
@@ -134,13 +136,32 @@ void text_counter(const struct layout *layout, size_t index, const struct value 
 		value_format(used, out);
 }
 
+static void add_carried(const struct span *span, size_t index, struct buf *out)
+{
+	const struct carried_arg *carried = &span->begin->carried[index];
+	const struct value *value = &span->args[index];
+
+	if (carried->look == LOOK_REGISTER && is_integer(value)) {
+		bool is_narrow = carried->index < CHAR_BIT * sizeof(span->begin->narrow_args) &&
+				 span->begin->narrow_args >> carried->index & 1;
+
+		buf_append(out, &carried->label.text);
+		add_register(is_narrow ? (uint32_t)value->u : value->u, 8, out);
+	} else if (carried->look == LOOK_PRINTED && value->type == VALUE_STR) {
+		buf_append(out, &carried->label.text);
+		escape_text(out, value->bytes, value->len);
+	} else {
+		add_arg(&carried->label, value, out);
+	}
+}
+
 void text_measures(const struct layout *layout, const struct line *line, struct buf *out)
 {
 	const struct span *span = line->span;
 
 	if (span) {
 		for (size_t i = 0; line->fields & FIELD(TRACE) && i < span->begin->nr_carried; i++)
-			add_arg(&span->begin->carried[i].label, &span->args[i], out);
+			add_carried(span, i, out);
 		buf_str(out, " duration=");
 		format_seconds(out, span->duration_ns, layout->style->nanoseconds);
 	}
