@@ -28,7 +28,8 @@ is_zombie() {
 	await is_zombie dead
 	same "$(count -r 2 -e cs -p "$workload" -- true 2>&1)" "btstat: $said"
 	same "$(btstat -x, -e cs -p "$workload" -- true 2>&1 | grep -v ,cs,)" "# btstat: $said"
-	same "$(btscript -e "$GETPPID" -p "$workload" -- true 2>&1)" "btscript: $said"
+	same "$(btscript -e "$GETPPID" -p "$workload" -- true 2>&1)" \
+		"btscript: $said"$'\n'"btscript: $GETPPID matched nothing"
 
 	same "$(count -e cs --children -p "$workload" -- true 2>&1)" ""
 	same "$(count -e cs --no-inherit -p "$workload" -- true 2>&1)" ""

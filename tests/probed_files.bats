@@ -41,7 +41,7 @@ under() {
 	await grep -q 'events are missing: ./app was replaced' errors
 	echo >go
 	reap "$tool"
-	same "$(wc -l <errors) $(wc -l <trace.txt)" '1 0'
+	same "$(grep -vc 'matched nothing' errors) $(wc -l <trace.txt)" '1 0'
 }
 
 @test "a program that is replaced, deleted or changes its mode after its last run is counted" {

@@ -52,7 +52,7 @@ has_lines() {
 	cmp <(btscript -i copy --header --show-task-events --show-lost-events -F +srcline) \
 		<(btscript -i "$SAMPLE.data" --header --show-task-events --show-lost-events -F +srcline)
 	run btscript -i copy --time 6,7
-	same "$output" 'btscript: lost 3 of 11 events'
+	same "${lines[*]:1}" 'btscript: lost 3 of 11 events'
 	run btscript -i copy --header-only
 	contains "$output" $'# format : recording, version 1\n# events : 8\n# lost events : 3'
 }

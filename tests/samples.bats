@@ -43,6 +43,8 @@ teardown() {
 	same "$(each '"\(.sym) \(.addr)"' | uniq -c | xargs)" "300 store $(printf '%#x' "$watched")"
 	btscript -j -o events -e "mem:$watched:w:u" --period 10 taskset -c 0 call_chain_fixed store=300
 	same "$(each .period | uniq -c | xargs)" "30 10"
+	btscript -j -o events -e "mem:$watched:w:u" call_chain_fixed store=3000
+	same "$(each .period | uniq -c | xargs)" "3000 1"
 }
 
 @test "--freq samples a clock at that rate, in the function that runs" {

@@ -117,5 +117,6 @@ btscript: spans that never ended: 3"
 # bats test_tags=host
 @test "the spans of threads that have exited are let go" {
 	btscript "${SPAN[@]}" --counters cs span_shapes orphans 20000 >out 2>errors
-	same "$(<out)$(<errors)" "btscript: spans that never ended: 20000"
+	same "$(<out)$(<errors)" "btscript: spans that never ended: 20000
+btscript: sdt_span:end matched nothing"
 }

@@ -248,7 +248,9 @@ static void test_dropped_bytes(const struct buf *whole)
 		buf_add(&bytes, whole->data, whole->len);
 		remove_bytes(&bytes, cuts[i][0], cuts[i][1]);
 		got = replay_with(&bytes, i % 2, &verbatim, ALL_TIME);
-		CHECK_INT(got.count, NR_HITS - header.totals.events);
+		/* One cut stands for all that is missing. */
+		CHECK_INT(got.count, NR_HITS - header.totals.events + 1);
+		CHECK_CONTAINS(buf_string(&got.text), " cut ");
 		CHECK_CONTAINS(buf_string(&got.problems), gap);
 	}
 }

@@ -87,7 +87,7 @@ static inline void dump_event(struct buf *out, const struct stream_info *info,
 static inline void dump_record(struct buf *out, const struct stream_info *info,
 			       const struct record *record)
 {
-	static const char *const kinds[] = { "event", "lost", "fork", "comm", "exit" };
+	static const char *const kinds[] = { "event", "lost", "fork", "comm", "exit", "cut" };
 
 	buf_printf(out, "%" PRIu64 " %s %s %u/%u@%u %s", record->time_ns, record->host->name ?: "-",
 		   record->comm, record->pid, record->tid, record->cpu, kinds[record->kind]);
@@ -95,7 +95,7 @@ static inline void dump_record(struct buf *out, const struct stream_info *info,
 		dump_event(out, info, record);
 	else
 		buf_printf(out, " %" PRIu64 " %u/%u %d", record->lost, record->parent_pid,
-			   record->parent_tid, record->by_exec);
+			   record->parent_tid, record->by_exec || record->of_one_thread);
 	buf_char(out, '\n');
 }
 

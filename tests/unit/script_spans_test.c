@@ -293,6 +293,56 @@ static void test_percentiles(void)
 	}
 }
 
+static void test_cuts(void)
+{
+	struct record of_one = notice(RECORD_CUT, 3000, 10);
+
+	of_one.of_one_thread = true;
+	START(&plain, .style.show_tasks = true);
+	begin(1, 10, 1);
+	begin(2, 11, 2);
+	feed(of_one);
+	end(4, 10, 1);
+	end(5, 11, 2);
+	begin(6, 11, 3);
+	feed(notice(RECORD_CUT, 7000, 10));
+	end(8, 11, 3);
+	CHECK_STR(capture_end(), "(4010) id=2 begin_id=2 path=\"/p\" duration=0.000003");
+	CHECK_CONTAINS(capture.notes, "spans broken by a cut in the recording: 2");
+}
+
+static void test_a_tracepoint_begins_with_its_own_looks(void)
+{
+	static const struct stream_event pair[] = {
+		{ 0, STREAM_TRACEPOINT, PART_CPU, "s:begin",
+		  .format =
+			  "name: begin\nID: 1\nformat:\n"
+			  "\tfield:char name[16];\toffset:8;\tsize:16;\tsigned:0;\n"
+			  "\tfield:unsigned long addr;\toffset:24;\tsize:8;\tsigned:0;\n"
+			  "\tfield:int flags;\toffset:32;\tsize:4;\tsigned:1;\n"
+			  "\tfield:int size;\toffset:36;\tsize:4;\tsigned:1;\n\n"
+			  "print fmt: \"name=%s addr 0x%lx, size=%d flags=%s\", REC->name, REC->addr, "
+			  "REC->size, __print_flags(REC->flags, \"|\", { 1, \"A\" }, { 2, \"B\" })\n" },
+		{ 1, STREAM_PROBE, PROBE_PARTS, "s:end" },
+	};
+	static const struct stream_info info = { pair, 2, NULL, 0, &alpha, 1 };
+	const struct {
+		uint64_t common;
+		char name[16];
+		uint64_t addr;
+		int flags, size;
+	} raw = { 0, "x flags=C", 0x7f00, 3, 20 };
+	struct record record = hit(&pair[0], 1000, 10, NULL);
+
+	record.raw = &raw;
+	record.raw_size = sizeof(raw);
+	START(&info, .spans.key = NULL);
+	feed(record);
+	feed(hit(&pair[1], 2000, 10, NULL));
+	CHECK_STR(capture_end(),
+		  "(4010) name=\"x flags=C\" addr=0x7f00 flags=A|B size=20 duration=0.000001");
+}
+
 int main(void)
 {
 	random_start();
@@ -306,6 +356,8 @@ int main(void)
 	test_two_functions_pair_by_thread();
 	test_abandoned_calls_spare_a_live_one();
 	test_limit_on_open_spans();
+	test_cuts();
+	test_a_tracepoint_begins_with_its_own_looks();
 	test_summaries();
 	test_percentiles();
 	return 0;

@@ -61,7 +61,8 @@ static const char *selected(const char *field, option_setter *set, size_t offset
 
 	CHECK_THAT(!set((char *)&options.selection + offset, value, &err), "%s", err.text);
 	if (options.selection.times.relative)
-		time_ranges_anchor(&options.selection.times, (struct time_range){ 100000, 115000 });
+		time_ranges_anchor(&options.selection.times,
+				   (struct time_range){ .first = 100000, .last = 115000 });
 	return column(field, options);
 }
 

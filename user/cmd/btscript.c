@@ -9,20 +9,24 @@
 #include "script/event_choice.h"
 #include "script/header.h"
 #include "script/script.h"
+#include "script/unmatched.h"
 
 static struct record_sink *open_output(void *context, const struct stream_info *info,
 				       struct error *err)
 {
 	const struct btscript_settings *settings = context;
 	const struct selection *selection = &settings->script.selection;
-	struct record_sink *writer;
+	struct record_sink *sink;
 
 	if (selection_check(selection, info, err))
 		return NULL;
-	if (!settings->recording)
-		return script_open(&settings->script, info, err);
-	writer = recording_create(settings->recording, info, err);
-	return writer ? selection_sink(selection, writer) : NULL;
+	sink = settings->recording ? recording_create(settings->recording, info, err)
+				   : script_open(&settings->script, info, err);
+	if (!sink)
+		return NULL;
+	if (settings->recording)
+		sink = selection_sink(selection, info, sink);
+	return unmatched_sink(&settings->live.events, selection, info, sink);
 }
 
 static int review_choice(void *choice, const struct record *record, struct error *err)
@@ -75,12 +79,18 @@ static int replay(struct btscript_settings *settings, struct error *err)
 {
 	struct time_ranges *times = &settings->script.selection.times;
 	struct replay_options options = settings->replay;
+	struct time_window *ranges AUTO_FREE = xcalloc(times->count, sizeof(*ranges));
 	struct time_window window;
 
+	options.ranges = ranges;
+	for (size_t i = 0; !times->relative && i < times->count; i++)
+		ranges[options.nr_ranges++] =
+			(struct time_window){ times->items[i].first, times->items[i].last };
 	if (times->relative) {
 		if (replay_time_span(&options, &window, err))
 			return -1;
-		time_ranges_anchor(times, (struct time_range){ window.first_ns, window.last_ns });
+		time_ranges_anchor(times, (struct time_range){ .first = window.first_ns,
+							       .last = window.last_ns });
 	}
 	if (times->count) {
 		struct time_range hull = time_ranges_hull(times);

@@ -75,6 +75,8 @@ static int choose_time_mode(struct btscript_settings *settings, struct error *er
 	style->time_mode = is_delta	       ? TIME_DELTA
 			   : settings->reltime ? TIME_RELATIVE
 					       : TIME_ABSOLUTE;
+	if (!style->nanoseconds)
+		time_ranges_widen(&settings->script.selection.times);
 	return 0;
 }
 

@@ -89,6 +89,8 @@ enum record_kind {
 	RECORD_FORK, /* pid and tid are the new thread's */
 	RECORD_COMM, /* the thread took the name `comm` */
 	RECORD_EXIT,
+	RECORD_CUT,  /* events were left out here, so no span may cross it */
+	RECORD_NOTE, /* of a loss that has no count or no place; it has only `note` */
 };
 
 /* The `entry_sp` of a return whose call a filter has rejected. It pairs with nothing. */
@@ -125,7 +127,9 @@ struct record {
 	uint64_t lost;
 	uint32_t parent_pid; /* FORK and EXIT */
 	uint32_t parent_tid;
-	bool by_exec; /* COMM */
+	bool by_exec;	    /* COMM */
+	bool of_one_thread; /* CUT: what was left out is only of this thread */
+	const char *note;
 };
 
 /* What a sink's `write` and `flush` return, besides -1. */

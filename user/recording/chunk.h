@@ -13,6 +13,7 @@ enum chunk_type {
 	CHUNK_DESCRIPTION = 1,
 	CHUNK_RECORDS = 2,
 	CHUNK_END = 3,
+	CHUNK_NOTES = 4,
 };
 
 struct chunk_header {

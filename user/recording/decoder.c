@@ -4,6 +4,8 @@
 #include "base/mem.h"
 #include "symbols/demangle.h"
 
+#define NO_CUT UINT64_MAX
+
 struct origin {
 	enum record_kind kind;
 	uint32_t pid;
@@ -22,10 +24,12 @@ struct name {
 struct decoder {
 	const struct stream_info *info;
 	const struct naming *naming;
-	struct cursor times, fields, bytes, calls;
+	struct cursor times, fields, bytes, calls, cuts;
 	uint64_t time_ns;
 	uint64_t entry_sp;
 	uint64_t until_call; /* records until the next one with an entry_sp; 0 if there is none */
+	uint64_t cut_ns;
+	uint64_t until_cut; /* records before the next cut; NO_CUT if there is none */
 
 	/* What the chunk has defined so far. */
 	struct origin *origins;
@@ -53,6 +57,7 @@ struct decoder *decoder_new(const struct stream_info *info, const struct naming 
 
 	decoder->info = info;
 	decoder->naming = naming;
+	decoder->until_cut = NO_CUT;
 	decoder->counters = xcalloc(info->nr_counters, sizeof(*decoder->counters));
 	return decoder;
 }
@@ -86,6 +91,11 @@ static void find_next_call(struct decoder *decoder)
 	decoder->until_call = decoder->calls.left ? cursor_varint(&decoder->calls) : 0;
 }
 
+static void find_next_cut(struct decoder *decoder)
+{
+	decoder->until_cut = decoder->cuts.left ? cursor_varint(&decoder->cuts) : NO_CUT;
+}
+
 void decoder_start(struct decoder *decoder, struct cursor payload)
 {
 	forget_tables(decoder);
@@ -93,8 +103,10 @@ void decoder_start(struct decoder *decoder, struct cursor payload)
 	decoder->fields = take_block(&payload);
 	decoder->bytes = take_block(&payload);
 	decoder->calls = payload.left ? take_block(&payload) : (struct cursor){ 0 };
-	decoder->time_ns = decoder->entry_sp = 0;
+	decoder->cuts = payload.left ? take_block(&payload) : (struct cursor){ 0 };
+	decoder->time_ns = decoder->entry_sp = decoder->cut_ns = 0;
 	find_next_call(decoder);
+	find_next_cut(decoder);
 }
 
 /* An index into a table of `count` entries, or `count` itself for one that is defined next. */
@@ -320,19 +332,42 @@ static void take_record(struct decoder *decoder, struct record *record)
 		record->parent_pid = take_at_most(in, UINT32_MAX);
 		record->parent_tid = take_at_most(in, UINT32_MAX);
 		break;
+	case RECORD_CUT:
+	case RECORD_NOTE:
+		break;
 	}
+	decoder->until_cut--;
+}
+
+static RARE void take_cut(struct decoder *decoder, struct record *record)
+{
+	struct cursor *in = &decoder->cuts;
+
+	*record =
+		(struct record){ .kind = RECORD_CUT, .time_ns = take_delta(in, &decoder->cut_ns) };
+	record->host = &decoder->info->hosts[take_at_most(in, decoder->info->nr_hosts - 1)];
+	record->of_one_thread = take_at_most(in, 1);
+	if (record->of_one_thread) {
+		record->pid = take_at_most(in, UINT32_MAX);
+		record->tid = take_at_most(in, UINT32_MAX);
+		record->cpu = take_at_most(in, UINT32_MAX);
+	}
+	find_next_cut(decoder);
 }
 
 int decoder_next(struct decoder *decoder, const struct record **record)
 {
-	bool more = decoder->times.left || decoder->fields.left;
+	bool more = decoder->times.left || decoder->fields.left || !decoder->until_cut;
 
-	if (more)
+	if (!decoder->until_cut)
+		take_cut(decoder, &decoder->record);
+	else if (more)
 		take_record(decoder, &decoder->record);
 	if (decoder->times.failed || decoder->fields.failed || decoder->bytes.failed ||
-	    decoder->calls.failed) {
-		decoder->times = decoder->fields = decoder->bytes = decoder->calls =
+	    decoder->calls.failed || decoder->cuts.failed) {
+		decoder->times = decoder->fields = decoder->bytes = decoder->calls = decoder->cuts =
 			(struct cursor){ 0 };
+		decoder->until_cut = NO_CUT;
 		return -1;
 	}
 	*record = &decoder->record;

@@ -245,7 +245,23 @@ static void put_call(struct encoder *encoder, uint64_t entry_sp)
 	encoder->since_call = 0;
 }
 
-void encoder_add(struct encoder *encoder, const struct record *record)
+static void put_cut(struct encoder *encoder, const struct record *record)
+{
+	struct buf *out = &encoder->columns[COLUMN_CUTS];
+
+	buf_varint(out, encoder->since_cut);
+	put_delta(out, &encoder->cut_ns, record->time_ns);
+	buf_varint(out, record->host ? record->host - encoder->info->hosts : 0);
+	buf_varint(out, record->of_one_thread);
+	if (record->of_one_thread) {
+		buf_varint(out, record->pid);
+		buf_varint(out, record->tid);
+		buf_varint(out, record->cpu);
+	}
+	encoder->since_cut = 0;
+}
+
+static void put_record(struct encoder *encoder, const struct record *record)
 {
 	struct buf *out = &encoder->columns[COLUMN_FIELDS];
 	struct origin *origin = put_origin(encoder, record);
@@ -268,7 +284,19 @@ void encoder_add(struct encoder *encoder, const struct record *record)
 		buf_varint(out, record->parent_pid);
 		buf_varint(out, record->parent_tid);
 		break;
+	case RECORD_CUT:
+	case RECORD_NOTE:
+		break;
 	}
+	encoder->since_cut++;
+}
+
+void encoder_add(struct encoder *encoder, const struct record *record)
+{
+	if (record->kind == RECORD_CUT)
+		put_cut(encoder, record);
+	else
+		put_record(encoder, record);
 }
 
 size_t encoder_size(const struct encoder *encoder)
@@ -296,6 +324,7 @@ void encoder_reset(struct encoder *encoder)
 	strmap_free(&encoder->names, NULL);
 	encoder->nr_origins = encoder->nr_frames = encoder->nr_remembered = 0;
 	encoder->time_ns = encoder->entry_sp = encoder->since_call = 0;
+	encoder->cut_ns = encoder->since_cut = 0;
 }
 
 void encoder_free(struct encoder *encoder)

@@ -12,6 +12,8 @@ struct encoder {
 	uint64_t time_ns;
 	uint64_t entry_sp;
 	uint64_t since_call; /* records since the last one with an entry_sp */
+	uint64_t since_cut;
+	uint64_t cut_ns;
 
 	/* What the chunk has defined so far. The two maps hold lists, by a hash. */
 	struct idmap origins;
@@ -22,6 +24,7 @@ struct encoder {
 	size_t nr_remembered;
 };
 
+/* Takes any kind of record but a note. */
 void encoder_add(struct encoder *encoder, const struct record *record);
 size_t encoder_size(const struct encoder *encoder);
 /* If not, one more record is sure to fit in the chunk's tables. */

@@ -12,6 +12,7 @@
 #define RECORDING_VERSION 1
 
 #define MAX_CHUNK_BYTES (16 << 20) /* inflated */
+#define MAX_NOTES_CHUNK_BYTES (64 << 10)
 #define MAX_STREAM_EVENTS (1 << 17)
 #define MAX_STREAM_ARGS 128	       /* of one event */
 #define MAX_STREAM_ARG_NAMES (1 << 20) /* of all events */
@@ -27,6 +28,7 @@ enum column {
 	COLUMN_FIELDS,
 	COLUMN_BYTES,
 	COLUMN_CALLS, /* may be absent, and only the records that have an entry_sp are in it */
+	COLUMN_CUTS,  /* may be absent; a RECORD_CUT is in no other column */
 	NR_COLUMNS,
 };
 

@@ -301,21 +301,26 @@ static int reader_next(struct record_source *source, const struct record **recor
 	return got;
 }
 
-static void reader_report(const struct file_reader *file)
+static void reader_report(const struct file_reader *file, struct loss_notes *notes)
 {
 	const struct perf_reader *reader = container_of(file, struct perf_reader, file);
 
-	symbolizer_report(reader->names.symbolizer);
+	symbolizer_report(reader->names.symbolizer, notes);
 	if (reader->stream.lacks_tail && !reader->input->abandoned)
-		note("%s: perf did not write the end of its compressed data, so the last events are missing; to have all, record without -z",
-		     reader->input->name);
+		loss_notes_add(
+			notes,
+			"%s: perf did not write the end of its compressed data, so the last events are missing; to have all, record without -z",
+			reader->input->name);
 	if (reader->names.nr_without_user)
-		note("%s: %" PRIu64
-		     " stacks lack their user frames, which were deferred and never came; to have all, record without `defer`",
-		     reader->input->name, reader->names.nr_without_user);
+		loss_notes_add(
+			notes,
+			"%s: %" PRIu64
+			" stacks lack their user frames, which were deferred and never came; to have all, record without `defer`",
+			reader->input->name, reader->names.nr_without_user);
 	if (reader->nr_late)
-		note("%s: %" PRIu64 " events were written too late to be put in order",
-		     reader->input->name, reader->nr_late);
+		loss_notes_add(notes,
+			       "%s: %" PRIu64 " events were written too late to be put in order",
+			       reader->input->name, reader->nr_late);
 }
 
 static void reader_close(struct record_source *source)

@@ -18,6 +18,9 @@ struct reader {
 	struct decoder *decoder;
 	struct kernel_names kernel_names;
 	struct buf payload;
+	struct loss_notes notes;
+	struct record cut;
+	bool is_cut_due; /* damage lies between the last record and the next */
 
 	uint32_t recording_id;
 	uint32_t next_sequence;
@@ -127,8 +130,10 @@ static bool belongs(const struct reader *reader, const struct chunk_header *head
 
 static void accept_chunk(struct reader *reader, const struct chunk *chunk)
 {
-	if (chunk->offset != reader->chunk_end || chunk->header.sequence != reader->next_sequence)
+	if (chunk->offset != reader->chunk_end || chunk->header.sequence != reader->next_sequence) {
 		note_gap(reader, "damaged", chunk);
+		reader->is_cut_due = reader->last_ns != 0;
+	}
 	reader->next_sequence = chunk->header.sequence + 1;
 	reader->chunk_start = chunk->offset;
 	reader->chunk_end = reader->input->offset;
@@ -140,6 +145,27 @@ static void note_malformed(struct reader *reader)
 	input_damage(reader->input,
 		     "the chunk at byte %" PRIu64 " is malformed; events in it are missing",
 		     reader->chunk_start);
+	reader->is_cut_due = true;
+}
+
+static void take_notes(struct reader *reader, const struct chunk *chunk)
+{
+	struct buf payload AUTO(buf_free) = { 0 };
+	struct cursor in = { .failed = true };
+
+	if (chunk->header.inflated_size <= MAX_NOTES_CHUNK_BYTES &&
+	    chunk_inflate(&chunk->header, chunk->stored, &payload))
+		in = cursor_over(payload.data, payload.len);
+	while (in.left) {
+		struct cursor text = take_block(&in);
+
+		if (text.left)
+			loss_notes_add(&reader->notes, "%.*s", (int)text.left,
+				       (const char *)text.at);
+	}
+	if (in.failed)
+		input_damage(reader->input, "the notes of loss at byte %" PRIu64 " are malformed",
+			     reader->chunk_start);
 }
 
 static void end_reading(struct reader *reader, bool complete)
@@ -154,28 +180,38 @@ static void end_reading(struct reader *reader, bool complete)
 			     reader->chunk_end);
 }
 
-static void load_chunk(struct reader *reader)
+static bool start_records(struct reader *reader, const struct chunk *chunk)
+{
+	if (!windows_overlap(chunk->header.span, reader->file.window)) {
+		file_totals_add(&reader->file.skipped, &chunk->header.totals);
+		return false;
+	}
+	if (!chunk_inflate(&chunk->header, chunk->stored, &reader->payload)) {
+		note_malformed(reader);
+		return false;
+	}
+	decoder_start(reader->decoder, cursor_over(reader->payload.data, reader->payload.len));
+	reader->cut.time_ns = chunk->header.span.first_ns;
+	return true;
+}
+
+/* Returns whether the decoder has been given records. */
+static bool load_chunk(struct reader *reader)
 {
 	struct chunk chunk;
 
 	do {
 		if (!find_chunk(reader, &chunk)) {
 			end_reading(reader, false);
-			return;
+			return false;
 		}
 	} while (!belongs(reader, &chunk.header));
 	accept_chunk(reader, &chunk);
 	if (chunk.header.type == CHUNK_END)
 		end_reading(reader, true);
-	if (chunk.header.type != CHUNK_RECORDS)
-		return;
-	if (!windows_overlap(chunk.header.span, reader->file.window))
-		file_totals_add(&reader->file.skipped, &chunk.header.totals);
-	else if (chunk_inflate(&chunk.header, chunk.stored, &reader->payload))
-		decoder_start(reader->decoder,
-			      cursor_over(reader->payload.data, reader->payload.len));
-	else
-		note_malformed(reader);
+	if (chunk.header.type == CHUNK_NOTES)
+		take_notes(reader, &chunk);
+	return chunk.header.type == CHUNK_RECORDS && start_records(reader, &chunk);
 }
 
 static int reader_next(struct record_source *source, const struct record **record,
@@ -192,8 +228,20 @@ static int reader_next(struct record_source *source, const struct record **recor
 			note_malformed(reader);
 		if (reader->ended)
 			return 0;
-		load_chunk(reader);
+		if (load_chunk(reader) && reader->is_cut_due) {
+			reader->is_cut_due = false;
+			*record = &reader->cut;
+			return 1;
+		}
 	}
+}
+
+static void reader_report(const struct file_reader *file, struct loss_notes *notes)
+{
+	const struct reader *reader = container_of(file, struct reader, file);
+
+	for (size_t i = 0; i < reader->notes.count; i++)
+		loss_notes_add(notes, "%s", reader->notes.texts[i]);
 }
 
 static void reader_close(struct record_source *source)
@@ -203,6 +251,7 @@ static void reader_close(struct record_source *source)
 	decoder_free(reader->decoder);
 	description_free(&reader->description);
 	buf_free(&reader->payload);
+	loss_notes_free(&reader->notes);
 	free(reader);
 }
 
@@ -264,6 +313,7 @@ struct file_reader *recording_open(struct input *input, const struct naming *nam
 		.format = "recording, version 1",
 		.window = ALL_TIME,
 		.skipped = NO_TOTALS,
+		.report = reader_report,
 	};
 	reader->input = input;
 	reader->naming = *naming;
@@ -271,6 +321,7 @@ struct file_reader *recording_open(struct input *input, const struct naming *nam
 		reader_close(&reader->file.source);
 		return NULL;
 	}
+	reader->cut = (struct record){ .kind = RECORD_CUT, .host = reader->description.info.hosts };
 	reader->decoder = decoder_new(&reader->description.info, &reader->naming);
 	reader->kernel_names = decoder_kernel_names(reader->decoder);
 	reader->description.info.kernel_names = &reader->kernel_names;

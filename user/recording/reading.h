@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "model/record.h"
+#include "model/loss.h"
 
 /* For printf: a time as --time takes it. */
 #define TIME_FORMAT "%" PRIu64 ".%09" PRIu64
@@ -36,8 +36,8 @@ struct file_reader {
 	/* Records outside it may be left out. ALL_TIME, unless set before the first record. */
 	struct time_window window;
 	struct file_totals skipped; /* what the window has left out so far */
-	/* Or NULL. Tells the user what, short of damage, was wrong with the records so far. */
-	void (*report)(const struct file_reader *reader);
+	/* Tells what, short of damage, was wrong with the records so far. */
+	void (*report)(const struct file_reader *reader, struct loss_notes *notes);
 };
 
 static inline bool window_is_empty(struct time_window window)

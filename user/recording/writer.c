@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/output.h"
+#include "model/loss.h"
 #include "recording/chunk.h"
 #include "recording/description.h"
 #include "recording/encoder.h"
@@ -30,6 +31,7 @@ struct writer {
 	bool failed; /* nothing may follow a chunk that was written in part */
 	struct buf description[NR_DESCRIPTION_BLOCKS];
 	struct encoder encoder;
+	struct loss_notes notes;    /* `nr_written` of them are in the file */
 	struct chunk_header header; /* of the chunk that is being filled */
 	uint64_t delay_ns;
 	uint64_t due_ns;
@@ -129,11 +131,13 @@ static int begin(struct writer *writer, struct error *err)
 
 static bool has_records(const struct writer *writer)
 {
-	return writer->encoder.columns[COLUMN_TIMES].len;
+	return writer->encoder.columns[COLUMN_TIMES].len ||
+	       writer->encoder.columns[COLUMN_CUTS].len;
 }
 
 static int write_records(struct writer *writer, struct error *err)
 {
+	const struct buf *columns = writer->encoder.columns;
 	int state;
 
 	if (!writer->has_begun && begin(writer, err))
@@ -143,15 +147,34 @@ static int write_records(struct writer *writer, struct error *err)
 		return fail(err, "an event is too large for a recording, whose limit is %d MiB",
 			    MAX_CHUNK_BYTES >> 20);
 	}
-	state = write_chunk(writer, CHUNK_RECORDS, writer->encoder.columns, NR_COLUMNS, err);
+	state = write_chunk(writer, CHUNK_RECORDS, columns,
+			    columns[COLUMN_CUTS].len ? NR_COLUMNS : COLUMN_CUTS, err);
 	encoder_reset(&writer->encoder);
 	return state;
+}
+
+static int write_notes(struct writer *writer, struct error *err)
+{
+	struct loss_notes *notes = &writer->notes;
+
+	while (notes->nr_written < notes->count) {
+		struct buf text AUTO(buf_free) = { 0 };
+
+		buf_str(&text, notes->texts[notes->nr_written++]);
+		if (write_chunk(writer, CHUNK_NOTES, &text, 1, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int writer_write(struct record_sink *sink, const struct record *record, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
+	if (record->kind == RECORD_NOTE) {
+		loss_notes_add(&writer->notes, "%s", record->note);
+		return SINK_OPEN;
+	}
 	if (record->kind == RECORD_EVENT && record->depth > MAX_STACK_DEPTH)
 		return fail(err, "a recording holds stacks of at most %d frames; give --max-stack",
 			    MAX_STACK_DEPTH);
@@ -169,7 +192,7 @@ static int writer_flush(struct record_sink *sink, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if (!writer->has_begun && begin(writer, err))
+	if ((!writer->has_begun && begin(writer, err)) || write_notes(writer, err))
 		return -1;
 	if (has_records(writer) && monotonic_ns() >= writer->due_ns)
 		return write_records(writer, err);
@@ -178,7 +201,7 @@ static int writer_flush(struct record_sink *sink, struct error *err)
 
 static int finish(struct writer *writer, struct error *err)
 {
-	if (has_records(writer) && write_records(writer, err) < 0)
+	if ((has_records(writer) && write_records(writer, err) < 0) || write_notes(writer, err))
 		return -1;
 	/* No other chunk can be read without the description, so there is a spare. */
 	if (write_description(writer, err) < 0)
@@ -199,6 +222,7 @@ static int writer_close(struct record_sink *sink, struct error *err)
 		buf_free(&writer->description[i]);
 	close_fd(&writer->oldest);
 	encoder_free(&writer->encoder);
+	loss_notes_free(&writer->notes);
 	free(writer);
 	return result;
 }

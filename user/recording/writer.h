@@ -6,8 +6,9 @@
 
 /*
  * A sink that writes to `path`, which is borrowed; "-" is stdout. A file that exists is kept as
- * PATH.old, and the new one has mode 0600. Give it every kind of record: losses and task records
- * are part of a recording. Files are left alone if it is closed without an event or a flush.
+ * PATH.old, and the new one has mode 0600. Give it every kind of record: losses, cuts, notes and
+ * task records are part of a recording. Files are left alone if it is closed without an event or a
+ * flush.
  */
 struct record_sink *recording_create(const char *path, const struct stream_info *info,
 				     struct error *err);

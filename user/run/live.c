@@ -20,7 +20,6 @@
 /* An event waits at most two of these, and its ring's slack, before it is written. */
 #define ROUND_NS (10 * NSEC_PER_MSEC)
 
-#define DEFAULT_FREQUENCY_HZ 4000
 #define DEFAULT_MAX_STRING 256
 #define MAX_STRING 65536
 #define MAX_FRAMES 127 /* the kernel's own default limit */
@@ -36,6 +35,7 @@ struct live {
 	const struct event **counted;
 	struct stream *stream;
 	struct loss_tally tally;
+	struct loss_notes notes;
 	int fifo; /* held open until the sink has it; or -1 */
 };
 
@@ -53,8 +53,7 @@ static int choose_capture(const struct live_options *options, struct capture *ca
 				  BT_MAX_STACK_BYTES);
 	*capture = (struct capture){
 		.max_string = options->max_string ? options->max_string : DEFAULT_MAX_STRING,
-		.frequency_hz =
-			options->frequency_hz ? options->frequency_hz : DEFAULT_FREQUENCY_HZ,
+		.frequency_hz = options->frequency_hz,
 		.period = options->period,
 	};
 	if (options->call_graph == CALL_GRAPH_NONE)
@@ -65,12 +64,12 @@ static int choose_capture(const struct live_options *options, struct capture *ca
 	return 0;
 }
 
-static void show_warnings(const struct event_list *list)
+static void note_warnings(struct live *live, const struct event_list *list)
 {
 	const char *warning;
 
 	for (size_t i = 0; list->probes && (warning = probe_catalog_warning(list->probes, &i));)
-		note("%s", warning);
+		loss_notes_add(&live->notes, "%s", warning);
 }
 
 static int resolve(struct live *live, struct error *err)
@@ -118,12 +117,12 @@ static int await_reader(const char *path)
 	return open(path, O_WRONLY | O_CLOEXEC);
 }
 
-static void show_left_out(const struct target *target)
+static void note_left_out(struct live *live)
 {
-	char *left_out AUTO_FREE = explain_left_out(target);
+	char *left_out AUTO_FREE = explain_left_out(&live->target);
 
 	if (left_out)
-		note("%s", left_out);
+		loss_notes_add(&live->notes, "%s", left_out);
 }
 
 static int attach(struct live *live, struct error *err)
@@ -137,13 +136,14 @@ static int attach(struct live *live, struct error *err)
 		.naming = options->naming,
 		.task_events = options->task_events,
 		.command_line = options->command_line,
+		.notes = &live->notes,
 	};
 
 	if (choose_capture(options, &stream.request.capture, err) || resolve(live, err) ||
 	    settle_target(live, err))
 		return -1;
 	live->fifo = await_reader(options->output_path);
-	show_left_out(&live->target);
+	note_left_out(live);
 	stream.request.streamed = live->events.events;
 	stream.request.nr_streamed = live->events.count;
 	stream.request.counted = live->counted;
@@ -152,8 +152,9 @@ static int attach(struct live *live, struct error *err)
 	if (!live->stream)
 		return -1;
 	watch_on_loaded(live->watch, stream_load_hook(live->stream));
-	show_warnings(&live->events);
-	show_warnings(&live->counters);
+	note_warnings(live, &live->events);
+	note_warnings(live, &live->counters);
+	loss_notes_show(&live->notes);
 	return 0;
 }
 
@@ -162,6 +163,9 @@ static int write_round(struct live *live, struct record_sink *sink, struct error
 {
 	const struct record *record;
 
+	loss_notes_show(&live->notes);
+	if (loss_notes_write(&live->notes, sink, err))
+		return -1;
 	while ((record = stream_next(live->stream))) {
 		int state = sink->write(sink, record, err);
 
@@ -227,6 +231,8 @@ static int trace(struct live *live, sink_opener *open_sink, void *context, struc
 		return -1;
 	failed = start(live, sink, err) || pump(live, sink, err) < 0;
 	watch_stop(live->watch);
+	stream_report(live->stream);
+	failed = failed || loss_notes_write(&live->notes, sink, err);
 	return sink->close(sink, failed ? &later : err) || failed ? -1 : 0;
 }
 
@@ -247,15 +253,15 @@ int run_live(const struct live_options *options, sink_opener *open_sink, void *c
 	if (!live.watch)
 		return -1;
 	failed = attach(&live, err) || trace(&live, open_sink, context, err);
-	if (live.stream) {
-		stream_report(live.stream);
+	loss_notes_show(&live.notes);
+	if (live.stream)
 		stream_close(live.stream);
-	}
 	/* The command may write to stderr until it ends, and the loss is to be the last line. */
 	outcome = watch_finish(live.watch);
 	loss_tally_report(&live.tally);
 
 	close_fd(&live.fifo);
+	loss_notes_free(&live.notes);
 	free(live.counted);
 	event_list_free(&live.counters);
 	event_list_free(&live.events);

@@ -19,11 +19,14 @@
 #define PIPE_GRACE_NS (2 * NSEC_PER_SEC)
 
 struct replay {
+	const struct replay_options *options;
 	struct replay_files files;
 	struct record_sink *sink;
 	int sink_state; /* or -1, with `err` filled in */
 	struct error *err;
-	struct loss_tally tally;
+	struct file_totals read; /* without what the window has left out */
+	struct loss_notes notes;
+	bool has_read_all;
 
 	uint64_t progress_due_ns; /* or NO_DEADLINE */
 	bool progress_shown;
@@ -48,7 +51,7 @@ static void show_progress(struct replay *replay)
 		done += replay->files.files[i].input.offset;
 		size += replay->files.files[i].input.size;
 	}
-	stderr_printf("\rbtscript: read %" PRIu64 " events", replay->tally.delivered);
+	stderr_printf("\rbtscript: read %" PRIu64 " events", replay->read.events);
 	if (size && !reads_a_pipe(&replay->files))
 		stderr_printf(", %.0f%%", 100.0 * MIN(done, size) / size);
 	replay->progress_shown = true;
@@ -78,7 +81,7 @@ static bool on_wait(void *context, bool silent)
 		return false;
 	tick(replay);
 	/* Before the first event, a flush would replace the output of a call that may be wrong. */
-	if (silent && replay->tally.delivered && replay->sink_state == SINK_OPEN)
+	if (silent && replay->read.events && replay->sink_state == SINK_OPEN)
 		replay->sink_state = replay->sink->flush(replay->sink, replay->err);
 	return replay->stopped || replay->sink_state != SINK_OPEN;
 }
@@ -95,11 +98,12 @@ static int pump(struct replay *replay)
 
 		if (got < 0)
 			return -1;
+		replay->has_read_all = !got;
 		if (!got || replay->sink_state != SINK_OPEN)
 			break;
 		if (count == 1)
 			signals_defer(true);
-		loss_tally_add(&replay->tally, record);
+		file_totals_count(&replay->read, record);
 		replay->sink_state = replay->sink->write(replay->sink, record, replay->err);
 		if (count % RECORDS_A_TICK)
 			continue;
@@ -112,31 +116,55 @@ static int pump(struct replay *replay)
 	return replay->sink_state < 0 ? -1 : 0;
 }
 
+static void report_outside(struct time_window range, struct time_window span)
+{
+	struct buf text AUTO(buf_free) = { 0 };
+
+	if (range.first_ns)
+		buf_printf(&text, TIME_FORMAT, TIME_PARTS(range.first_ns));
+	buf_char(&text, ',');
+	if (range.last_ns != UINT64_MAX)
+		buf_printf(&text, TIME_FORMAT, TIME_PARTS(range.last_ns));
+	if (window_is_empty(span))
+		note("--time %s lies outside the input, which has no events", buf_string(&text));
+	else
+		note("--time %s lies outside the input, whose events are from " TIME_FORMAT
+		     " to " TIME_FORMAT "; give absolute times, or percent",
+		     buf_string(&text), TIME_PARTS(span.first_ns), TIME_PARTS(span.last_ns));
+}
+
 static int report(struct replay *replay)
 {
-	struct file_totals skipped = replay_files_skipped(&replay->files);
-	bool damaged = replay_files_report(&replay->files);
+	const struct replay_options *options = replay->options;
+	struct file_totals totals = replay_files_skipped(&replay->files);
+	bool damaged;
 
+	file_totals_add(&totals, &replay->read);
+	for (size_t i = 0; replay->has_read_all && !replay->stopped && i < options->nr_ranges; i++)
+		if (!windows_overlap(options->ranges[i], totals.span))
+			report_outside(options->ranges[i], totals.span);
+	loss_notes_show(&replay->notes);
+	damaged = replay_files_report(&replay->files);
 	if (replay->stopped)
 		note("interrupted before the end of the input");
-	replay->tally.delivered += skipped.events;
-	replay->tally.lost += skipped.lost;
-	loss_tally_report(&replay->tally);
+	loss_tally_report(&(struct loss_tally){ .delivered = totals.events, .lost = totals.lost });
 	return damaged ? STATUS_FAILED : 0;
 }
 
-static int play(struct replay *replay, bool progress)
+static int play(struct replay *replay)
 {
 	struct error later;
 	int result;
 
 	/* A file is given up at once until its first record; the writer of a pipe is waited for. */
 	signals_defer(reads_a_pipe(&replay->files));
-	if (progress && isatty(STDERR_FILENO))
+	if (replay->options->progress && isatty(STDERR_FILENO))
 		replay->progress_due_ns = monotonic_ns() + PROGRESS_DELAY_NS;
 	result = pump(replay);
 	if (replay->progress_shown)
 		stderr_printf("\r\033[K");
+	replay_files_notes(&replay->files, &replay->notes);
+	result = result ?: loss_notes_write(&replay->notes, replay->sink, replay->err);
 	if (replay->sink->close(replay->sink, result ? &later : replay->err) < 0 || result)
 		return -1;
 	return report(replay);
@@ -146,6 +174,8 @@ int run_replay(const struct replay_options *options, sink_opener *open_sink, voi
 	       struct error *err)
 {
 	struct replay replay = {
+		.options = options,
+		.read = NO_TOTALS,
 		.files = { .on_wait = on_wait, .wait_context = &replay },
 		.err = err,
 		.progress_due_ns = NO_DEADLINE,
@@ -161,8 +191,9 @@ int run_replay(const struct replay_options *options, sink_opener *open_sink, voi
 			       options->window ? *options->window : ALL_TIME, err))
 		replay.sink = open_sink(context, replay.files.source->info, err);
 	if (replay.sink)
-		status = play(&replay, options->progress);
+		status = play(&replay);
 	replay_files_close(&replay.files);
+	loss_notes_free(&replay.notes);
 	return status;
 }
 
@@ -183,6 +214,7 @@ int run_survey(const struct replay_options *options, survey_handler *handle, voi
 	       struct error *err)
 {
 	struct replay_files files AUTO(replay_files_close) = { 0 };
+	struct loss_notes notes AUTO(loss_notes_free) = { 0 };
 	char *merged AUTO_FREE = NULL;
 	struct survey survey;
 
@@ -193,6 +225,8 @@ int run_survey(const struct replay_options *options, survey_handler *handle, voi
 	survey.format = files.count == 1 ? files.files->reader->format : merged;
 	if (handle(context, &survey, err))
 		return -1;
+	replay_files_notes(&files, &notes);
+	loss_notes_show(&notes);
 	return replay_files_report(&files) ? STATUS_FAILED : 0;
 }
 

@@ -16,6 +16,9 @@ struct replay_options {
 	struct string_list inputs;
 	/* Or NULL for all. It only saves work: records outside it may still reach the sink. */
 	const struct time_window *window;
+	/* The user is told of those of these that lie outside the inputs. */
+	const struct time_window *ranges;
+	size_t nr_ranges;
 	struct naming naming;
 	bool force;    /* -f: read a perf.data that belongs to another user */
 	bool progress; /* the sink writes to no terminal, so stderr may show a progress line */

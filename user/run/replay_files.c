@@ -141,17 +141,31 @@ struct file_totals replay_files_skipped(const struct replay_files *files)
 	return sum;
 }
 
+void replay_files_notes(const struct replay_files *files, struct loss_notes *notes)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		const struct replay_file *file = &files->files[i];
+		struct loss_notes own AUTO(loss_notes_free) = { 0 };
+		char *prefix AUTO_FREE = xasprintf("%s: ", file->input.name);
+
+		file->reader->report(file->reader, &own);
+		for (size_t j = 0; j < own.count; j++) {
+			bool is_clear =
+				files->count == 1 || !strncmp(own.texts[j], prefix, strlen(prefix));
+
+			loss_notes_add(notes, "%s%s", is_clear ? "" : prefix, own.texts[j]);
+		}
+	}
+}
+
 bool replay_files_report(struct replay_files *files)
 {
 	bool damaged = false;
 
 	for (size_t i = 0; i < files->count; i++) {
 		struct input *input = &files->files[i].input;
-		const struct file_reader *reader = files->files[i].reader;
 		char *rest = buf_string(&input->damages);
 
-		if (reader->report)
-			reader->report(reader);
 		for (const char *line; (line = strsep(&rest, "\n")) && rest;)
 			note("%s: %s", input->name, line);
 		damaged |= input->nr_damages > 0;

@@ -32,5 +32,8 @@ void replay_files_close(struct replay_files *files);
 /* What the window has left out, on the source's clock. */
 struct file_totals replay_files_skipped(const struct replay_files *files);
 
-/* Tells the user of damage and lesser faults, and returns whether there was damage. */
+/* Adds the notes that the files hold, and those on their lesser faults. */
+void replay_files_notes(const struct replay_files *files, struct loss_notes *notes);
+
+/* Tells the user of damage, and returns whether there was any. */
 bool replay_files_report(struct replay_files *files);

@@ -22,7 +22,8 @@ static bool is_wanted(const struct script *script, const struct line *line)
 	const struct script_options *options = script->options;
 
 	if (!line->event)
-		return line->record->kind == RECORD_LOST || options->style.show_tasks;
+		return line->record->kind == RECORD_LOST ||
+		       (options->style.show_tasks && line->record->kind != RECORD_CUT);
 	if (line->span)
 		return !options->spans.slower_ns ||
 		       line->span->duration_ns > options->spans.slower_ns;
@@ -43,6 +44,8 @@ static int script_write(struct record_sink *sink, const struct record *record, s
 	if (record->kind == RECORD_EVENT) {
 		line.event = &script->layout.events[record->event->index];
 		line.fields = line.event->fields;
+	} else if (record->kind == RECORD_NOTE) {
+		return SINK_OPEN;
 	} else {
 		history_note_task(&script->history, record);
 	}

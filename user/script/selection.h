@@ -9,6 +9,7 @@
 struct time_range {
 	uint64_t first; /* both ends are included */
 	uint64_t last;
+	bool is_coarse; /* `last` was written with no more than six decimals */
 };
 
 struct time_ranges {
@@ -40,6 +41,8 @@ option_setter option_times; /* struct time_ranges */
 
 /* Turns relative ranges into nanoseconds, given the times of the first and the last event. */
 void time_ranges_anchor(struct time_ranges *ranges, struct time_range stream);
+/* Where times are cut to microseconds, an end so written stands for all of its microsecond. */
+void time_ranges_widen(struct time_ranges *ranges);
 /* The least range that holds them all. */
 struct time_range time_ranges_hull(const struct time_ranges *ranges);
 
@@ -49,14 +52,19 @@ int selection_check(const struct selection *selection, const struct stream_info 
 bool selection_matches(const struct selection *selection, const struct record *record);
 void selection_free(struct selection *selection);
 
-/* Looks at all but max_events. A loss is always accepted: it may hide any event. */
+/* Looks at all but max_events. What tells of missing events is always accepted. */
 static inline bool selection_accepts(const struct selection *selection, const struct record *record)
 {
 	bool restricts = selection->comms.count | selection->pids.count | selection->tids.count |
 			 selection->cpus.count | selection->times.count;
 
-	return !restricts || record->kind == RECORD_LOST || selection_matches(selection, record);
+	return !restricts || record->kind == RECORD_LOST || record->kind == RECORD_CUT ||
+	       record->kind == RECORD_NOTE || selection_matches(selection, record);
 }
 
-/* A sink that passes what is selected on to `next`, which it then owns. */
-struct record_sink *selection_sink(const struct selection *selection, struct record_sink *next);
+/*
+ * A sink that passes what is selected on to `next`, which it then owns. Where it has left out
+ * events between two that might be taken for the ends of a span, it adds a RECORD_CUT.
+ */
+struct record_sink *selection_sink(const struct selection *selection,
+				   const struct stream_info *info, struct record_sink *next);

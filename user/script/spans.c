@@ -17,6 +17,7 @@ enum mishap {
 	NO_BEGIN,
 	NEVER_ENDED,
 	BROKEN,
+	CUT,
 	DROPPED,
 	NO_KEY,
 	TOO_DEEP,
@@ -27,6 +28,7 @@ static const char *const mishap_texts[NR_MISHAPS] = {
 	[NO_BEGIN] = "ends without a begin",
 	[NEVER_ENDED] = "spans that never ended",
 	[BROKEN] = "spans broken by lost events (raise --buffer-size)",
+	[CUT] = "spans broken by a cut in the recording",
 	[DROPPED] = "spans dropped because too many were open",
 	[NO_KEY] = "begins and ends whose key was unreadable or cut (raise --strlen)",
 	[TOO_DEEP] = "calls nested too deeply for the kernel to report their return",
@@ -181,6 +183,24 @@ static void abandon_thread(struct spans *spans, const struct record *record)
 		abandon(spans, open, NEVER_ENDED);
 	while (calls && !LIST_EMPTY(calls))
 		suspect(spans, LIST_FIRST(calls));
+}
+
+/* A span with a key may have had its end on any thread. */
+static void see_cut(struct spans *spans, const struct record *record)
+{
+	uint64_t thread = layout_thread_id(spans->layout, record);
+	struct call_list *calls = idmap_get(&spans->calls, thread);
+
+	if (!record->of_one_thread || spans->layout->spans->key) {
+		abandon_all(spans, CUT);
+		return;
+	}
+	for (struct open_span *open; (open = idmap_get(&spans->tops, thread));)
+		abandon(spans, open, CUT);
+	for (struct open_span *open = calls ? LIST_FIRST(calls) : NULL, *next; open; open = next) {
+		next = LIST_NEXT(open, of_thread);
+		abandon(spans, open, CUT);
+	}
 }
 
 void spans_close(struct spans *spans)
@@ -364,6 +384,8 @@ const struct span *spans_see(struct spans *spans, const struct record *record)
 		see_event(spans, record);
 	else if (record->kind == RECORD_LOST)
 		abandon_all(spans, BROKEN);
+	else if (record->kind == RECORD_CUT)
+		see_cut(spans, record);
 	else if (record->kind != RECORD_COMM && !spans->layout->spans->key)
 		abandon_thread(spans, record);
 	return spans->ended ? &spans->ended->span : NULL;

@@ -10,8 +10,10 @@
 static bool parse_absolute(char *text, struct time_range *range)
 {
 	const char *start = strsep(&text, ",");
+	const char *point = text ? strchr(text, '.') : NULL;
 
-	*range = (struct time_range){ 0, UINT64_MAX };
+	*range = (struct time_range){ .last = UINT64_MAX };
+	range->is_coarse = !point || strspn(point + 1, "0123456789") <= 6;
 	return (!*start || parse_duration(start, &range->first)) &&
 	       (!text || !*text || parse_duration(text, &range->last));
 }
@@ -44,7 +46,7 @@ static bool parse_relative(char *text, struct time_range *range)
 	if (!parse_percent(head, &width) || (text && !parse_u64(text, &slice)) || !slice ||
 	    slice > WHOLE)
 		return false;
-	*range = (struct time_range){ width * (slice - 1), width * slice };
+	*range = (struct time_range){ .first = width * (slice - 1), .last = width * slice };
 	return range->last <= WHOLE;
 }
 
@@ -58,7 +60,7 @@ int option_times(void *field, const char *value, struct error *err)
 	ranges->count = 0;
 	for (char *rest = copy; rest;) {
 		char *word = strsep(&rest, relative ? ", " : " ");
-		struct time_range range;
+		struct time_range range = { 0 };
 
 		if (!*word)
 			continue;
@@ -93,9 +95,19 @@ void time_ranges_anchor(struct time_ranges *ranges, struct time_range stream)
 	ranges->relative = false;
 }
 
+void time_ranges_widen(struct time_ranges *ranges)
+{
+	for (size_t i = 0; i < ranges->count; i++) {
+		struct time_range *range = &ranges->items[i];
+
+		if (range->is_coarse && !(range->last % NSEC_PER_USEC))
+			range->last += MIN(NSEC_PER_USEC - 1, UINT64_MAX - range->last);
+	}
+}
+
 struct time_range time_ranges_hull(const struct time_ranges *ranges)
 {
-	struct time_range hull = { UINT64_MAX, 0 };
+	struct time_range hull = { .first = UINT64_MAX };
 
 	for (size_t i = 0; i < ranges->count; i++) {
 		hull.first = MIN(hull.first, ranges->items[i].first);

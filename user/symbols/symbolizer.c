@@ -361,19 +361,26 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 	return symbolizer->depth;
 }
 
-void symbolizer_report(const struct symbolizer *symbolizer)
+void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *notes)
 {
 	if (symbolizer->kernel.was_loaded && !symbolizer->kernel.symbols.count)
-		note("kernel addresses have no names; that takes the kernel that was traced, "
-		     "CAP_SYSLOG and kernel.kptr_restrict below 2");
+		loss_notes_add(
+			notes,
+			"kernel addresses have no names; that takes the kernel that was traced, "
+			"CAP_SYSLOG and kernel.kptr_restrict below 2");
 	if (symbolizer->context.nr_unproven)
-		note("%zu files were recorded under another kernel and without build ids, so the names from those at the same paths here may be wrong; give the right ones with --symfs",
-		     symbolizer->context.nr_unproven);
+		loss_notes_add(
+			notes,
+			"%zu files were recorded under another kernel and without build ids, so the names from those at the same paths here may be wrong; give the right ones with --symfs",
+			symbolizer->context.nr_unproven);
 	if (symbolizer->processes.dropped_mappings)
-		note("some addresses have no names, as there were too many mappings to follow");
+		loss_notes_add(
+			notes,
+			"some addresses have no names, as there were too many mappings to follow");
 	if (symbolizer->nr_cut_short)
-		note("%" PRIu64 " of %" PRIu64
-		     " stacks were deeper than the bytes copied, and lack "
-		     "their outermost frames; raise SIZE in --call-graph dwarf,SIZE",
-		     symbolizer->nr_cut_short, symbolizer->nr_unwound);
+		loss_notes_add(notes,
+			       "%" PRIu64 " of %" PRIu64
+			       " stacks were deeper than the bytes copied, and lack "
+			       "their outermost frames; raise SIZE in --call-graph dwarf,SIZE",
+			       symbolizer->nr_cut_short, symbolizer->nr_unwound);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/record.h"
+#include "model/loss.h"
 #include "symbols/opener.h"
 #include "symbols/user_state.h"
 
@@ -74,5 +74,5 @@ void symbolizer_name_kernel(struct symbolizer *symbolizer, struct frame *frame);
 size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struct raw_stack *stack,
 			const struct frame **frames);
 
-/* Tells the user of names and frames that were missing for a reason that can be helped. */
-void symbolizer_report(const struct symbolizer *symbolizer);
+/* Tells of names and frames that were missing for a reason that can be helped. */
+void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *notes);

@@ -324,15 +324,26 @@ void plan_free(struct plan *plan)
 	free(plan->columns);
 }
 
+/* Whoever watches an address wants to see each access. */
+static void choose_rate(const struct capture *capture, struct perf_event_attr *attr)
+{
+	const uint64_t default_hz = 4000;
+
+	attr->freq =
+		!capture->period && (capture->frequency_hz || attr->type != PERF_TYPE_BREAKPOINT);
+	if (attr->freq)
+		attr->sample_freq = capture->frequency_hz ?: default_hz;
+	else
+		attr->sample_period = capture->period ?: 1;
+}
+
 struct perf_event_attr plan_sampling_attr(const struct plan *plan, const struct event *event)
 {
 	const struct capture *capture = &plan->request.capture;
 	struct perf_event_attr attr = event->attr;
 
-	if (!attr.sample_period) {
-		attr.freq = !capture->period;
-		attr.sample_period = capture->period ? capture->period : capture->frequency_hz;
-	}
+	if (!attr.sample_period)
+		choose_rate(capture, &attr);
 	/* Asking for the period would make a software event sample every occurrence. */
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR;
 	/* The kernel lets a program take the stack of a precise event only if the event does. */

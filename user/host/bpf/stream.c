@@ -48,6 +48,7 @@ struct stream {
 	bool cut_short;
 	struct record aside;
 
+	struct loss_notes *notes;
 	uint64_t next_look_ns;
 	struct strmap causes; /* of missed hits, that the user has been told */
 };
@@ -113,6 +114,7 @@ struct stream *stream_open(const struct stream_options *options, struct error *e
 	struct stream *stream = xcalloc(1, sizeof(*stream));
 
 	stream->naming = options->naming;
+	stream->notes = options->notes;
 	stream->task_events = options->task_events;
 	if (!start(stream, options, err))
 		return stream;
@@ -156,7 +158,7 @@ static void tell_of_miss(struct stream *stream, const struct event *event)
 	size_t told = stream->causes.count;
 
 	if (cause && strmap_add(&stream->causes, cause, strlen(cause))->index == told)
-		note("events are missing: %s", cause);
+		loss_notes_add(stream->notes, "events are missing: %s", cause);
 }
 
 /* Someone who watches a stream fall silent should not have to end it to learn why. */
@@ -292,9 +294,9 @@ const struct record *stream_next(struct stream *stream)
 	return NULL;
 }
 
-static void say(void *context UNUSED, const char *line)
+static void say(void *notes, const char *line)
 {
-	note("%s", line);
+	loss_notes_add(notes, "%s", line);
 }
 
 static bool hides_multiplexing(const struct stream *stream)
@@ -314,19 +316,27 @@ static bool hides_multiplexing(const struct stream *stream)
 void stream_report(struct stream *stream)
 {
 	tell_of_misses(stream);
-	tracer_report(stream->tracer, say, NULL);
+	tracer_report(stream->tracer, say, stream->notes);
 	if (stream->sideband)
-		sideband_report(stream->sideband);
+		sideband_report(stream->sideband, stream->notes);
 	if (hides_multiplexing(stream))
-		note("the counters were multiplexed, which this kernel hides from BPF, so they are too low; name fewer --counters");
+		loss_notes_add(
+			stream->notes,
+			"the counters were multiplexed, which this kernel hides from BPF, so they are too low; name fewer --counters");
 	if (stream->late)
-		note("%" PRIu64
-		     " events came too late for their place, and are out of order; the CPUs' clocks disagree",
-		     stream->late);
+		loss_notes_add(
+			stream->notes,
+			"%" PRIu64
+			" events came too late for their place, and are out of order; the CPUs' clocks disagree",
+			stream->late);
 	if (stream->cut_short)
-		note("a thread was left without a CPU while it wrote an event, and the events behind that one are missing");
+		loss_notes_add(
+			stream->notes,
+			"a thread was left without a CPU while it wrote an event, and the events behind that one are missing");
 	if (stream->lost)
-		note("events came faster than they could be written; raise --buffer-size (now %" PRIu64
-		     "K for each CPU), or narrow them with --filter",
-		     stream->rings.rings[0].size >> 10);
+		loss_notes_add(
+			stream->notes,
+			"events came faster than they could be written; raise --buffer-size (now %" PRIu64
+			"K for each CPU), or narrow them with --filter",
+			stream->rings.rings[0].size >> 10);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/bpf/plan.h"
-#include "model/record.h"
+#include "model/loss.h"
 
 #define STREAM_WAKE_FDS 2
 
@@ -13,6 +13,7 @@ struct stream_options {
 	struct naming naming;
 	bool task_events;
 	const char *command_line;
+	struct loss_notes *notes; /* borrowed; is added to in any round */
 };
 
 struct stream;
@@ -36,5 +37,5 @@ const struct record *stream_next(struct stream *stream);
 /* Takes no more events, and begins a last round that holds all the rest. */
 void stream_stop(struct stream *stream);
 
-/* Tells the user of each loss other than those of RECORD_LOST, and of the remedy for those. */
+/* Adds a note of each loss other than those of RECORD_LOST, and of the remedy for those. */
 void stream_report(struct stream *stream);

@@ -193,12 +193,14 @@ const struct record *sideband_advance(struct sideband *sideband, uint64_t time_n
 	return NULL;
 }
 
-void sideband_report(const struct sideband *sideband)
+void sideband_report(const struct sideband *sideband, struct loss_notes *notes)
 {
-	symbolizer_report(sideband->files.symbolizer);
+	symbolizer_report(sideband->files.symbolizer, notes);
 	if (sideband->nr_lost)
-		note("the kernel dropped %" PRIu64
-		     " records of mappings and threads, so some names "
-		     "may be missing or wrong; write to a file, or to a reader that keeps up",
-		     sideband->nr_lost);
+		loss_notes_add(
+			notes,
+			"the kernel dropped %" PRIu64
+			" records of mappings and threads, so some names "
+			"may be missing or wrong; write to a file, or to a reader that keeps up",
+			sideband->nr_lost);
 }

@@ -26,4 +26,4 @@ void sideband_drain(struct sideband *sideband);
 const struct record *sideband_advance(struct sideband *sideband, uint64_t time_ns);
 
 /* Tells the user if the kernel dropped records, so that some names may be missing. */
-void sideband_report(const struct sideband *sideband);
+void sideband_report(const struct sideband *sideband, struct loss_notes *notes);
