@@ -150,7 +150,7 @@ static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *
  * For a site of any role: fills in the hit, as the kernel's return probe would if it is a return,
  * and says how many times its event has happened.
  */
-static __always_inline __u32 follow_call(__u64 *registers, struct hit *hit, struct bt_site *site)
+static __always_inline __u32 follow_role(__u64 *registers, struct hit *hit, struct bt_site *site)
 {
 	hit->ip = registers[REGISTER_IP];
 	hit->entry_sp = registers[REGISTER_SP];
@@ -175,4 +175,18 @@ static __always_inline __u32 follow_call(__u64 *registers, struct hit *hit, stru
 			read_return_address(&hit->ip, registers);
 		return follow_exit(hit, site, condition_flags(registers));
 	}
+}
+
+/* Inlined, each of its paths would have the verifier go through the whole filter again. */
+VERIFIED_ONCE int follow_call(struct bpf_user_pt_regs_t *registers, struct hit *hit,
+			      struct bt_site *site)
+{
+	__u32 times;
+
+	if (!config.has_roles || !hit || !site)
+		return 0;
+	times = follow_role(registers->words, hit, site);
+	if (times && config.has_marks && site->has_filtered_calls && site->role != BT_HIT)
+		recall_verdict(hit);
+	return times;
 }

@@ -249,12 +249,10 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 
 	if (!site)
 		return 0;
-	times = config.has_roles ? follow_call(registers->words, hit, site) : 1;
+	times = config.has_roles ? follow_call(registers, hit, site) : 1;
 	if (!times)
 		return site->next;
 	hit->repeats = times - 1;
-	if (config.has_marks && site->has_filtered_calls && site->role != BT_HIT)
-		recall_verdict(hit);
 	passed = handle_at(registers, hit, site, origin);
 	if (config.has_marks && site->has_filtered_calls && site->role == BT_HIT)
 		note_verdict(hit, passed);
@@ -315,18 +313,29 @@ static __always_inline int visit_alone(struct bpf_user_pt_regs_t *registers, enu
 SEC("uprobe")
 int on_uprobe(struct bpf_user_pt_regs_t *ctx)
 {
-	return config.longest_uprobe_chain > 1 ? visit_chain(ctx, visit_site)
-					       : visit_alone(ctx, FROM_UPROBE);
+	return visit_alone(ctx, FROM_UPROBE);
 }
 
 SEC("uprobe.s")
 int on_uprobe_with_text(struct bpf_user_pt_regs_t *ctx)
 {
-	return config.longest_uprobe_chain > 1 ? visit_chain(ctx, visit_site_with_text)
-					       : visit_alone(ctx, FROM_SLEEPABLE_UPROBE);
+	return visit_alone(ctx, FROM_SLEEPABLE_UPROBE);
 }
 
-/* Runs before on_uprobe where a record needs both strings and perf counters. */
+/* Programs of their own, since Linux 6.1 verifies a function even if no path leads to it. */
+SEC("uprobe")
+int on_chain(struct bpf_user_pt_regs_t *ctx)
+{
+	return visit_chain(ctx, visit_site);
+}
+
+SEC("uprobe.s")
+int on_chain_with_text(struct bpf_user_pt_regs_t *ctx)
+{
+	return visit_chain(ctx, visit_site_with_text);
+}
+
+/* Runs before one of those where a record needs both strings and perf counters. */
 SEC("uprobe.s")
 int before_uprobe(struct bpf_user_pt_regs_t *ctx)
 {

@@ -96,3 +96,18 @@ probe_app:work_sum 1"
 		exec btstat -x, -o counts.csv -e uprobe:./app:work_often -- ./app'
 	same "$(counted)" 'probe_app:work_often 1000'
 }
+
+# bats test_tags=smoke
+@test "the verifier accepts a chain of sites, with returns of both kinds and everything at its limit" {
+	local filter='n == 1' i counters
+
+	for ((i = 1; i < 32; i++)); do
+		filter+=" || text == \"no $i\""
+	done
+	for counters in task-clock task-clock,faults,runq-wait; do
+		btscript -j -o out --strlen 65536 --call-graph dwarf,65536 --counters $counters \
+			-e 'uprobe:subject:work(n:s32,text:str)' --filter "$filter" \
+			-e uprobe:subject:work,uretprobe:subject:work,uretprobe:subject:jump subject round
+		same "$(wc -l <out)" 201
+	done
+}

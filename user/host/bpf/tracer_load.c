@@ -14,17 +14,25 @@
 /* Of calls that have yet to return. A fork or exit of a process that has any goes through all. */
 #define MAX_MARKS 32768
 
-struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy)
+static struct bpf_program *uprobe_program(const struct tracer *tracer)
 {
 	const struct plan *plan = &tracer->plan;
+	const struct tracer_bpf *object = tracer->object;
+	bool sleeps = plan->uprobes_read_text && !needs_two_uprobe_programs(plan);
+
+	if (plan->config.longest_uprobe_chain > 1)
+		return sleeps ? object->progs.on_chain_with_text : object->progs.on_chain;
+	return sleeps ? object->progs.on_uprobe_with_text : object->progs.on_uprobe;
+}
+
+struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy)
+{
 	char name[32];
 
 	if (hook == HOOK_TRACEPOINT)
 		return tracer->object->progs.on_tracepoint;
 	if (hook == HOOK_UPROBE)
-		return plan->uprobes_read_text && !needs_two_uprobe_programs(plan)
-			       ? tracer->object->progs.on_uprobe_with_text
-			       : tracer->object->progs.on_uprobe;
+		return uprobe_program(tracer);
 	snprintf(name, sizeof(name), hook == HOOK_SAMPLER ? "on_sample_%u" : "on_raw_%u", copy);
 	return bpf_object__find_program_by_name(tracer->object->obj, name);
 }
