@@ -21,7 +21,7 @@ looks() {
 }
 
 is_patched() {
-	[[ ${1% *} != "${untouched% *}" && ${1#* } == 1 ]]
+	matches "$1" ' 1$' && [[ ${1% *} != "${untouched% *}" ]]
 }
 
 # Whether a run deletes this group of events.

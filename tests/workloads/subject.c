@@ -6,7 +6,7 @@
  *
  *   round      a round
  *   sum        a round; prints what work() has added up, 100 or in the other build 200
- *   look       prints work()'s first bytes, and the semaphore
+ *   look       prints work()'s first bytes, and whether the semaphore is raised
  *   fork       a round in a child
  *   siblings   8 children that take turns on one CPU do 9 rounds between them, and end one by one
  *   worker     leaves a grandchild that does a round for each later `order`
@@ -86,7 +86,7 @@ static void sum(void)
 
 static void look(void)
 {
-	printf("%08x %d", *(volatile uint32_t *)work, subject_hit_semaphore);
+	printf("%08x %d", *(volatile uint32_t *)work, subject_hit_semaphore != 0);
 }
 
 static void round_in_child(void)
