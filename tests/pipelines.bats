@@ -141,6 +141,7 @@ phases() {
 	for file in counts bare wide; do
 		same "$(points $file.csv) $(legend $file.csv)" "$COUNTS_DRAWN w 1-11|app-10"
 	done
+	same "$(sed 's/page-faults/Page Faults/' wide.csv >retyped.csv && points retyped.csv)" "$COUNTS_DRAWN"
 	same "$(points -e 'CPUs utilized' wide.csv)" '0.5 0;1 1|0.5 0.5;1 0.125|'
 }
 
@@ -394,9 +395,12 @@ phases() {
 	expand clean | sed 's/  /\xc2\xa0 /g' >mailed
 	sed 's/^\t *//' clean >flush
 	sed G clean >double-spaced
-	for file in clean spaces quoted mailed flush double-spaced; do
+	{ cat spaces && printf '%s\n' '' '   add 5 more' 'did 5 jobs: all well'; } >with-output
+	for file in clean spaces quoted mailed flush double-spaced with-output; do
 		same "$file $(weights $file)" "$file all=40 dd=40 main=40 read=30"
 	done
+	printf 'dd  7 cycles: \n%24s leaf\n%24s [unknown]\n' 4a 0 >no-files
+	same "$(weights no-files)" 'all=1 dd=1 [unknown]=1 leaf=1'
 }
 
 @test "bt-flame weighs stacks by period whichever fields they have" {
@@ -433,7 +437,8 @@ phases() {
 	printf '%s\n' 'pool 3 10' 'pool 3;main 5' >numbered
 	same "$(weights numbered)" 'all=15 pool 3=15 main=5'
 	printf '%s\n' 'Profile of run 7' 'app;main 5' >titled
-	same "$(weights titled)" 'all=5 app=5 main=5'
+	printf '%s\n' 'Run 7 of app: the profile' '```' 'app; main 5' '```' >pasted
+	same "$(weights titled), $(weights pasted)" 'all=5 app=5 main=5, all=5 app=5 main=5'
 }
 
 @test "bt-flame keeps events apart, and weighs spans by duration" {
@@ -505,6 +510,8 @@ phases() {
 	printf '%s\n' '{"time_ns":1000}' '{"time_ns":20' '{"time_ns":3000}' '{"time_ns":4000,"co' '{"time_ns":9' >short
 	same "$(pauses short 2>said)" '2.000 us'
 	contains "$(<said)" 'skipped 3 lines that held no event, from line 2'
+	echo '{"time_ns":"n/a"}' >word
+	both_refuse 125 "line 1: time_ns 'n/a' is not a number" bt-gaps word
 }
 
 @test "bt-gaps keeps the threads, processes and CPUs of two hosts apart" {

@@ -134,7 +134,7 @@ function read_wide_row(    row, i)
 			note("left out the column " quoted(Heading[i]) ", which begins with " quoted(Cell[i]))
 			IsLabel[i] = 1
 		} else {
-			add_count(find_event(Heading[i], ""), row, Cell[i] == "" ? "<not counted>" : Cell[i])
+			add_count(find_event(Heading[i], "", Cell[i]), row, Cell[i] == "" ? "<not counted>" : Cell[i])
 		}
 	}
 }

@@ -34,9 +34,10 @@ function unquote(cell)
 	return cell
 }
 
+# Or the fence of a block that was copied from Markdown.
 function is_blank_row(line)
 {
-	return line ~ /^[ \t,;|"\032]*$/
+	return line ~ /^([ \t,;|"\032]*|```[a-z]*)$/
 }
 
 # Not #REF! and its kin, which a spreadsheet leaves where a value was.

@@ -182,6 +182,13 @@ function read_csv_event()
 	return 1
 }
 
+function json_seconds(key)
+{
+	if (Member[key] != Member[key] + 0)
+		fail_here(key " " quoted(Member[key]) " is not a number")
+	return Member[key] / 1e9
+}
+
 function read_json_event(line,    state)
 {
 	if (!JsonDepth)
@@ -197,8 +204,8 @@ function read_json_event(line,    state)
 		return 0
 	}
 	EventLayout = "json"
-	Time = Member["time_ns"] / 1e9
-	Duration = "duration_ns" in Member ? Member["duration_ns"] / 1e9 : ""
+	Time = json_seconds("time_ns")
+	Duration = "duration_ns" in Member ? json_seconds("duration_ns") : ""
 	Origin = Host = Member["host"]
 	Comm = Member["comm"]
 	Pid = Member["pid"]

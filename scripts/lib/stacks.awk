@@ -28,12 +28,15 @@ function is_head(line)
 	return line ~ / [0-9]+\.[0-9]+:( |$)|[^ \t].* ([0-9\/]+|\[[0-9]+\]) +[^ ]+:( |$)/
 }
 
+# Without its tab, a frame needs a file, an offset or a wide address to tell it from a program's output.
 function is_frame(line)
 {
 	if (line ~ /^\t *[0-9a-f]+( |$)/)
 		return 1
-	return EventLayout != "csv" && line ~ /^[ \t]+[0-9a-f]+( +[^ 0-9]| +0x| *$)|^[0-9a-f]+ [^ ].* \(.*\) *$/ &&
-	       !is_head(line)
+	if (EventLayout == "csv" || !match(line, /^[ \t]*[0-9a-f]+( |$)/) || is_head(line))
+		return 0
+	return (RLENGTH >= 16 && line !~ /^ *[0-9a-f]+ +[0-9\/]+( |$)/) ||
+	       line ~ /( \(.*\)| \[unknown\]|\+0x[0-9a-f]+) *$|^[ \t]+[0-9a-f][0-9a-f][0-9a-f][0-9a-f]+( +[^ 0-9][^;]*)? *$/
 }
 
 function is_source_line(line)
@@ -57,15 +60,23 @@ function add_held(line)
 		fail_here("this is JSON; run btscript without -j, or with --format folded")
 	if (Frames == "" && EventLayout == "" && is_folded(line))
 		return add_folded(line)
-	if (EventLayout == "csv" || line ~ /PERF_RECORD_/ || (Frames == "" && (!is_head(line) || is_comment(line)))) {
+	if (!is_untimed_event(line)) {
 		if (read_event(line))
 			add_event()
 		return
 	}
-	if (!read_text_event(line))
-		read_untimed_event(line)
+	read_untimed_event(line)
 	EventLayout = "text"
+	IsUntimed = 1
 	add_event()
+}
+
+# With no frames below, such a line must end in one or follow its like, or it is a title or other text.
+function is_untimed_event(line)
+{
+	if (EventLayout == "csv" || line ~ /PERF_RECORD_|(^| )[0-9]+\.[0-9][0-9][0-9][0-9][0-9][0-9]+:( |$)/)
+		return 0
+	return Frames != "" || (is_head(line) && !is_comment(line) && (IsUntimed || line ~ /: +[0-9a-f]+ .*\)$/))
 }
 
 function is_folded(line)
@@ -78,6 +89,7 @@ function add_folded(line,    weight)
 	match(line, /[ \t]+[0-9.]+[ \t]*$/)
 	weight = substr(line, RSTART) + 0
 	line = trim(substr(line, 1, RSTART - 1))
+	gsub(/ *; */, ";", line)
 	if (!NrFolded++ && line ~ /^[^;]* [^;]*$/ && line !~ /^[^ ]+ +[0-9.]+$/) {
 		Title = line
 		TitleWeight = weight

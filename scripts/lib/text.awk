@@ -30,9 +30,10 @@ function printable(text,    result)
 	return result text
 }
 
+# A combining accent takes no room.
 function characters(text)
 {
-	gsub(/[\200-\277]/, "", text)
+	gsub(/\314|\315[\200-\257]|[\200-\277]/, "", text)
 	return length(text)
 }
 

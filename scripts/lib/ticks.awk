@@ -38,7 +38,14 @@ function find_row(cgroup, name, id,    label)
 	return RowIndex[label]
 }
 
-function find_event(name, unit,    lower)
+# Words are a ratio's, unless they head whole numbers: a spreadsheet's user may write Page Faults.
+function is_ratio(heading, first_value)
+{
+	return heading ~ / (utilized|waiting|asleep|idle)$| per |of all |\/sec$|(^| )ghz$|%/ ||
+	       (heading ~ / / && first_value ~ /^$|[.,][0-9][0-9]?$|^0[.,]/)
+}
+
+function find_event(name, unit, first_value,    lower)
 {
 	if (!(name in EventIndex)) {
 		EventName[EventIndex[name] = ++NrEvents] = name
@@ -47,7 +54,7 @@ function find_event(name, unit,    lower)
 		if (lower ~ /^(task.clock|cpu.clock|runq.wait|blocked.time)(:[a-z]*)?(#[0-9]+)?$/)
 			unit = "msec"
 		Unit[NrEvents] = unit
-		IsRatio[NrEvents] = CountLayout == "wide" && unit == "" && lower ~ / |\/sec$|^ghz$|%/
+		IsRatio[NrEvents] = CountLayout == "wide" && unit == "" && is_ratio(lower, first_value)
 	}
 	return EventIndex[name]
 }
