@@ -4,6 +4,9 @@
 
 #include "bpf/operands.h"
 
+/* The verifier goes through the short cut for registers at each test, and has a budget. */
+#define FEW_TESTS 4
+
 static __always_inline __u32 compare_numbers(__u64 value, bool is_signed,
 					     const struct bt_test *test)
 {
@@ -76,7 +79,8 @@ static __always_inline int compare(void *ctx, enum origin origin, const struct h
 			return 0;
 		if (test->is_text)
 			return compare_text(hit, arg, test);
-		if (read_number(ctx, is_uprobe(origin), hit, &arg->value, &value))
+		if (read_number(ctx, is_uprobe(origin) && config.most_tests <= FEW_TESTS, hit,
+				&arg->value, &value))
 			return BT_UNKNOWN;
 		return compare_numbers(value, arg->value.is_signed, test);
 	}
