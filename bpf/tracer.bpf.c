@@ -299,7 +299,7 @@ static __always_inline int visit_chain(struct bpf_user_pt_regs_t *registers, sit
 	return 0;
 }
 
-/* Most runs have no chains, and a call with its guarded return adds 3% to the cost of a hit. */
+/* Most runs have no chains, and a call with its guarded return adds 2% to the cost of a hit. */
 static __always_inline int visit_alone(struct bpf_user_pt_regs_t *registers, enum origin origin)
 {
 	struct hit hit;

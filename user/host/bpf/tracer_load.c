@@ -120,8 +120,7 @@ static void size_maps(const struct tracer *tracer)
 	size_map(object->maps.sites_by_place,
 		 config->inherits_probes ? plan->nr_batches * BT_SMALLEST_PAGE : 0);
 	size_map(object->maps.programs, 2 * plan->nr_batches);
-	/* libbpf rounds a ring up to a power of two. At the start, it takes every thread there is.
-	 */
+	/* At the start it takes every thread there is. libbpf rounds it up to a power of two. */
 	if (config->has_heirs && config->scope != BT_SCOPE_COMMAND)
 		size_map(object->maps.news,
 			 MAX(threads, MIN_ANNOUNCED_THREADS) * 2 * sizeof(struct bt_news));
