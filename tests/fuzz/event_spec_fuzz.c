@@ -2,8 +2,8 @@
 #include <assert.h>
 
 #include "base/mem.h"
-#include "model/event_spec.h"
-#include "model/generic_events.h"
+#include "parse/spec/event_spec.h"
+#include "parse/spec/generic_events.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/mem.h"
-#include "model/function.h"
-#include "model/usdt.h"
+#include "parse/elf/function.h"
+#include "parse/elf/usdt.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

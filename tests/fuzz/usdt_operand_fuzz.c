@@ -5,7 +5,7 @@
 
 #include "base/mem.h"
 #include "model/registers.h"
-#include "model/usdt_operand.h"
+#include "parse/elf/usdt_operand.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Reads this very program, whole and damaged. */
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
@@ -11,8 +11,8 @@
 
 #include "base/mem.h"
 #include "check.h"
-#include "model/function.h"
-#include "model/usdt.h"
+#include "parse/elf/function.h"
+#include "parse/elf/usdt.h"
 
 static int copy_of_self(void)
 {

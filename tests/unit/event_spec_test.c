@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/event_spec.h"
+#include "parse/spec/event_spec.h"
 
 #include <inttypes.h>
 

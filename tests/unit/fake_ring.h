@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/mem.h"
-#include "model/order.h"
+#include "plan/order.h"
 
 struct fake_record {
 	uint32_t header;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/perf_record.h"
+#include "parse/trace/perf_record.h"
 
 #include "base/buf.h"
 #include "base/mem.h"

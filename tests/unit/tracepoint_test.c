@@ -3,7 +3,7 @@
 
 #include "base/mem.h"
 #include "check.h"
-#include "model/tracepoint_printer.h"
+#include "parse/trace/tracepoint_printer.h"
 #include "random.h"
 
 #define FIELDS                                                                 \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/usdt_operand.h"
+#include "parse/elf/usdt_operand.h"
 
 #include <elf.h>
 

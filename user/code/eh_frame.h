@@ -2,7 +2,7 @@
 /* The ranges of code that have unwind rules. They delimit functions even in a stripped file. */
 #pragma once
 
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 struct unwind_range {
 	uint64_t start;

@@ -3,7 +3,7 @@
 
 #include "base/mem.h"
 #include "code/body.h"
-#include "model/instruction.h"
+#include "parse/elf/instruction.h"
 
 /* A function, and all that it leads to by jumps. */
 struct closure {

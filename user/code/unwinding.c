@@ -2,7 +2,7 @@
 #include "code/unwinding.h"
 
 #include "base/mem.h"
-#include "model/function.h"
+#include "parse/elf/function.h"
 
 #define THROWS "uses exceptions"
 #define CANCELS "cancels threads"

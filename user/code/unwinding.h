@@ -2,7 +2,7 @@
 /* Signs that a file's code unwinds or switches stacks, which the kernel's return probes break. */
 #pragma once
 
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 /* Words that follow the file's name, such as "uses exceptions"; or NULL. Needs its symbols. */
 const char *unwinding_sign(const struct elf_file *file);

@@ -52,7 +52,7 @@ struct probe_site {
 	uint64_t offset;    /* of the instruction, in the file */
 	uint64_t semaphore; /* its offset in the file, or 0 */
 	/*
-	 * If the kernel may miss the semaphore (host/bpf/plan_uprobes.c), its distance in memory
+	 * If the kernel may miss the semaphore (plan/plan_uprobes.c), its distance in memory
 	 * from the file's startup instruction; else 0.
 	 */
 	int64_t shadowed_at;

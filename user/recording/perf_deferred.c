@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "base/mem.h"
-#include "model/perf_record.h"
+#include "parse/trace/perf_record.h"
 #include "recording/perf_sample.h"
 
 /* All samples of one visit to the kernel share it. */

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
-#include "model/perf_record.h"
+#include "parse/trace/perf_record.h"
 #include "recording/perf_deferred.h"
 #include "recording/perf_events.h"
 #include "recording/perf_features.h"

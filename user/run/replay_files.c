@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "host/machine/recorded_files.h"
+#include "host/process/recorded_files.h"
 #include "recording/perf_reader.h"
 #include "recording/reader.h"
 

@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-#include "run/stat_plan.h"
+#include "run/stat_events.h"
 #include "stat/shortfalls.h"
 
 #define NO_SOURCES ((struct sources){ .wake_fd = -1 })

@@ -4,7 +4,7 @@
 
 #include <wordexp.h>
 
-#include "run/stat_plan.h"
+#include "run/stat_events.h"
 
 struct subject {
 	struct target target;

@@ -2,7 +2,7 @@
 /* Finds a stream's events by the spellings of -e. */
 #pragma once
 
-#include "model/event_spec.h"
+#include "parse/spec/event_spec.h"
 
 /* Fails, suggesting near names, unless the spec selects one of the stream's events. */
 int check_event_exists(const struct stream_info *info, const struct event_spec *spec,

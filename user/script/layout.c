@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
-#include "model/event_args.h"
+#include "parse/spec/event_args.h"
 
 void label_init(struct label *label, const char *name)
 {

@@ -3,7 +3,7 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "model/event_spec.h"
+#include "parse/spec/event_spec.h"
 #include "script/relay.h"
 
 struct unmatched {

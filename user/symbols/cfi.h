@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 /* Registers go by their DWARF numbers. arm64's program counter has none, and is given the last. */
 #define NR_CFI_REGISTERS 33

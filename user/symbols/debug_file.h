@@ -2,7 +2,7 @@
 /* Finds the files that hold what was stripped from a binary. None is fetched from a network. */
 #pragma once
 
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 #include "symbols/opener.h"
 
 /* An ELF file with its descriptor. A zeroed one is no file. */

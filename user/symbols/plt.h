@@ -2,7 +2,7 @@
 /* The stubs through which a file calls other files. No symbol table names them. */
 #pragma once
 
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 #define PLT_SUFFIX "@plt"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 struct symbol_table {
 	struct elf_symbol *symbols; /* ascending, and one for each address */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/bpf/tracer.h"
-#include "model/order.h"
+#include "plan/order.h"
 
 struct rings {
 	struct ring *rings;

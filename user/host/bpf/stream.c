@@ -12,8 +12,8 @@
 #include "host/bpf/misses.h"
 #include "host/bpf/rings.h"
 #include "host/bpf/slots.h"
-#include "host/bpf/unpacker.h"
 #include "host/perf/sideband.h"
+#include "plan/unpacker.h"
 #include "symbols/kernel_names.h"
 
 /* Covers the kernel's records of mappings, which are stamped before they become visible. */

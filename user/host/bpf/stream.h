@@ -2,8 +2,8 @@
 /* The events of a live target, as records in time order. */
 #pragma once
 
-#include "host/bpf/plan.h"
 #include "model/loss.h"
+#include "plan/plan.h"
 
 #define STREAM_WAKE_FDS 2
 

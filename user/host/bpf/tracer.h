@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/fd_list.h"
-#include "host/bpf/plan.h"
+#include "plan/plan.h"
 
 struct tracer_bpf;
 

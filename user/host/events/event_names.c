@@ -6,7 +6,7 @@
 #include "host/events/tracefs.h"
 #include "host/events/vendor_events.h"
 #include "host/perf/perf_event.h"
-#include "model/generic_events.h"
+#include "parse/spec/generic_events.h"
 
 struct visit {
 	const struct pmus *pmus;

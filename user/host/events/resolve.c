@@ -6,8 +6,8 @@
 #include "host/events/resolver.h"
 #include "host/events/vendor_events.h"
 #include "host/probes/probes.h"
-#include "model/event_args.h"
-#include "model/generic_events.h"
+#include "parse/spec/event_args.h"
+#include "parse/spec/generic_events.h"
 
 #define FUNCTION_ADVICE "a function is uprobe:PATH:FUNCTION"
 

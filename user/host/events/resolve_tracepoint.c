@@ -6,7 +6,7 @@
 #include "host/events/resolver.h"
 #include "host/events/syscalls.h"
 #include "host/events/tracefs.h"
-#include "model/event_args.h"
+#include "parse/spec/event_args.h"
 
 struct search {
 	struct resolver *resolver;

@@ -4,7 +4,7 @@
 
 #include "base/suggest.h"
 #include "host/events/event_names.h"
-#include "model/event_spec.h"
+#include "parse/spec/event_spec.h"
 
 /* What looking for an event gives, besides -1. */
 enum lookup {

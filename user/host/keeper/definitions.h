@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/fd_list.h"
-#include "host/bpf/plan.h"
 #include "host/perf/perf_event.h"
+#include "plan/plan.h"
 
 /* A group, for as long as this process lives. */
 struct definitions;

@@ -10,8 +10,8 @@
  */
 #pragma once
 
-#include "host/bpf/plan.h"
 #include "host/perf/perf_event.h"
+#include "plan/plan.h"
 
 struct heirs_setup {
 	int news;	 /* that ring */

@@ -5,8 +5,8 @@
 #include <linux/bpf.h>
 
 #include "base/fd_list.h"
-#include "host/bpf/plan.h"
 #include "host/perf/perf_event.h"
+#include "plan/plan.h"
 
 #define MAX_UPROBE_PROGRAMS 2
 #define EVERY_PROCESS 0

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "model/perf_record.h"
+#include "parse/trace/perf_record.h"
 
 #define SIDEBAND_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 

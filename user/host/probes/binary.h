@@ -3,7 +3,7 @@
 #pragma once
 
 #include "code/code_map.h"
-#include "model/usdt.h"
+#include "parse/elf/usdt.h"
 
 struct binary {
 	struct probe_file file;

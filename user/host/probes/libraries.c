@@ -9,7 +9,7 @@
 #include "base/mem.h"
 #include "host/probes/ld_cache.h"
 #include "host/process/proc_maps.h"
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 #define LD_CACHE "/etc/ld.so.cache"
 #define MAX_LIBRARIES 4096

@@ -7,7 +7,7 @@
 
 #include "code/exits.h"
 #include "host/probes/target_files.h"
-#include "model/function.h"
+#include "parse/elf/function.h"
 
 #define KERNEL_RETURNS_FLAG "--kernel-returns"
 

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
-#include "host/machine/own_files.h"
+#include "host/process/own_files.h"
 #include "host/process/proc_maps.h"
 
 static int open_mapped(UNUSED struct file_opener *opener, const struct mapping *mapping)

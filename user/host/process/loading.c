@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 #include "host/process/proc_maps.h"
-#include "model/elf_file.h"
+#include "parse/elf/elf_file.h"
 
 #define EXEC_STOP (SIGTRAP | PTRACE_EVENT_EXEC << 8)
 #define SYSCALL_STOP (SIGTRAP | 0x80)

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* The (NAME[:TYPE],...) that may follow a probe in -e. */
-#pragma once
-
-#include "model/event_spec.h"
-#include "model/scanner.h"
-
-/* Reads the list, if the scanner stands at its opening parenthesis, into the args of `spec`. */
-int arg_list_parse(struct scanner *scanner, struct event_spec *spec);

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The functions of an ELF file, as places to probe. */
+#pragma once
+
+#include "model/probe.h"
+#include "parse/elf/elf_file.h"
+
+#define NOT_CALLED "is not entered by a call, so it has no return of its own; use uprobe:"
+
+struct function {
+	char *name; /* without a version */
+	const struct elf_symbol *symbol;
+	uint64_t offset;
+	/* Or NULL: why a probe here would mislead or do harm, as words that follow the name. */
+	const char *obstacle;
+	const char *kernel_obstacle; /* the same, but only for the kernel's return probe */
+};
+
+struct functions {
+	struct function *items;
+	size_t count;
+};
+
+/*
+ * The functions that match a glob, each address once and under its plainest matching name. Versions
+ * and statics may share a name. The file's symbols must be loaded.
+ */
+void functions_find(const struct elf_file *file, const char *glob, enum probe_kind kind,
+		    struct functions *found);
+void functions_free(struct functions *functions);
+
+bool is_go(const struct elf_file *file);
+
+/* Gives a site the function's register arguments or, for a return probe, the return value. */
+void function_set_args(const struct elf_file *file, const struct function *function,
+		       enum probe_kind kind, struct probe_site *site);

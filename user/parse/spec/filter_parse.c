@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: MIT
+#include "model/filter.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "base/mem.h"
+#include "base/suggest.h"
+#include "parse/spec/scanner.h"
+
+#define MAX_NESTING 32
+#define VALUE_END "()&| \t\n"
+
+struct parser {
+	struct scanner scanner;
+	struct filter *filter;
+	const struct filter_field *fields;
+	size_t nr_fields;
+	unsigned int nesting;
+};
+
+/*
+ * The jumps out of an expression whose destination is not yet known, as sets: bit 2i stands for
+ * if_true of test i, and bit 2i + 1 for its if_false.
+ */
+struct exits {
+	uint64_t when_true;
+	uint64_t when_false;
+};
+
+_Static_assert(2 * MAX_FILTER_TESTS <= 64, "a set of jumps must fit in 64 bits");
+
+static const struct builtin {
+	struct filter_field field;
+	enum filter_subject subject;
+} builtins[] = {
+	{ { "comm", VALUE_STR }, SUBJECT_COMM },
+	{ { "pid", VALUE_UINT }, SUBJECT_PID },
+	{ { "tid", VALUE_UINT }, SUBJECT_TID },
+	{ { "cpu", VALUE_UINT }, SUBJECT_CPU },
+	/* What filters written for perf call the thread. */
+	{ { "common_pid", VALUE_UINT }, SUBJECT_TID },
+};
+
+/* An operator comes before those that are a prefix of it. */
+static const struct operator_token {
+	const char *token;
+	enum filter_op op;
+} operators[] = {
+	{ "==", FILTER_EQ }, { "!=", FILTER_NE }, { "<=", FILTER_LE },	{ ">=", FILTER_GE },
+	{ "<", FILTER_LT },  { ">", FILTER_GT },  { "&", FILTER_BITS }, { "~", FILTER_PREFIX },
+};
+
+static void unknown_name(struct parser *parser, const char *name)
+{
+	struct suggestions near = { .typed = name };
+	struct buf known AUTO(buf_free) = { 0 };
+
+	buf_str(&known, "use ");
+	for (size_t i = 0; i < parser->nr_fields; i++) {
+		suggest_consider(&near, parser->fields[i].name);
+		buf_printf(&known, "%s, ", parser->fields[i].name);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
+		suggest_consider(&near, builtins[i].field.name);
+	buf_str(&known, "comm, pid, tid or cpu");
+	error_set(parser->scanner.err, STATUS_USAGE, 0, "unknown name '%.100s'", name);
+	suggest_append(&near, buf_string(&known), parser->scanner.err);
+}
+
+static const struct filter_field *find_subject(struct parser *parser, const char *name,
+					       struct filter_test *test)
+{
+	for (size_t i = 0; i < parser->nr_fields; i++) {
+		if (!strcmp(name, parser->fields[i].name)) {
+			test->subject = SUBJECT_ARG;
+			test->arg = i;
+			return &parser->fields[i];
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++) {
+		if (!strcmp(name, builtins[i].field.name)) {
+			test->subject = builtins[i].subject;
+			return &builtins[i].field;
+		}
+	}
+	unknown_name(parser, name);
+	return NULL;
+}
+
+static int parse_operator(struct scanner *scanner, const struct filter_field *field,
+			  enum filter_op *op)
+{
+	const char *start = scanner->at;
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(operators) && !scan_accept(scanner, operators[i].token))
+		i++;
+	if (i == ARRAY_SIZE(operators) || !strncmp(start, "&&", 2))
+		return scan_fail_at(scanner, start, "expected one of == != < <= > >= & ~ after %s",
+				    field->name);
+	*op = operators[i].op;
+	if (field->type == VALUE_STR && *op != FILTER_EQ && *op != FILTER_NE &&
+	    *op != FILTER_PREFIX)
+		return scan_fail_at(scanner, start, "%s is a string; compare it with ==, != or ~",
+				    field->name);
+	if (field->type != VALUE_STR && *op == FILTER_PREFIX)
+		return scan_fail_at(scanner, start, "~ is for strings, and %s is a number",
+				    field->name);
+	return 0;
+}
+
+/* As in C and in perf's filters, a leading 0 means octal: mode == 0644. */
+static int parse_number(struct scanner *scanner, const char *name, struct filter_test *test)
+{
+	const char *start = scanner->at;
+	bool minus = scan_accept(scanner, "-");
+	char *word AUTO_FREE = scan_until(scanner, VALUE_END);
+	char *end;
+
+	if (*word == '"' || *word == '\'')
+		return scan_fail_at(scanner, start,
+				    "%s is a number; if it is a probe's argument that points to "
+				    "text, declare it as in EVENT(%s:str)",
+				    name, name);
+	errno = 0;
+	test->number = strtoull(word, &end, 0);
+	if (!isdigit((unsigned char)*word) || *end)
+		return scan_fail_at(scanner, start, "expected an integer to compare %s with", name);
+	if (errno || (minus && test->number > (uint64_t)INT64_MAX + 1))
+		return scan_fail_at(scanner, start, "this number does not fit in 64 bits");
+	test->negative = minus && test->number;
+	if (minus)
+		test->number = -test->number;
+	return 0;
+}
+
+/* Takes the star off a pattern that is still quoted. One without a star is plain equality. */
+static int reduce_pattern(struct scanner *scanner, const char *start, struct filter_test *test)
+{
+	struct scanner pattern = scanner_over(test->text, NULL);
+	size_t len;
+
+	free(scan_until(&pattern, "*?["));
+	len = scan_offset(&pattern);
+	if (!*pattern.at)
+		test->op = FILTER_EQ;
+	else if (strcmp(pattern.at, "*") != 0)
+		return scan_fail_at(scanner, start + len,
+				    "~ matches only a prefix, as in \"/tmp/*\"; "
+				    "a backslash makes this character plain");
+	test->text[len] = '\0';
+	return 0;
+}
+
+static int parse_string(struct scanner *scanner, struct filter_test *test)
+{
+	const char *start = scanner->at;
+	const char *quote = *start == '"' ? "\"" : *start == '\'' ? "'" : NULL;
+
+	if (quote)
+		scanner->at++;
+	test->text = scan_until(scanner, quote ? quote : VALUE_END);
+	if (quote && !scan_accept(scanner, quote))
+		return scan_fail_at(scanner, start, "this string has no closing quote");
+	if (!quote && (!*test->text || strchr("=<>!~", *start)))
+		return scan_fail_at(scanner, start, "expected a string");
+	if (test->op == FILTER_PREFIX && reduce_pattern(scanner, start + !!quote, test))
+		return -1;
+	if (!unquote(test->text))
+		return scan_fail_at(scanner, start, "a string cannot hold a NUL");
+	if (test->subject == SUBJECT_COMM && strlen(test->text) >= COMM_SIZE)
+		return scan_fail_at(scanner, start,
+				    "the kernel cuts a thread's name to %d bytes; use \"%.*s\"",
+				    COMM_SIZE - 1, COMM_SIZE - 1, test->text);
+	if (strlen(test->text) > MAX_FILTER_TEXT)
+		return scan_fail_at(scanner, start,
+				    "a string has at most %d bytes; match its start with ~",
+				    MAX_FILTER_TEXT);
+	return 0;
+}
+
+static int parse_test(struct parser *parser, struct exits *exits)
+{
+	struct scanner *scanner = &parser->scanner;
+	const char *start = scanner->at;
+	char *name AUTO_FREE = scan_identifier(scanner);
+	size_t index = parser->filter->count;
+	const struct filter_field *field;
+	struct filter_test *test;
+
+	if (!*name)
+		return scan_fail(scanner, "expected a comparison, such as pid == 1");
+	if (index == MAX_FILTER_TESTS)
+		return scan_fail_at(scanner, start, "a filter has at most %d comparisons",
+				    MAX_FILTER_TESTS);
+	test = &parser->filter->tests[parser->filter->count++];
+	*exits = (struct exits){ UINT64_C(1) << 2 * index, UINT64_C(2) << 2 * index };
+
+	field = find_subject(parser, name, test);
+	if (!field)
+		return scan_point_at(scanner, start);
+	if (field->type == VALUE_FLOAT || field->type == VALUE_DOUBLE || field->type == VALUE_BYTES)
+		return scan_fail_at(scanner, start,
+				    "%s is %s; only integers and strings can be compared", name,
+				    field->type == VALUE_BYTES ? "an array of bytes" : "a float");
+	scan_blanks(scanner);
+	if (parse_operator(scanner, field, &test->op))
+		return -1;
+	scan_blanks(scanner);
+	return field->type == VALUE_STR ? parse_string(scanner, test)
+					: parse_number(scanner, name, test);
+}
+
+static void direct(struct filter *filter, uint64_t jumps, size_t destination)
+{
+	for (size_t i = 0; i < filter->count; i++, jumps >>= 2) {
+		if (jumps & 1)
+			filter->tests[i].if_true = destination;
+		if (jumps & 2)
+			filter->tests[i].if_false = destination;
+	}
+}
+
+static int parse_any_of(struct parser *parser, struct exits *exits);
+
+static int parse_factor(struct parser *parser, struct exits *exits)
+{
+	struct scanner *scanner = &parser->scanner;
+	bool negated = false;
+
+	for (scan_blanks(scanner); scan_accept(scanner, "!"); scan_blanks(scanner))
+		negated = !negated;
+	if (*scanner->at == '(') {
+		if (++parser->nesting > MAX_NESTING)
+			return scan_fail(scanner, "parentheses nest at most %d deep", MAX_NESTING);
+		scanner->at++;
+		if (parse_any_of(parser, exits))
+			return -1;
+		if (!scan_accept(scanner, ")"))
+			return scan_fail(scanner, "expected &&, || or )");
+		parser->nesting--;
+	} else if (parse_test(parser, exits)) {
+		return -1;
+	}
+	if (negated)
+		*exits = (struct exits){ exits->when_false, exits->when_true };
+	scan_blanks(scanner);
+	return 0;
+}
+
+static int parse_all_of(struct parser *parser, struct exits *exits)
+{
+	struct exits last = { 0 };
+	uint64_t when_false = 0;
+
+	do {
+		direct(parser->filter, last.when_true, parser->filter->count);
+		if (parse_factor(parser, &last))
+			return -1;
+		when_false |= last.when_false;
+	} while (scan_accept(&parser->scanner, "&&"));
+	*exits = (struct exits){ last.when_true, when_false };
+	return 0;
+}
+
+static int parse_any_of(struct parser *parser, struct exits *exits)
+{
+	struct exits last = { 0 };
+	uint64_t when_true = 0;
+
+	do {
+		direct(parser->filter, last.when_false, parser->filter->count);
+		if (parse_all_of(parser, &last))
+			return -1;
+		when_true |= last.when_true;
+	} while (scan_accept(&parser->scanner, "||"));
+	*exits = (struct exits){ when_true, last.when_false };
+	return 0;
+}
+
+static int parse_whole(struct parser *parser)
+{
+	struct exits exits;
+
+	if (parse_any_of(parser, &exits))
+		return -1;
+	if (*parser->scanner.at)
+		return scan_fail(&parser->scanner, "expected &&, || or the end of the filter");
+	direct(parser->filter, exits.when_true, FILTER_ACCEPT);
+	direct(parser->filter, exits.when_false, FILTER_REJECT);
+	return 0;
+}
+
+struct filter *filter_parse(const char *text, const struct filter_field *fields, size_t nr_fields,
+			    struct error *err)
+{
+	struct parser parser = {
+		.scanner = scanner_over(text, err),
+		.filter = xcalloc(1, sizeof(struct filter)),
+		.fields = fields,
+		.nr_fields = nr_fields,
+	};
+
+	if (!parse_whole(&parser))
+		return parser.filter;
+	filter_free(parser.filter);
+	return NULL;
+}
+
+void filter_free(struct filter *filter)
+{
+	for (size_t i = 0; filter && i < filter->count; i++)
+		free(filter->tests[i].text);
+	free(filter);
+}

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: MIT
+#include "plan/plan_args.h"
+
+#include "model/registers.h"
+
+_Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_FILTER_TESTS == BT_MAX_TESTS &&
+		       MAX_FILTER_TEXT < BT_MAX_TEST_TEXT && FILTER_ACCEPT == BT_ACCEPT &&
+		       REGISTER_NONE == BT_NO_REGISTER &&
+		       REGISTER_THREAD_POINTER == BT_THREAD_POINTER,
+	       "the model and the BPF programs must agree");
+
+#if defined(__x86_64__)
+static const int syscall_registers[] = { X86_DI, X86_SI, X86_DX, X86_R10, X86_R8, X86_R9 };
+#define SYSCALL_RESULT X86_AX
+#else
+static const int syscall_registers[] = { 0, 1, 2, 3, 4, 5 };
+#define SYSCALL_RESULT ARM64_X0
+#endif
+
+/* In a system call's tracepoint, the common fields and the number come before the arguments. */
+#define SYSCALL_RECORD_FIRST_WORD 2
+
+static struct bt_operand constant(int64_t value)
+{
+	return (struct bt_operand){ .kind = BT_CONSTANT, .size = 8, .offset = value };
+}
+
+static struct bt_operand translate(const struct operand *operand)
+{
+	static const uint8_t kinds[] = {
+		[OPERAND_UNAVAILABLE] = BT_UNAVAILABLE,
+		[OPERAND_CONSTANT] = BT_CONSTANT,
+		[OPERAND_VALUE] = BT_REGISTER,
+		[OPERAND_MEMORY] = BT_MEMORY,
+	};
+	static const int8_t index_sizes[] = { [INDEX_64] = 8, [INDEX_U32] = 4, [INDEX_S32] = -4 };
+	bool is_wide = operand->size > 8;
+	bool has_base = operand->kind >= OPERAND_VALUE && operand->base >= 0 &&
+			operand->base < BT_PLAIN_REGISTERS;
+
+	return (struct bt_operand){
+		.kind = is_wide && operand->kind == OPERAND_MEMORY ? BT_ADDRESS
+								   : kinds[operand->kind],
+		.size = MIN(operand->size, 8),
+		.is_signed = operand->is_signed,
+		.is_plain = has_base && !is_wide && !operand->base_shift &&
+			    operand->index == REGISTER_NONE,
+		.base = operand->base,
+		.base_shift = operand->base_shift,
+		.index = operand->index,
+		.index_shift = operand->index_shift,
+		.index_size = index_sizes[operand->index_width],
+		.offset = operand->offset,
+	};
+}
+
+static enum value_type type_of(const struct event_arg *arg, const struct operand *operand)
+{
+	enum value_type as_float = operand->size == 4 ? VALUE_FLOAT : VALUE_DOUBLE;
+
+	switch (arg->type) {
+	case ARG_INT:
+		return VALUE_INT;
+	case ARG_UINT:
+		return VALUE_UINT;
+	case ARG_HEX:
+		return VALUE_HEX;
+	case ARG_FLOAT:
+		return as_float;
+	case ARG_STR:
+		return VALUE_STR;
+	case ARG_BYTES:
+		return VALUE_BYTES;
+	default:
+		if (operand->size > 8)
+			return VALUE_BYTES;
+		if (operand->is_float)
+			return as_float;
+		return operand->is_signed ? VALUE_INT : VALUE_UINT;
+	}
+}
+
+/* The operand is a pointer to the text or, if it is wider than a pointer, the text itself. */
+static void plan_text(struct bt_arg *out, const struct event_arg *arg,
+		      const struct probe_site *place)
+{
+	uint32_t size = place->args[arg->position].size;
+
+	out->value.is_signed = false;
+	out->has_length = true;
+	if (arg->length_position != NO_POSITION) {
+		if ((size_t)arg->length_position < place->nr_args)
+			out->length = translate(&place->args[arg->length_position]);
+	} else if (arg->length || size > 8) {
+		out->length = constant(arg->length ? arg->length : size);
+	} else {
+		out->has_length = false;
+	}
+}
+
+/* A length that is typed s32 has no say in the upper half of its register. */
+static void narrow_length(struct bt_operand *length, const struct event *event, int position)
+{
+	for (const struct event_arg *arg = event->args; arg < event->args + event->nr_args; arg++) {
+		if (arg->position == position && arg->size) {
+			length->size = MIN(length->size, arg->size);
+			length->is_signed = arg->type == ARG_INT;
+		}
+	}
+}
+
+static void plan_probe_arg(struct plan_site *site, size_t i)
+{
+	const struct event_arg *arg = &site->event->args[i];
+	const struct operand *operand = &site->place->args[arg->position];
+	struct bt_arg *out = &site->abi.args[i];
+	enum value_type type = type_of(arg, operand);
+	bool is_float = type == VALUE_FLOAT || type == VALUE_DOUBLE;
+
+	if ((size_t)arg->position >= site->place->nr_args) {
+		site->shapes[i].state = VALUE_ABSENT;
+		out->value.kind = BT_ABSENT;
+		return;
+	}
+	site->shapes[i].type = type;
+	out->value = translate(operand);
+	if (type == VALUE_STR || type == VALUE_BYTES) {
+		out->kind = type == VALUE_STR ? BT_STRING : BT_BYTES;
+		plan_text(out, arg, site->place);
+		narrow_length(&out->length, site->event, arg->length_position);
+		site->abi.has_text = true;
+		return;
+	}
+	out->value.is_signed = type == VALUE_INT;
+	if (arg->size)
+		out->value.size = MIN(out->value.size, arg->size);
+	/* A function's floats are in vector registers, which a probe is not given. */
+	if (operand->size > 8 || (is_float && (site->event->probe->kind != PROBE_USDT ||
+					       (operand->size != 4 && operand->size != 8))))
+		out->value = (struct bt_operand){ .kind = BT_UNAVAILABLE };
+}
+
+static void plan_syscall_arg(struct plan_site *site, size_t i)
+{
+	const struct event *event = site->event;
+	const struct event_arg *arg = &event->args[i];
+	bool is_exit = event->syscall_side == SYSCALL_EXIT;
+	int word = is_exit ? SYSCALL_RESULT : syscall_registers[arg->position];
+	struct operand operand = { .size = is_exit ? 8 : event->arg_sizes[arg->position] };
+
+	if (site->hook == HOOK_TRACEPOINT)
+		word = SYSCALL_RECORD_FIRST_WORD + arg->position;
+	site->shapes[i].type = type_of(arg, &operand);
+	site->abi.has_text |= arg->type == ARG_STR;
+	site->abi.args[i] = (struct bt_arg){
+		.kind = arg->type == ARG_STR ? BT_STRING : BT_NUMBER,
+		.value = {
+			.kind = BT_FIELD,
+			.offset = word * sizeof(uint64_t),
+			.size = arg->type == ARG_STR ? 8 : operand.size,
+			.is_signed = arg->type == ARG_INT,
+		},
+	};
+}
+
+static struct bt_operand field_operand(const struct tracepoint_field *field)
+{
+	struct bt_operand operand = { .kind = BT_FIELD_ADDRESS,
+				      .offset = field->offset,
+				      .size = 8 };
+
+	if (field->storage != FIELD_INLINE) {
+		operand.kind =
+			field->storage == FIELD_DATA_LOC ? BT_FIELD_DATA_LOC : BT_FIELD_REL_LOC;
+	} else if (field->type != VALUE_STR && field->type != VALUE_BYTES) {
+		operand.kind = BT_FIELD;
+		operand.size = field->size;
+		operand.is_signed = field->type == VALUE_INT;
+	}
+	return operand;
+}
+
+static void plan_tracepoint_record(struct bt_site *site, const struct tracepoint *tracepoint)
+{
+	site->common_type = tracepoint->id;
+	site->raw_size = sizeof(uint64_t);
+	for (size_t i = 0; i < tracepoint->nr_fields; i++) {
+		const struct tracepoint_field *field = &tracepoint->fields[i];
+
+		site->raw_size = MAX(site->raw_size, field->offset + field->size);
+		if (field->storage != FIELD_INLINE &&
+		    site->nr_dynamic_fields < BT_MAX_DYNAMIC_FIELDS)
+			site->dynamic_fields[site->nr_dynamic_fields++] = field_operand(field);
+	}
+}
+
+static bool has_own_fields(const struct event *event)
+{
+	return event->kind == EVENT_TRACEPOINT && event->syscall_side == NOT_A_SYSCALL;
+}
+
+void plan_args(struct plan_site *site)
+{
+	const struct event *event = site->event;
+
+	if (has_own_fields(event)) {
+		if (site->abi.total == BT_STREAMED)
+			plan_tracepoint_record(&site->abi, event->tracepoint);
+		return;
+	}
+	site->abi.nr_args = event->nr_args;
+	for (size_t i = 0; i < event->nr_args; i++)
+		(site->place ? plan_probe_arg : plan_syscall_arg)(site, i);
+}
+
+/* Returns the argument that holds the field, which it adds if need be; or BT_MAX_ARGS. */
+static size_t arg_for_field(struct bt_site *site, const struct tracepoint_field *field)
+{
+	size_t i = 0;
+
+	while (i < BT_MAX_ARGS && site->args[i].value.kind != BT_UNAVAILABLE &&
+	       site->args[i].value.offset != field->offset)
+		i++;
+	if (i < BT_MAX_ARGS)
+		site->args[i] = (struct bt_arg){
+			.kind = field->type == VALUE_STR ? BT_KERNEL_STRING : BT_NUMBER,
+			.value = field_operand(field),
+			.has_length = field->storage == FIELD_INLINE && field->size,
+			.length = constant(field->size),
+		};
+	return i;
+}
+
+static struct bt_test translate_test(const struct filter_test *test)
+{
+	static const uint8_t subjects[] = {
+		[SUBJECT_ARG] = BT_SUBJECT_ARG, [SUBJECT_COMM] = BT_SUBJECT_COMM,
+		[SUBJECT_PID] = BT_SUBJECT_PID, [SUBJECT_TID] = BT_SUBJECT_TID,
+		[SUBJECT_CPU] = BT_SUBJECT_CPU,
+	};
+	static const uint8_t relations[] = {
+		[FILTER_EQ] = BT_EQUAL,		[FILTER_NE] = BT_LESS | BT_GREATER,
+		[FILTER_LT] = BT_LESS,		[FILTER_LE] = BT_LESS | BT_EQUAL,
+		[FILTER_GT] = BT_GREATER,	[FILTER_GE] = BT_GREATER | BT_EQUAL,
+		[FILTER_BITS] = BT_SHARES_BITS, [FILTER_PREFIX] = BT_BEGINS_WITH,
+	};
+	struct bt_test out = {
+		.subject = subjects[test->subject],
+		.arg = test->arg,
+		.relations = relations[test->op],
+		.if_true = test->if_true,
+		.if_false = test->if_false,
+		.is_text = test->text != NULL,
+		.text_len = test->text ? strlen(test->text) : 0,
+		.negative = test->negative,
+		.number = test->number,
+	};
+
+	if (test->text)
+		memcpy(out.text, test->text, out.text_len);
+	return out;
+}
+
+int plan_filter(struct plan_site *site, struct bt_filter *filter, struct error *err)
+{
+	const struct event *event = site->event;
+
+	for (size_t i = 0; i < event->filter->count; i++) {
+		const struct filter_test *test = &event->filter->tests[i];
+
+		filter->tests[i] = translate_test(test);
+		if (test->subject != SUBJECT_ARG || !has_own_fields(event))
+			continue;
+		filter->tests[i].arg =
+			arg_for_field(&site->abi, &event->tracepoint->fields[test->arg]);
+		if (filter->tests[i].arg == BT_MAX_ARGS)
+			return fail_usage(err,
+					  "the filter of %s uses more than %d fields; use fewer",
+					  event->name, BT_MAX_ARGS);
+	}
+	return 0;
+}
