@@ -167,7 +167,7 @@ static __always_inline void follow_wakeup(struct task_struct *task)
 }
 
 /* Brings this CPU's account up to date without a switch, and finds out who is running. */
-static __always_inline void settle_cpu(void)
+static __always_inline void flush_cpu(void)
 {
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);

@@ -58,7 +58,7 @@ int on_rename(__u64 *args)
 		if (thread)
 			thread->is_founder = true;
 		if (config.switches)
-			settle_cpu();
+			flush_cpu();
 	}
 	if (thread)
 		follow_rename(task, thread, (const char *)args[1]);
@@ -162,9 +162,9 @@ int on_wakeup(__u64 *args)
  * CPU.
  */
 SEC("raw_tp")
-int settle(void *ctx)
+int flush(void *ctx)
 {
-	settle_cpu();
+	flush_cpu();
 	return 0;
 }
 
@@ -178,7 +178,7 @@ int on_arrival(void *ctx)
 	struct bt_cpu *cpu = element(&cpus, bpf_get_smp_processor_id());
 
 	if (cpu && cpu->task != (__u64)bpf_get_current_task_btf())
-		settle_cpu();
+		flush_cpu();
 	return 0;
 }
 

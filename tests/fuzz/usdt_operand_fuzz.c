@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text AUTO_FREE = xcalloc(size + 1, 1);
 
 	memcpy(text, data, size);
-	parse(text, EM_X86_64, X86_SP);
-	parse(text, EM_AARCH64, ARM64_PC);
+	parse(text, EM_X86_64, PT_X86_SP);
+	parse(text, EM_AARCH64, PT_ARM64_PC);
 	return 0;
 }

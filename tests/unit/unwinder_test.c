@@ -51,10 +51,10 @@ static void test_arm64_link_register_and_signal(void)
 	const struct cfi_rule *stub = cfi_for_stub(&cfi, EM_AARCH64);
 	struct unwinder unwinder;
 
-	state.registers[ARM64_LR] = 0x002a000000000200; /* signed */
-	stack[saved + ARM64_LR] = 0x400;
-	stack[saved + ARM64_SP] = STACK + sizeof(stack);
-	stack[saved + ARM64_PC] = 0x300;
+	state.registers[DWARF_ARM64_LR] = 0x002a000000000200; /* signed */
+	stack[saved + DWARF_ARM64_LR] = 0x400;
+	stack[saved + DWARF_ARM64_SP] = STACK + sizeof(stack);
+	stack[saved + DWARF_ARM64_PC] = 0x300;
 	CHECK(unwinder_start(&unwinder, &state));
 	CHECK(unwinder_step(&unwinder, stub) && unwinder.pc == 0x200);
 	CHECK(unwinder_step(&unwinder, cfi_for_arm64_sigreturn(&cfi)));
@@ -72,7 +72,7 @@ static void test_registers_from_perf(void)
 
 	CHECK(user_state_from_perf(&state, bp_sp_ip_r15, values));
 	CHECK(unwinder_start(&unwinder, &state));
-	CHECK(unwinder.registers.values[X86_FP] == 1 && unwinder.stack_address == 2);
+	CHECK(unwinder.registers.values[DWARF_X86_FP] == 1 && unwinder.stack_address == 2);
 	CHECK(unwinder.pc == 3 && unwinder.registers.values[15] == 4);
 	state.machine = EM_RISCV;
 	CHECK(!user_state_from_perf(&state, 1, values));

@@ -124,7 +124,7 @@ static int run(struct btscript_settings *settings, int argc, char **argv, struct
 
 	if (parsed != PARSE_RUN)
 		return parsed == PARSE_DONE ? 0 : -1;
-	if (btscript_plan(settings, err))
+	if (btscript_check(settings, err))
 		return -1;
 	if (settings->job == JOB_TRACE)
 		return trace(settings, argv, err);

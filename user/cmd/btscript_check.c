@@ -233,7 +233,7 @@ static void plan_naming(struct btscript_settings *settings)
 	settings->replay.naming = *naming;
 }
 
-int btscript_plan(struct btscript_settings *settings, struct error *err)
+int btscript_check(struct btscript_settings *settings, struct error *err)
 {
 	if (choose_format(settings, err) || check_format(settings, err) ||
 	    choose_time_mode(settings, err) || choose_job(settings, err) ||

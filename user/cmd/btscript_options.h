@@ -38,4 +38,4 @@ struct btscript_settings {
 extern const struct tool btscript_tool;
 
 /* Decides what to do with the flags that were parsed, and refuses those that do not fit. */
-int btscript_plan(struct btscript_settings *settings, struct error *err);
+int btscript_check(struct btscript_settings *settings, struct error *err);

@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 	case PARSE_DONE:
 		return 0;
 	case PARSE_RUN:
-		if (!settle_options(&settings, &err))
+		if (!check_options(&settings, &err))
 			status = run_stat(&settings.run, &err);
 		break;
 	case PARSE_FAILED:

@@ -18,19 +18,19 @@ void btstat_settings_free(struct btstat_settings *settings)
 {
 	common_options_free(&settings->common);
 	id_list_free(&settings->run.target.cpus);
-	free(settings->run.plan.cgroups.items);
+	free(settings->run.counting.cgroups.items);
 	free(settings->run.repeat.rivals.items);
 }
 
-static bool has_cgroups(const struct count_options *plan)
+static bool has_cgroups(const struct count_options *counting)
 {
-	return plan->cgroups.count || plan->each_cgroup;
+	return counting->cgroups.count || counting->each_cgroup;
 }
 
-static int settle_target(struct stat_options *run, struct error *err)
+static int check_target(struct stat_options *run, struct error *err)
 {
 	struct target *target = &run->target;
-	bool needs_system = run->cpu_list || has_cgroups(&run->plan);
+	bool needs_system = run->cpu_list || has_cgroups(&run->counting);
 	const char *first = target->command ? target->command[0] : "";
 
 	if (needs_system && target->ids.count)
@@ -47,7 +47,7 @@ static int settle_target(struct stat_options *run, struct error *err)
 	return 0;
 }
 
-static int settle_timing(struct stat_options *run, struct error *err)
+static int check_timing(struct stat_options *run, struct error *err)
 {
 	const struct timing *timing = &run->timing;
 
@@ -59,7 +59,7 @@ static int settle_timing(struct stat_options *run, struct error *err)
 	return 0;
 }
 
-static int settle_repeats(struct btstat_settings *settings, struct error *err)
+static int check_repeats(struct btstat_settings *settings, struct error *err)
 {
 	struct stat_options *run = &settings->run;
 	struct repeat_options *repeat = &run->repeat;
@@ -78,44 +78,44 @@ static int settle_repeats(struct btstat_settings *settings, struct error *err)
 	return 0;
 }
 
-static int settle_grouping(struct btstat_settings *settings, struct error *err)
+static int check_grouping(struct btstat_settings *settings, struct error *err)
 {
 	struct stat_options *run = &settings->run;
-	struct count_options *plan = &run->plan;
-	const char *picks_threads = run->style.top	? "--top"
-				    : run->style.sort	? "--sort"
-				    : plan->all_threads ? "--all-threads"
-							: NULL;
+	struct count_options *counting = &run->counting;
+	const char *picks_threads = run->style.top	    ? "--top"
+				    : run->style.sort	    ? "--sort"
+				    : counting->all_threads ? "--all-threads"
+							    : NULL;
 	bool ids_change = run->repeat.runs != 1 && run->target.kind == TARGET_COMMAND;
-	bool one_cgroup = !plan->each_cgroup && plan->cgroups.count <= 1 &&
-			  !(plan->cgroups.count && strchr(plan->cgroups.items->names, ','));
+	bool one_cgroup = !counting->each_cgroup && counting->cgroups.count <= 1 &&
+			  !(counting->cgroups.count && strchr(counting->cgroups.items->names, ','));
 
-	if (plan->grouping == BY_TARGET && (picks_threads || one_cgroup)) {
+	if (counting->grouping == BY_TARGET && (picks_threads || one_cgroup)) {
 		if (run->prometheus_path)
-			plan->grouping = BY_COMM;
+			counting->grouping = BY_COMM;
 		else if (picks_threads || settings->wide)
-			plan->grouping = ids_change ? BY_COMM : BY_THREAD;
+			counting->grouping = ids_change ? BY_COMM : BY_THREAD;
 	}
 
-	const char *flag = grouping_info(plan->grouping)->flag;
+	const char *flag = grouping_info(counting->grouping)->flag;
 
-	if (picks_threads && !groups_threads(plan->grouping))
+	if (picks_threads && !groups_threads(counting->grouping))
 		return fail_usage(err, "%s cannot be used with %s; it is for rows of threads",
 				  picks_threads, flag);
-	if (flag && !groups_threads(plan->grouping) && run->target.kind != TARGET_SYSTEM)
+	if (flag && !groups_threads(counting->grouping) && run->target.kind != TARGET_SYSTEM)
 		return fail_usage(err, "%s needs CPUs as the target; add -a or -C", flag);
-	if ((plan->grouping == BY_THREAD || plan->grouping == BY_PROCESS) &&
+	if ((counting->grouping == BY_THREAD || counting->grouping == BY_PROCESS) &&
 	    (ids_change || run->repeat.rivals.count))
 		return fail_usage(err,
 				  "%s cannot be repeated on a command, whose ids differ in each "
 				  "run; use --per-comm",
 				  flag);
 	/* The totals of a chosen target list all its threads, as perf's do. */
-	plan->all_threads |= !run->timing.interval_ms && run->target.kind != TARGET_SYSTEM;
+	counting->all_threads |= !run->timing.interval_ms && run->target.kind != TARGET_SYSTEM;
 	return 0;
 }
 
-static void settle_style(struct btstat_settings *settings)
+static void check_style(struct btstat_settings *settings)
 {
 	struct stat_options *run = &settings->run;
 	struct report_style *style = &run->style;
@@ -130,20 +130,20 @@ static void settle_style(struct btstat_settings *settings)
 	style->has_noise = run->repeat.runs != 1;
 	style->has_commands = run->repeat.rivals.count;
 	/* Only plain output has a footer to give the time in. */
-	run->plan.adds_duration =
-		style->syntax != SYNTAX_PLAIN && (run->plan.no_defaults || style->has_commands);
+	run->counting.adds_duration =
+		style->syntax != SYNTAX_PLAIN && (run->counting.no_defaults || style->has_commands);
 }
 
-int settle_options(struct btstat_settings *settings, struct error *err)
+int check_options(struct btstat_settings *settings, struct error *err)
 {
 	struct stat_options *run = &settings->run;
 
-	run->plan.events = settings->common.events;
-	run->plan.max_threads = settings->common.max_threads;
+	run->counting.events = settings->common.events;
+	run->counting.max_threads = settings->common.max_threads;
 	run->timing.timeout_ms = settings->common.timeout_ms;
-	if (settle_target(run, err) || settle_timing(run, err) || settle_repeats(settings, err) ||
-	    settle_grouping(settings, err))
+	if (check_target(run, err) || check_timing(run, err) || check_repeats(settings, err) ||
+	    check_grouping(settings, err))
 		return -1;
-	settle_style(settings);
+	check_style(settings);
 	return 0;
 }

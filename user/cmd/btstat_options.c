@@ -30,12 +30,12 @@ GROUPING_SETTER(by_comm, BY_COMM)
 
 static int by_cache(void *field, const char *value, struct error *err)
 {
-	struct count_options *plan = field;
+	struct count_options *counting = field;
 
 	if (value && (strlen(value) != 2 || !strchr("lL", value[0]) || !strchr("1234", value[1])))
 		return fail_usage(err, "'%s' is not a cache level; write L1, L2, L3 or L4", value);
-	plan->cache_level = value ? value[1] - '0' : 0;
-	return set_grouping(&plan->grouping, BY_CACHE, err);
+	counting->cache_level = value ? value[1] - '0' : 0;
+	return set_grouping(&counting->grouping, BY_CACHE, err);
 }
 
 static int set_cpus(void *field, const char *value, struct error *err)
@@ -50,7 +50,7 @@ static int set_cpus(void *field, const char *value, struct error *err)
 static int add_cgroups(void *field, const char *value, struct error *err UNUSED)
 {
 	struct btstat_settings *settings = field;
-	struct cgroup_requests *requests = &settings->run.plan.cgroups;
+	struct cgroup_requests *requests = &settings->run.counting.cgroups;
 
 	*ARRAY_PUSH(requests->items, requests->count) =
 		(struct cgroup_request){ value, settings->common.events.count };
@@ -79,7 +79,7 @@ static int set_delay(void *field, const char *value, struct error *err)
 	{                      \
 		.help = (text) \
 	}
-#define GROUPING AT(run.plan.grouping)
+#define GROUPING AT(run.counting.grouping)
 
 /* clang-format off */
 static const struct option_spec options[] = {
@@ -89,7 +89,7 @@ static const struct option_spec options[] = {
 	{ 'a', "all-cpus", NULL, option_true, AT(common.all_cpus), "the whole system" },
 	{ 'C', "cpu", "CPUS", set_cpus, AT(run), "these CPUs, such as 0,2-3" },
 	{ 'G', "cgroup", "NAME,...", add_cgroups, WHOLE, "one cgroup, or one for each event" },
-	{ 0, "for-each-cgroup", "LIST", option_string, AT(run.plan.each_cgroup),
+	{ 0, "for-each-cgroup", "LIST", option_string, AT(run.counting.each_cgroup),
 	  "every event in each of these cgroups" },
 	{ 'i', "no-inherit", NULL, option_true, AT(common.no_inherit),
 	  "follow new threads, but not new processes" },
@@ -105,14 +105,14 @@ static const struct option_spec options[] = {
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
 	  "count only the matching hits of the last -e" },
 	{ 0, "list", "[GLOB]", option_list, AT(common.list), "list events, or a target's USDT probes" },
-	{ 'd', "detailed", NULL, option_increment, AT(run.plan.detail), "add cache events; up to 3 times" },
-	{ 'n', "null", NULL, option_true, AT(run.plan.no_defaults), "count nothing, only time" },
-	{ 0, "all-user", NULL, option_true, AT(run.plan.all_user), "count in user space only" },
-	{ 0, "all-kernel", NULL, option_true, AT(run.plan.all_kernel), "count in the kernel only" },
-	{ 0, "scale", NULL, option_false, AT(run.plan.no_scale), "scale multiplexed counts (the default)" },
-	{ 0, "no-scale", NULL, option_true, AT(run.plan.no_scale), "print them as counted" },
-	{ 0, "no-merge", NULL, option_true, AT(run.plan.no_merge), "a row for each box of an uncore PMU" },
-	{ 0, "bpf-counters", NULL, option_true, AT(run.plan.prefers_bpf),
+	{ 'd', "detailed", NULL, option_increment, AT(run.counting.detail), "add cache events; up to 3 times" },
+	{ 'n', "null", NULL, option_true, AT(run.counting.no_defaults), "count nothing, only time" },
+	{ 0, "all-user", NULL, option_true, AT(run.counting.all_user), "count in user space only" },
+	{ 0, "all-kernel", NULL, option_true, AT(run.counting.all_kernel), "count in the kernel only" },
+	{ 0, "scale", NULL, option_false, AT(run.counting.no_scale), "scale multiplexed counts (the default)" },
+	{ 0, "no-scale", NULL, option_true, AT(run.counting.no_scale), "print them as counted" },
+	{ 0, "no-merge", NULL, option_true, AT(run.counting.no_merge), "a row for each box of an uncore PMU" },
+	{ 0, "bpf-counters", NULL, option_true, AT(run.counting.prefers_bpf),
 	  "use BPF even where perf counters would do" },
 
 	HEADING("Rows:"),
@@ -121,13 +121,13 @@ static const struct option_spec options[] = {
 	{ 0, "per-comm", NULL, by_comm, GROUPING, "by thread name, without trailing digits" },
 	{ 0, "top", "N", option_positive, AT(run.style.top), "only the N busiest, then [other]" },
 	{ 0, "sort", "EVENT", option_string, AT(run.style.sort), "busiest by this event, not the first" },
-	{ 0, "all-threads", NULL, option_true, AT(run.plan.all_threads), "show idle threads too" },
+	{ 0, "all-threads", NULL, option_true, AT(run.counting.all_threads), "show idle threads too" },
 	{ 0, "max-threads", "N", option_positive, AT(common.max_threads),
 	  "room for this many live threads" },
 	{ 'A', "no-aggr", NULL, by_cpu, GROUPING, "by CPU" },
 	{ 0, "per-core", NULL, by_core, GROUPING, "by core" },
 	{ 0, "per-cluster", NULL, by_cluster, GROUPING, "by cluster of cores" },
-	{ 0, "per-cache", "[=LEVEL]", by_cache, AT(run.plan), "by last-level cache, or by L1 to L4" },
+	{ 0, "per-cache", "[=LEVEL]", by_cache, AT(run.counting), "by last-level cache, or by L1 to L4" },
 	{ 0, "per-die", NULL, by_die, GROUPING, "by die" },
 	{ 0, "per-socket", NULL, by_socket, GROUPING, "by socket" },
 	{ 0, "per-node", NULL, by_node, GROUPING, "by NUMA node" },

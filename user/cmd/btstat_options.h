@@ -8,7 +8,7 @@ struct btstat_settings {
 	struct common_options common;
 	struct stat_options run;
 
-	/* What settle_options() turns into members of `run`. */
+	/* What check_options() turns into members of `run`. */
 	bool has_repeat;
 	bool json;
 	bool wide;
@@ -22,4 +22,4 @@ struct btstat_settings btstat_defaults(void);
 void btstat_settings_free(struct btstat_settings *settings);
 
 /* After parsing: fills in what the flags imply, and refuses what cannot go together. */
-int settle_options(struct btstat_settings *settings, struct error *err);
+int check_options(struct btstat_settings *settings, struct error *err);

@@ -246,7 +246,8 @@ enum frame_state code_map_frame_at(struct code_map *map, uint64_t address)
 
 	if (!rule)
 		return FRAME_UNKNOWN;
-	if (rule->ops[0].code != DW_OP_bregx || rule->ops[0].reg != (is_x86 ? X86_SP : ARM64_SP) ||
+	if (rule->ops[0].code != DW_OP_bregx ||
+	    rule->ops[0].reg != (is_x86 ? DWARF_X86_SP : DWARF_ARM64_SP) ||
 	    rule->ops[1].code != CFI_IS_CFA)
 		return FRAME_SET_UP;
 	/* On x86-64 the call itself has pushed a word. */

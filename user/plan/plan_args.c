@@ -10,11 +10,12 @@ _Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_FILTER_TESTS == BT_MAX_TESTS
 	       "the model and the BPF programs must agree");
 
 #if defined(__x86_64__)
-static const int syscall_registers[] = { X86_DI, X86_SI, X86_DX, X86_R10, X86_R8, X86_R9 };
-#define SYSCALL_RESULT X86_AX
+static const int syscall_registers[] = { PT_X86_DI,  PT_X86_SI, PT_X86_DX,
+					 PT_X86_R10, PT_X86_R8, PT_X86_R9 };
+#define SYSCALL_RESULT PT_X86_AX
 #else
 static const int syscall_registers[] = { 0, 1, 2, 3, 4, 5 };
-#define SYSCALL_RESULT ARM64_X0
+#define SYSCALL_RESULT PT_ARM64_X0
 #endif
 
 /* In a system call's tracepoint, the common fields and the number come before the arguments. */

@@ -93,7 +93,7 @@ static int resolve(struct live *live, struct error *err)
 }
 
 /* Probes that name their file are a target in themselves. Anything else takes -a to mean it. */
-static int settle_target(struct live *live, struct error *err)
+static int default_target(struct live *live, struct error *err)
 {
 	if (live->target.kind != TARGET_NONE)
 		return 0;
@@ -140,7 +140,7 @@ static int attach(struct live *live, struct error *err)
 	};
 
 	if (choose_capture(options, &stream.request.capture, err) || resolve(live, err) ||
-	    settle_target(live, err))
+	    default_target(live, err))
 		return -1;
 	live->fifo = await_reader(options->output_path);
 	note_left_out(live);

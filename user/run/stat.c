@@ -142,7 +142,7 @@ static int on_started(void *context, struct error *err)
 	struct series *series = context;
 
 	series->has_run = true;
-	return stat_output_begin(&series->output, &series->subjects->plan.shape, err);
+	return stat_output_begin(&series->output, &series->subjects->chosen.shape, err);
 }
 
 static int on_interval(void *context, const struct tally *tally, unsigned int number,
@@ -217,7 +217,7 @@ static int count_once(struct series *series, struct error *err)
 {
 	const struct stat_options *options = series->options;
 	const struct run_request request = {
-		.plan = &series->subject->plan,
+		.chosen = &series->subject->chosen,
 		.timing = options->timing,
 		.watch = watch_options_of(series),
 		.control = &series->control,

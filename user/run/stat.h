@@ -58,7 +58,7 @@ struct repeat_options {
 struct stat_options {
 	struct target target;
 	const char *cpu_list; /* as typed, or NULL */
-	struct count_options plan;
+	struct count_options counting;
 	struct timing timing;
 	const char *control;
 	struct repeat_options repeat;

@@ -27,42 +27,43 @@ static const char no_pmu[] = "this machine has no hardware counters, as is usual
 static const char no_such_counter[] = "this machine's counters do not offer that; see --list";
 static const char no_such_cpu[] = "none of the chosen CPUs has that counter; change -C";
 
-static int resolve_more(struct stat_plan *plan, const char *events, struct error *err)
+static int resolve_more(struct stat_events *chosen, const char *events, struct error *err)
 {
-	return resolve_events(&plan->resolved, &(struct event_request){ events, NULL },
-			      plan->target, err);
+	return resolve_events(&chosen->resolved, &(struct event_request){ events, NULL },
+			      chosen->target, err);
 }
 
 /* `ends` gets, for each number of -e flags from 0, how many events those gave. */
-static int resolve(struct stat_plan *plan, size_t *ends, struct error *err)
+static int resolve(struct stat_events *chosen, size_t *ends, struct error *err)
 {
-	const struct count_options *options = plan->options;
+	const struct count_options *options = chosen->options;
 
 	for (size_t i = 0; i < options->events.count; i++) {
-		if (resolve_events(&plan->resolved, &options->events.items[i], plan->target, err))
+		if (resolve_events(&chosen->resolved, &options->events.items[i], chosen->target,
+				   err))
 			return -1;
-		ends[i + 1] = plan->resolved.count;
+		ends[i + 1] = chosen->resolved.count;
 	}
 	if (options->no_defaults)
 		return 0;
 	if (!options->events.count &&
-	    resolve_more(plan,
-			 plan->target->kind == TARGET_SYSTEM ? "cpu-clock," DEFAULT_COUNTERS
-							     : "task-clock," DEFAULT_COUNTERS,
+	    resolve_more(chosen,
+			 chosen->target->kind == TARGET_SYSTEM ? "cpu-clock," DEFAULT_COUNTERS
+							       : "task-clock," DEFAULT_COUNTERS,
 			 err))
 		return -1;
 	for (size_t i = 0; i < MIN(options->detail, ARRAY_SIZE(detailed_events)); i++)
-		if (resolve_more(plan, detailed_events[i], err))
+		if (resolve_more(chosen, detailed_events[i], err))
 			return -1;
 	return 0;
 }
 
-static int add_duration(struct stat_plan *plan, struct error *err)
+static int add_duration(struct stat_events *chosen, struct error *err)
 {
-	for (size_t i = 0; i < plan->resolved.count; i++)
-		if (plan->resolved.events[i].kind == EVENT_DURATION_TIME)
+	for (size_t i = 0; i < chosen->resolved.count; i++)
+		if (chosen->resolved.events[i].kind == EVENT_DURATION_TIME)
 			return 0;
-	return resolve_more(plan, "duration_time", err);
+	return resolve_more(chosen, "duration_time", err);
 }
 
 static void set_cgroup(struct event *event, const char *name, size_t len)
@@ -72,10 +73,10 @@ static void set_cgroup(struct event *event, const char *name, size_t len)
 }
 
 /* As in perf, the names of a list go to the events in order, and a lone name to all before it. */
-static int assign_cgroups(struct stat_plan *plan, const size_t *ends, struct error *err)
+static int assign_cgroups(struct stat_events *chosen, const size_t *ends, struct error *err)
 {
-	const struct cgroup_requests *requests = &plan->options->cgroups;
-	struct event_list *list = &plan->resolved;
+	const struct cgroup_requests *requests = &chosen->options->cgroups;
+	struct event_list *list = &chosen->resolved;
 	size_t next = 0;
 
 	for (size_t i = 0; i < requests->count; i++) {
@@ -112,7 +113,7 @@ static void count_user_space_only(struct event *event)
 	event->attr.exclude_kernel = event->attr.exclude_hv = true;
 }
 
-static int restrict_levels(struct stat_plan *plan, struct event *event, struct error *err)
+static int restrict_levels(struct stat_events *chosen, struct event *event, struct error *err)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -124,36 +125,38 @@ static int restrict_levels(struct stat_plan *plan, struct event *event, struct e
 	if (event->is_uncore)
 		return 0;
 	if (event->kind == EVENT_COUNTER &&
-	    (plan->options->all_user || plan->options->all_kernel)) {
-		attr->exclude_kernel = plan->options->all_user;
-		attr->exclude_user = plan->options->all_kernel;
+	    (chosen->options->all_user || chosen->options->all_kernel)) {
+		attr->exclude_kernel = chosen->options->all_user;
+		attr->exclude_user = chosen->options->all_kernel;
 	}
 	/* Other tracepoints are in the kernel, where they would count 0: better the refusal. */
-	if (plan->user_only && !attr->exclude_kernel && !attr->exclude_user &&
+	if (chosen->user_only && !attr->exclude_kernel && !attr->exclude_user &&
 	    (event->kind == EVENT_COUNTER || event->syscall_side))
 		count_user_space_only(event);
 	return 0;
 }
 
 /* The CPU on which to try the event, or NO_CPU. */
-static int first_cpu(const struct stat_plan *plan, const struct event *event)
+static int first_cpu(const struct stat_events *chosen, const struct event *event)
 {
-	for (size_t i = 0; i < plan->cpus.count; i++)
-		if (!event->cpus.count || id_list_has(&event->cpus, plan->cpus.ids[i]))
-			return plan->cpus.ids[i];
-	return !plan->cpus.count && event->is_uncore && event->cpus.count ? (int)event->cpus.ids[0]
-									  : NO_CPU;
+	for (size_t i = 0; i < chosen->cpus.count; i++)
+		if (!event->cpus.count || id_list_has(&event->cpus, chosen->cpus.ids[i]))
+			return chosen->cpus.ids[i];
+	return !chosen->cpus.count && event->is_uncore && event->cpus.count
+		       ? (int)event->cpus.ids[0]
+		       : NO_CPU;
 }
 
-static int find_support(const struct stat_plan *plan, struct stat_event *planned, struct error *err)
+static int find_support(const struct stat_events *chosen, struct stat_event *planned,
+			struct error *err)
 {
 	struct event *event = &planned->event;
-	int cpu = first_cpu(plan, event);
+	int cpu = first_cpu(chosen, event);
 	int works;
 
 	if (event->kind != EVENT_COUNTER)
 		return 0;
-	if (plan->cpus.count && cpu == NO_CPU) {
+	if (chosen->cpus.count && cpu == NO_CPU) {
 		planned->unsupported = no_such_cpu;
 		return 0;
 	}
@@ -172,126 +175,127 @@ static bool counts_stalls(const struct event *event)
 		id == PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
 }
 
-static int choose_events(struct stat_plan *plan, size_t nr_named, struct error *err)
+static int choose_events(struct stat_events *chosen, size_t nr_named, struct error *err)
 {
-	for (size_t i = 0; i < plan->resolved.count; i++) {
+	for (size_t i = 0; i < chosen->resolved.count; i++) {
 		struct stat_event planned = { .by_default = i >= nr_named };
 
-		if (restrict_levels(plan, &plan->resolved.events[i], err))
+		if (restrict_levels(chosen, &chosen->resolved.events[i], err))
 			return -1;
-		planned.event = plan->resolved.events[i];
-		if (find_support(plan, &planned, err))
+		planned.event = chosen->resolved.events[i];
+		if (find_support(chosen, &planned, err))
 			return -1;
 		if (!planned.by_default || !planned.unsupported ||
 		    (!counts_stalls(&planned.event) && planned.unsupported != no_such_cpu))
-			*ARRAY_PUSH(plan->events, plan->nr_events) = planned;
+			*ARRAY_PUSH(chosen->events, chosen->nr_events) = planned;
 	}
 	return 0;
 }
 
-static int copy_for_each_cgroup(struct stat_plan *plan, struct error *err)
+static int copy_for_each_cgroup(struct stat_events *chosen, struct error *err)
 {
-	struct stat_event *originals AUTO_FREE = plan->events;
-	size_t count = plan->nr_events;
+	struct stat_event *originals AUTO_FREE = chosen->events;
+	size_t count = chosen->nr_events;
 
-	plan->events = NULL;
-	plan->nr_events = 0;
-	if (cgroups_matching(plan->options->each_cgroup, &plan->cgroups, err))
+	chosen->events = NULL;
+	chosen->nr_events = 0;
+	if (cgroups_matching(chosen->options->each_cgroup, &chosen->cgroups, err))
 		return -1;
-	for (size_t cgroup = 0; cgroup < plan->cgroups.count; cgroup++) {
+	for (size_t cgroup = 0; cgroup < chosen->cgroups.count; cgroup++) {
 		for (size_t i = 0; i < count; i++) {
 			bool splits = event_is_attributable(&originals[i].event);
 
 			originals[i].event.cgroup =
-				splits ? plan->cgroups.entries[cgroup]->key : NULL;
+				splits ? chosen->cgroups.entries[cgroup]->key : NULL;
 			if (splits || !cgroup)
-				*ARRAY_PUSH(plan->events, plan->nr_events) = originals[i];
+				*ARRAY_PUSH(chosen->events, chosen->nr_events) = originals[i];
 		}
 	}
 	return 0;
 }
 
-static int check_one_cgroup(const struct stat_plan *plan, struct error *err)
+static int check_one_cgroup(const struct stat_events *chosen, struct error *err)
 {
-	const struct columns *columns = &plan->shape.columns;
+	const struct columns *columns = &chosen->shape.columns;
 	size_t first = SIZE_MAX;
 
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		if (!event_is_attributable(&plan->events[i].event))
+	for (size_t i = 0; i < chosen->nr_events; i++) {
+		if (!event_is_attributable(&chosen->events[i].event))
 			continue;
 		if (first != SIZE_MAX && columns->placements[i].cgroup != first)
 			return fail_usage(err, "%s needs all events in one cgroup; name just one",
-					  grouping_info(plan->shape.grouping)->flag);
+					  grouping_info(chosen->shape.grouping)->flag);
 		first = columns->placements[i].cgroup;
 	}
 	return 0;
 }
 
-static int make_shape(struct stat_plan *plan, struct error *err)
+static int make_shape(struct stat_events *chosen, struct error *err)
 {
-	const struct count_options *options = plan->options;
+	const struct count_options *options = chosen->options;
 	struct topology topology = { 0 };
 	int failed = 0;
 
 	if (groups_cpus(options->grouping))
-		failed = topology_read("", &plan->cpus, options->cache_level, &topology, err);
-	for (size_t i = 0; options->grouping == BY_CPU && i < plan->cpus.count; i++)
-		ARRAY_PUSH(topology.cpus, topology.count)->cpu = plan->cpus.ids[i];
-	plan->shape = (struct shape){
+		failed = topology_read("", &chosen->cpus, options->cache_level, &topology, err);
+	for (size_t i = 0; options->grouping == BY_CPU && i < chosen->cpus.count; i++)
+		ARRAY_PUSH(topology.cpus, topology.count)->cpu = chosen->cpus.ids[i];
+	chosen->shape = (struct shape){
 		.grouping = options->grouping,
 		.no_merge = options->no_merge,
 		.no_scale = options->no_scale,
 		.name_process = thread_read_name,
 	};
 	if (!failed)
-		shape_init(&plan->shape, plan->events, plan->nr_events, &topology);
+		shape_init(&chosen->shape, chosen->events, chosen->nr_events, &topology);
 	free(topology.cpus);
-	return failed || !groups_threads(options->grouping) ? failed : check_one_cgroup(plan, err);
+	return failed || !groups_threads(options->grouping) ? failed
+							    : check_one_cgroup(chosen, err);
 }
 
-int stat_plan_init(struct stat_plan *plan, const struct count_options *options,
-		   const struct target *target, struct error *err)
+int stat_events_init(struct stat_events *chosen, const struct count_options *options,
+		     const struct target *target, struct error *err)
 {
 	size_t *ends AUTO_FREE = xcalloc(options->events.count + 1, sizeof(*ends));
 
-	*plan = (struct stat_plan){ .options = options, .target = target };
-	if (target->kind == TARGET_SYSTEM && cpus_online(&target->cpus, &plan->cpus, err))
+	*chosen = (struct stat_events){ .options = options, .target = target };
+	if (target->kind == TARGET_SYSTEM && cpus_online(&target->cpus, &chosen->cpus, err))
 		return -1;
 	for (size_t i = 0; i < target->cpus.count; i++)
-		if (!id_list_has(&plan->cpus, target->cpus.ids[i]))
+		if (!id_list_has(&chosen->cpus, target->cpus.ids[i]))
 			return fail_usage(err, "-C: CPU %u is not online; leave it out",
 					  target->cpus.ids[i]);
-	if (resolve(plan, ends, err) || assign_cgroups(plan, ends, err) ||
-	    (options->adds_duration && add_duration(plan, err)))
+	if (resolve(chosen, ends, err) || assign_cgroups(chosen, ends, err) ||
+	    (options->adds_duration && add_duration(chosen, err)))
 		return -1;
-	plan->user_only =
-		plan->resolved.count && target->kind != TARGET_SYSTEM && may_count_user_only();
-	if (choose_events(plan, ends[options->events.count], err) ||
-	    (options->each_cgroup && copy_for_each_cgroup(plan, err)))
+	chosen->user_only =
+		chosen->resolved.count && target->kind != TARGET_SYSTEM && may_count_user_only();
+	if (choose_events(chosen, ends[options->events.count], err) ||
+	    (options->each_cgroup && copy_for_each_cgroup(chosen, err)))
 		return -1;
-	return make_shape(plan, err);
+	return make_shape(chosen, err);
 }
 
-static void release(struct stat_plan *plan)
+static void release(struct stat_events *chosen)
 {
-	shape_free(&plan->shape);
-	free(plan->events);
-	strmap_free(&plan->cgroups, NULL);
-	id_list_free(&plan->cpus);
-	event_list_free(&plan->resolved);
+	shape_free(&chosen->shape);
+	free(chosen->events);
+	strmap_free(&chosen->cgroups, NULL);
+	id_list_free(&chosen->cpus);
+	event_list_free(&chosen->resolved);
 }
 
-static void drop_renewed(struct stat_plan *plan)
+static void drop_renewed(struct stat_events *chosen)
 {
-	if (plan->renewed)
-		release(plan->renewed);
-	free(plan->renewed);
+	if (chosen->renewed)
+		release(chosen->renewed);
+	free(chosen->renewed);
 }
 
-void stat_plan_free(struct stat_plan *plan)
+void stat_events_free(struct stat_events *chosen)
 {
-	drop_renewed(plan);
-	release(plan);
+	drop_renewed(chosen);
+	release(chosen);
 }
 
 bool names_probes(const struct count_options *options)
@@ -317,18 +321,18 @@ static bool is_stale(const struct probe_file *file, const struct target *target)
 	return target->ids.count ? change == FILE_OVERWRITTEN : change != FILE_UNCHANGED;
 }
 
-bool stat_plan_has_stale_probes(const struct stat_plan *plan)
+bool stat_events_has_stale_probes(const struct stat_events *chosen)
 {
 	const struct probe_file *checked = NULL;
 
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		const struct probe *probe = plan->events[i].event.probe;
+	for (size_t i = 0; i < chosen->nr_events; i++) {
+		const struct probe *probe = chosen->events[i].event.probe;
 
 		for (size_t site = 0; probe && site < probe->nr_sites; site++) {
 			if (probe->sites[site].file == checked)
 				continue;
 			checked = probe->sites[site].file;
-			if (is_stale(checked, plan->target))
+			if (is_stale(checked, chosen->target))
 				return true;
 		}
 	}
@@ -336,10 +340,10 @@ bool stat_plan_has_stale_probes(const struct stat_plan *plan)
 }
 
 /* The same event of `fresh`, which is most likely at the same index; or NULL. */
-static const struct event *find_namesake(const struct stat_plan *plan, size_t index,
-					 const struct stat_plan *fresh)
+static const struct event *find_namesake(const struct stat_events *chosen, size_t index,
+					 const struct stat_events *fresh)
 {
-	const struct columns *ours = &plan->shape.columns, *theirs = &fresh->shape.columns;
+	const struct columns *ours = &chosen->shape.columns, *theirs = &fresh->shape.columns;
 	const char *heading = ours->items[ours->placements[index].column].heading;
 
 	for (size_t step = 0; step < fresh->nr_events; step++) {
@@ -351,53 +355,53 @@ static const struct event *find_namesake(const struct stat_plan *plan, size_t in
 	return NULL;
 }
 
-static int check_same_events(const struct stat_plan *plan, const struct stat_plan *fresh,
+static int check_same_events(const struct stat_events *chosen, const struct stat_events *fresh,
 			     struct error *err)
 {
-	bool is_same = fresh->shape.columns.count == plan->shape.columns.count;
+	bool is_same = fresh->shape.columns.count == chosen->shape.columns.count;
 
-	for (size_t i = 0; is_same && i < plan->nr_events; i++)
-		is_same = find_namesake(plan, i, fresh);
+	for (size_t i = 0; is_same && i < chosen->nr_events; i++)
+		is_same = find_namesake(chosen, i, fresh);
 	return is_same ? 0
 		       : fail(err, "-e matches other probes than in the first run, as a file has "
 				   "changed; name the probes that every build has");
 }
 
-int stat_plan_renew_probes(struct stat_plan *plan, struct error *err)
+int stat_events_renew_probes(struct stat_events *chosen, struct error *err)
 {
-	struct stat_plan *fresh = xcalloc(1, sizeof(*fresh));
+	struct stat_events *fresh = xcalloc(1, sizeof(*fresh));
 
-	if (stat_plan_init(fresh, plan->options, plan->target, err) ||
-	    check_same_events(plan, fresh, err)) {
+	if (stat_events_init(fresh, chosen->options, chosen->target, err) ||
+	    check_same_events(chosen, fresh, err)) {
 		release(fresh);
 		free(fresh);
 		return -1;
 	}
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		struct event *event = &plan->events[i].event;
+	for (size_t i = 0; i < chosen->nr_events; i++) {
+		struct event *event = &chosen->events[i].event;
 		char *cgroup = event->cgroup;
 
 		if (event->kind != EVENT_PROBE)
 			continue;
-		*event = *find_namesake(plan, i, fresh);
+		*event = *find_namesake(chosen, i, fresh);
 		event->cgroup = cgroup;
 	}
-	drop_renewed(plan);
-	plan->renewed = fresh;
+	drop_renewed(chosen);
+	chosen->renewed = fresh;
 	return 0;
 }
 
-static void explain_unsupported(const struct stat_plan *plan, const char *reason,
+static void explain_unsupported(const struct stat_events *chosen, const char *reason,
 				struct notes *notes)
 {
-	const struct columns *columns = &plan->shape.columns;
+	const struct columns *columns = &chosen->shape.columns;
 	struct buf names AUTO(buf_free) = { 0 };
 	size_t named = 0;
 
-	for (size_t i = 0; i < plan->nr_events; i++) {
+	for (size_t i = 0; i < chosen->nr_events; i++) {
 		size_t column = columns->placements[i].column;
 
-		if (plan->events[i].unsupported != reason || column < named)
+		if (chosen->events[i].unsupported != reason || column < named)
 			continue;
 		buf_printf(&names, "%s%s", names.len ? ", " : "", columns->items[column].name);
 		named = column + 1;
@@ -409,16 +413,16 @@ static void explain_unsupported(const struct stat_plan *plan, const char *reason
 	notes_advise(notes, "cannot count %s: %s", buf_string(&names), reason);
 }
 
-void stat_plan_explain(const struct stat_plan *plan, struct notes *notes)
+void stat_events_explain(const struct stat_events *chosen, struct notes *notes)
 {
-	const struct probe_catalog *probes = (plan->renewed ?: plan)->resolved.probes;
+	const struct probe_catalog *probes = (chosen->renewed ?: chosen)->resolved.probes;
 	const char *warning;
 
-	if (plan->user_only)
+	if (chosen->user_only)
 		notes_advise(notes, "counting user space only, so work in the kernel and context "
 				    "switches do not show; run as root to see them");
-	explain_unsupported(plan, no_such_counter, notes);
-	explain_unsupported(plan, no_such_cpu, notes);
+	explain_unsupported(chosen, no_such_counter, notes);
+	explain_unsupported(chosen, no_such_cpu, notes);
 	for (size_t position = 0; probes && (warning = probe_catalog_warning(probes, &position));)
 		notes_add_loss(notes, "%s", warning);
 }

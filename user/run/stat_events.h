@@ -5,7 +5,7 @@
 #include "run/stat.h"
 #include "run/stat_notes.h"
 
-struct stat_plan {
+struct stat_events {
 	const struct count_options *options;
 	const struct target *target;
 	struct event_list resolved;
@@ -16,19 +16,19 @@ struct stat_plan {
 	struct id_list cpus; /* of a system-wide target */
 	bool user_only;
 	struct shape shape;
-	struct stat_plan *renewed; /* owns the probes, once they have been found anew; or NULL */
+	struct stat_events *renewed; /* owns the probes, once they have been found anew; or NULL */
 };
 
-/* The plan borrows both, must stay at its address, and is to be freed even after a failure. */
-int stat_plan_init(struct stat_plan *plan, const struct count_options *options,
-		   const struct target *target, struct error *err);
-void stat_plan_free(struct stat_plan *plan);
+/* It borrows both, must stay at its address, and is to be freed even after a failure. */
+int stat_events_init(struct stat_events *chosen, const struct count_options *options,
+		     const struct target *target, struct error *err);
+void stat_events_free(struct stat_events *chosen);
 
-/* Whether the events include probes, so that a plan depends on what some files hold. */
+/* Whether the events include probes, so that they depend on what some files hold. */
 bool names_probes(const struct count_options *options);
-bool stat_plan_has_stale_probes(const struct stat_plan *plan);
+bool stat_events_has_stale_probes(const struct stat_events *chosen);
 /* Finds the probes anew. The shape stays, so they must still have the same names. */
-int stat_plan_renew_probes(struct stat_plan *plan, struct error *err);
+int stat_events_renew_probes(struct stat_events *chosen, struct error *err);
 
 /* Tells what the counts will not show. */
-void stat_plan_explain(const struct stat_plan *plan, struct notes *notes);
+void stat_events_explain(const struct stat_events *chosen, struct notes *notes);

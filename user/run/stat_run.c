@@ -65,7 +65,7 @@ static int read_counters(struct loop *loop, struct error *err)
 static void give_up_output(struct loop *loop)
 {
 	loop->has_failed_output = true;
-	if (!loop->request->plan->target->command)
+	if (!loop->request->chosen->target->command)
 		loop->end = END_BY_TOOL;
 	if (!loop->end)
 		notes_say(loop->request->notes, "%s; the command runs on", loop->output_error.text);
@@ -194,7 +194,7 @@ static int wind_up(struct loop *loop, struct error *err)
 	watch_stop(loop->watch);
 	if (!loop->interval_ns || loop->end == END_TARGET_EXITED) {
 		finish_watch(loop);
-		if (sources_settle(&run->sources, &run->outcome.usage, loop->open, err))
+		if (sources_add_rusage(&run->sources, &run->outcome.usage, loop->open, err))
 			return -1;
 	}
 	notify_start(loop);
@@ -212,13 +212,13 @@ static int start(struct loop *loop, struct error *err)
 
 	if (request->timing.timeout_ms)
 		options.timeout_ms = request->timing.timeout_ms + MAX(delay_ms, 0);
-	loop->watch = watch_open(request->plan->target, &options, err);
+	loop->watch = watch_open(request->chosen->target, &options, err);
 	if (!loop->watch ||
-	    sources_open(sources, request->plan, watch_command_pid(loop->watch), delay_ms, err))
+	    sources_open(sources, request->chosen, watch_command_pid(loop->watch), delay_ms, err))
 		return -1;
 	request->on_ready(request->context);
 	watch_on_loaded(loop->watch, sources_load_hook(sources));
-	sources_explain(sources, request->plan, request->notes);
+	sources_explain(sources, request->chosen, request->notes);
 	if (delay_ms)
 		notes_say(request->notes, "events disabled");
 
@@ -226,7 +226,7 @@ static int start(struct loop *loop, struct error *err)
 	loop->start_ns = loop->read_ns = monotonic_ns() + MAX(delay_ms, 0) * NSEC_PER_MSEC;
 	loop->is_paused = delay_ms == DELAY_FOR_EVER;
 	loop->pause_ns = loop->start_ns;
-	loop->notice_ns = request->plan->target->command ? monotonic_ns() + START_NOTICE_NS : 0;
+	loop->notice_ns = request->chosen->target->command ? monotonic_ns() + START_NOTICE_NS : 0;
 	if (sources_start(sources, err) || watch_start(loop->watch, err))
 		return -1;
 	loop->run->has_started = watch_has_started(loop->watch);
@@ -243,8 +243,8 @@ int count_run(const struct run_request *request, struct counted_run *run, struct
 	int failed;
 
 	*run = (struct counted_run){ .sources = NO_SOURCES };
-	tally_init(&run->total, &request->plan->shape);
-	tally_init(&loop.interval, &request->plan->shape);
+	tally_init(&run->total, &request->chosen->shape);
+	tally_init(&loop.interval, &request->chosen->shape);
 	loop.open = loop.interval_ns ? &loop.interval : &run->total;
 
 	failed = start(&loop, err);

@@ -7,7 +7,7 @@
 #include "run/stat_sources.h"
 
 struct run_request {
-	const struct stat_plan *plan;
+	const struct stat_events *chosen;
 	struct timing timing;
 	struct watch_options watch; /* but for the timeout */
 	struct control *control;

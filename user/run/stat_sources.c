@@ -31,13 +31,13 @@ struct open_source {
 	/* Copies, in which a {group} has lost the members that are counted elsewhere. */
 	struct event *events;
 	const struct event **pointers;
-	size_t *indexes; /* in the plan */
+	size_t *indexes; /* among the chosen events */
 	size_t count;
 };
 
 struct opening {
 	struct sources *sources;
-	const struct stat_plan *plan;
+	const struct stat_events *chosen;
 	enum method *methods; /* for each event; USE_NONE once it has a source */
 	pid_t command_pid;
 	bool held;
@@ -51,23 +51,23 @@ static bool has_many_threads(const struct target *target)
 	return threads.count > MAX_PERF_THREADS;
 }
 
-static void choose_methods(const struct stat_plan *plan, enum method *methods)
+static void choose_methods(const struct stat_events *chosen, enum method *methods)
 {
-	bool by_thread = groups_threads(plan->options->grouping);
+	bool by_thread = groups_threads(chosen->options->grouping);
 	bool prefers_bpf =
-		by_thread || plan->options->prefers_bpf || has_many_threads(plan->target);
+		by_thread || chosen->options->prefers_bpf || has_many_threads(chosen->target);
 	size_t nr_syscalls = 0;
 
-	for (size_t i = 0; i < plan->nr_events; i++)
-		nr_syscalls += plan->events[i].event.syscall_side != NOT_A_SYSCALL;
-	for (size_t i = 0; i < plan->nr_events; i++) {
-		const struct event *event = &plan->events[i].event;
+	for (size_t i = 0; i < chosen->nr_events; i++)
+		nr_syscalls += chosen->events[i].event.syscall_side != NOT_A_SYSCALL;
+	for (size_t i = 0; i < chosen->nr_events; i++) {
+		const struct event *event = &chosen->events[i].event;
 		bool perf_can = (event->kind == EVENT_COUNTER || event->kind == EVENT_TRACEPOINT) &&
-				!event->filter && (!by_thread || plan->target->ids.count);
+				!event->filter && (!by_thread || chosen->target->ids.count);
 		bool one_of_many = nr_syscalls > MAX_PERF_SYSCALLS && event->syscall_side &&
 				   event->syscall_nr != UNKNOWN_SYSCALL;
 
-		if (plan->events[i].unsupported)
+		if (chosen->events[i].unsupported)
 			methods[i] = USE_NONE;
 		else if (!event_is_attributable(event))
 			methods[i] = event->is_uncore ? USE_PERF : USE_TOOL;
@@ -81,7 +81,7 @@ static void choose_methods(const struct stat_plan *plan, enum method *methods)
 /* One BPF source serves one cgroup. */
 static bool shares_source(const struct opening *opening, size_t first, size_t index)
 {
-	const struct placement *placements = opening->plan->shape.columns.placements;
+	const struct placement *placements = opening->chosen->shape.columns.placements;
 
 	if (opening->methods[first] < USE_BPF_OR_PERF)
 		return opening->methods[index] == opening->methods[first];
@@ -91,18 +91,18 @@ static bool shares_source(const struct opening *opening, size_t first, size_t in
 
 static struct open_source gather_events(const struct opening *opening, size_t first)
 {
-	const struct stat_plan *plan = opening->plan;
+	const struct stat_events *chosen = opening->chosen;
 	struct open_source open = { .method = opening->methods[first] };
 	bool group_is_open = false;
 
-	for (size_t i = first; i < plan->nr_events; i++) {
+	for (size_t i = first; i < chosen->nr_events; i++) {
 		size_t count = open.count;
 
-		group_is_open &= plan->events[i].event.in_group;
+		group_is_open &= chosen->events[i].event.in_group;
 		if (!shares_source(opening, first, i))
 			continue;
 		*ARRAY_PUSH(open.indexes, count) = i;
-		*ARRAY_PUSH(open.events, open.count) = plan->events[i].event;
+		*ARRAY_PUSH(open.events, open.count) = chosen->events[i].event;
 		open.events[open.count - 1].in_group = group_is_open;
 		open.method = MAX(open.method, opening->methods[i]);
 		group_is_open = true;
@@ -125,8 +125,8 @@ static void open_source_free(struct open_source *open)
 static struct count_source *open_by_method(const struct opening *opening, struct open_source *open,
 					   struct error *err)
 {
-	const struct count_options *options = opening->plan->options;
-	const struct target *target = opening->plan->target;
+	const struct count_options *options = opening->chosen->options;
+	const struct target *target = opening->chosen->target;
 	bool by_thread = groups_threads(options->grouping);
 	bool waits_for_exec = target->kind == TARGET_COMMAND && open->method != USE_TOOL;
 	bool start_disabled = opening->held || !waits_for_exec;
@@ -186,20 +186,20 @@ static int open_one(struct opening *opening, size_t first, struct error *err)
 	return 0;
 }
 
-int sources_open(struct sources *sources, const struct stat_plan *plan, pid_t command_pid,
+int sources_open(struct sources *sources, const struct stat_events *chosen, pid_t command_pid,
 		 bool held, struct error *err)
 {
-	enum method *methods AUTO_FREE = xcalloc(plan->nr_events, sizeof(*methods));
-	struct opening opening = { sources, plan, methods, command_pid, held };
+	enum method *methods AUTO_FREE = xcalloc(chosen->nr_events, sizeof(*methods));
+	struct opening opening = { sources, chosen, methods, command_pid, held };
 
 	*sources = (struct sources){ .wake_fd = epoll_create1(EPOLL_CLOEXEC) };
 	if (sources->wake_fd < 0)
 		return fail_errno(err, errno, "cannot wait for the counters");
-	shortfalls_init(&sources->shortfalls, &plan->shape);
-	choose_methods(plan, methods);
+	shortfalls_init(&sources->shortfalls, &chosen->shape);
+	choose_methods(chosen, methods);
 	/* BPF goes first, since what it may not count falls to perf. */
 	for (enum method method = USE_BPF; method > USE_NONE; method--) {
-		for (size_t i = 0; i < plan->nr_events; i++) {
+		for (size_t i = 0; i < chosen->nr_events; i++) {
 			bool is_due = method == USE_BPF ? methods[i] >= USE_BPF_OR_PERF
 							: methods[i] == method;
 
@@ -307,12 +307,12 @@ int sources_collect(struct sources *sources, struct tally *tally, struct error *
 	return 0;
 }
 
-int sources_settle(struct sources *sources, const struct rusage *usage, struct tally *tally,
-		   struct error *err)
+int sources_add_rusage(struct sources *sources, const struct rusage *usage, struct tally *tally,
+		       struct error *err)
 {
 	if (!sources->tool_times)
 		return 0;
-	tool_times_settle(sources->tool_times, usage);
+	tool_times_add_rusage(sources->tool_times, usage);
 	return collect_from(sources, &sources->items[sources->count - 1], tally, err);
 }
 
@@ -328,7 +328,7 @@ int sources_tend(struct sources *sources, struct tally *tally, struct error *err
 	return 0;
 }
 
-void sources_explain(const struct sources *sources, const struct stat_plan *plan,
+void sources_explain(const struct sources *sources, const struct stat_events *chosen,
 		     struct notes *notes)
 {
 	static const char *const methods[] = {
@@ -338,11 +338,11 @@ void sources_explain(const struct sources *sources, const struct stat_plan *plan
 		[USE_BPF] = "BPF",
 	};
 
-	if (sources->lacks_bpf && groups_threads(plan->options->grouping))
+	if (sources->lacks_bpf && groups_threads(chosen->options->grouping))
 		notes_advise(notes,
 			     "without the right to load BPF, a thread that starts later counts "
 			     "in the row of its creator; run as root to give it its own");
-	else if (sources->lacks_bpf && plan->options->prefers_bpf)
+	else if (sources->lacks_bpf && chosen->options->prefers_bpf)
 		notes_advise(notes,
 			     "without the right to load BPF, perf counters are used instead");
 	for (size_t i = 0; i < sources->count && notes->verbose; i++)

@@ -22,11 +22,11 @@ struct sources {
  * Nothing counts before sources_start() or, if `held`, before sources_enable(). They are to be
  * closed even after a failure.
  */
-int sources_open(struct sources *sources, const struct stat_plan *plan, pid_t command_pid,
+int sources_open(struct sources *sources, const struct stat_events *chosen, pid_t command_pid,
 		 bool held, struct error *err);
 void sources_close(struct sources *sources);
 
-/* Closes all but what sources_settle() needs. */
+/* Closes all but what sources_add_rusage() needs. */
 void sources_detach(struct sources *sources);
 
 struct load_hook sources_load_hook(const struct sources *sources);
@@ -37,13 +37,13 @@ int sources_enable(struct sources *sources, bool on, struct error *err);
 
 int sources_collect(struct sources *sources, struct tally *tally, struct error *err);
 /* Adds what only the command's end tells. */
-int sources_settle(struct sources *sources, const struct rusage *usage, struct tally *tally,
-		   struct error *err);
+int sources_add_rusage(struct sources *sources, const struct rusage *usage, struct tally *tally,
+		       struct error *err);
 
 int sources_tend(struct sources *sources, struct tally *tally, struct error *err);
 
 /* Before the run: what these sources cannot show and, if verbose, who counts what. */
-void sources_explain(const struct sources *sources, const struct stat_plan *plan,
+void sources_explain(const struct sources *sources, const struct stat_events *chosen,
 		     struct notes *notes);
 /* During it: why some counts are withheld. */
 void sources_explain_shortfalls(const struct sources *sources, struct notes *notes);

@@ -70,18 +70,18 @@ static int check_sort(const struct columns *columns, const char *heading, struct
 static int make_plan(struct subject *subject, const struct stat_options *options, struct error *err)
 {
 	subject->has_plan = true;
-	if (stat_plan_init(&subject->plan, &options->plan, &subject->target, err))
+	if (stat_events_init(&subject->chosen, &options->counting, &subject->target, err))
 		return -1;
-	tally_init(&subject->runs, &subject->plan.shape);
+	tally_init(&subject->runs, &subject->chosen.shape);
 	if (options->style.sort)
-		return check_sort(&subject->plan.shape.columns, options->style.sort, err);
+		return check_sort(&subject->chosen.shape.columns, options->style.sort, err);
 	return 0;
 }
 
 /* --pre may build the probed files, or point a link or the loader at others. */
 static bool probes_depend_on_pre(const struct stat_options *options)
 {
-	return options->repeat.pre && names_probes(&options->plan);
+	return options->repeat.pre && names_probes(&options->counting);
 }
 
 int subject_prepare(struct subject *subject, const struct stat_options *options, struct error *err)
@@ -89,8 +89,8 @@ int subject_prepare(struct subject *subject, const struct stat_options *options,
 	if (!subject->has_plan)
 		return make_plan(subject, options, err);
 	if ((!subject->target.ids.count && probes_depend_on_pre(options)) ||
-	    stat_plan_has_stale_probes(&subject->plan))
-		return stat_plan_renew_probes(&subject->plan, err);
+	    stat_events_has_stale_probes(&subject->chosen))
+		return stat_events_renew_probes(&subject->chosen, err);
 	return 0;
 }
 
@@ -110,7 +110,7 @@ int subject_init(struct subject *subject, const struct stat_options *options, co
 void subject_free(struct subject *subject)
 {
 	tally_free(&subject->runs);
-	stat_plan_free(&subject->plan);
+	stat_events_free(&subject->chosen);
 	wordfree(&subject->words);
 	free(subject->seconds);
 	free(subject->command);
@@ -135,7 +135,7 @@ void subject_explain(struct subject *subject, struct notes *notes)
 		notes_add_loss(notes, "%s", left_out);
 	else if (left_out)
 		notes_advise(notes, "%s", left_out);
-	stat_plan_explain(&subject->plan, notes);
+	stat_events_explain(&subject->chosen, notes);
 	if (subject->shell[0])
 		notes_advise(notes, "%s needs a shell, which is counted with it", subject->title);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A target with its plan and the record of its runs. There are several when --vs compares. */
+/* A target with its events and the record of its runs. There are several when --vs compares. */
 #pragma once
 
 #include <wordexp.h>
@@ -11,7 +11,7 @@ struct subject {
 	char *command; /* as one line; NULL without one */
 	char *title;
 	bool has_plan;
-	struct stat_plan plan;
+	struct stat_events chosen;
 	bool is_explained;
 	struct tally runs;
 	double *seconds; /* that each took */
@@ -29,7 +29,8 @@ int subject_init(struct subject *subject, const struct stat_options *options, co
 		 struct error *err);
 void subject_free(struct subject *subject);
 
-/* Before each run, and after its --pre: makes sure that the plan fits the files as they are now. */
+/* Before each run, and after its --pre: makes sure that the events fit the files as they are now.
+ */
 int subject_prepare(struct subject *subject, const struct stat_options *options, struct error *err);
 
 void subject_add_run(struct subject *subject, const struct tally *run);

@@ -58,7 +58,7 @@ static bool add_expression(struct buf *ops, const Dwarf_Op *expression, size_t c
 
 static const struct cfi_rule *translate(struct cfi *cfi, Dwarf_Frame *frame, uint16_t machine)
 {
-	int nr_registers = machine == EM_X86_64 ? X86_PC + 1 : ARM64_SP + 1;
+	int nr_registers = machine == EM_X86_64 ? DWARF_X86_PC + 1 : DWARF_ARM64_SP + 1;
 	AUTO(buf_free) struct buf ops = {};
 	struct cfi_rule head = {};
 	Dwarf_Op space[3], *expression;
@@ -135,25 +135,27 @@ const struct cfi_rule *cfi_for_stub(struct cfi *cfi, uint16_t machine)
 	bool is_x86 = machine == EM_X86_64;
 	AUTO(buf_free) struct buf ops = {};
 
-	add_op(&ops, DW_OP_bregx, is_x86 ? X86_SP : ARM64_SP, is_x86 ? 8 : 0);
+	add_op(&ops, DW_OP_bregx, is_x86 ? DWARF_X86_SP : DWARF_ARM64_SP, is_x86 ? 8 : 0);
 	add_op(&ops, CFI_IS_CFA, 0, 0);
 	if (is_x86)
-		add_saved(&ops, X86_PC, X86_SP, 0);
-	return intern(cfi, &(struct cfi_rule){ .return_register = is_x86 ? X86_PC : ARM64_LR },
-		      &ops);
+		add_saved(&ops, DWARF_X86_PC, DWARF_X86_SP, 0);
+	return intern(
+		cfi,
+		&(struct cfi_rule){ .return_register = is_x86 ? DWARF_X86_PC : DWARF_ARM64_LR },
+		&ops);
 }
 
 const struct cfi_rule *cfi_for_arm64_sigreturn(struct cfi *cfi)
 {
 	/* On the stack lie a siginfo and a ucontext, whose mcontext starts with a fault address. */
 	const uint64_t saved_registers = 128 + 176 + 8;
-	struct cfi_rule head = { .return_register = ARM64_PC, .is_signal_frame = true };
+	struct cfi_rule head = { .return_register = DWARF_ARM64_PC, .is_signal_frame = true };
 	AUTO(buf_free) struct buf ops = {};
 
-	add_op(&ops, DW_OP_bregx, ARM64_SP, 0);
+	add_op(&ops, DW_OP_bregx, DWARF_ARM64_SP, 0);
 	add_op(&ops, CFI_IS_CFA, 0, 0);
-	for (uint32_t reg = 0; reg <= ARM64_PC; reg++)
-		add_saved(&ops, reg, ARM64_SP, saved_registers + reg * 8);
+	for (uint32_t reg = 0; reg <= DWARF_ARM64_PC; reg++)
+		add_saved(&ops, reg, DWARF_ARM64_SP, saved_registers + reg * 8);
 	return intern(cfi, &head, &ops);
 }
 

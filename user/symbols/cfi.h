@@ -11,13 +11,13 @@
 /* Registers go by their DWARF numbers. arm64's program counter has none, and is given the last. */
 #define NR_CFI_REGISTERS 33
 enum {
-	X86_FP = 6,
-	X86_SP = 7,
-	X86_PC = 16,
-	ARM64_FP = 29,
-	ARM64_LR = 30,
-	ARM64_SP = 31,
-	ARM64_PC = 32,
+	DWARF_X86_FP = 6,
+	DWARF_X86_SP = 7,
+	DWARF_X86_PC = 16,
+	DWARF_ARM64_FP = 29,
+	DWARF_ARM64_LR = 30,
+	DWARF_ARM64_SP = 31,
+	DWARF_ARM64_PC = 32,
 };
 
 /* Beside DWARF's own operations, these end an expression and say what its result is. */

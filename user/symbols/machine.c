@@ -20,16 +20,16 @@ static const uint8_t x86_from_perf[] = {
 
 static const uint8_t arm64_in_order[] = {
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16,
-	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, ARM64_FP, ARM64_LR, ARM64_SP, ARM64_PC,
+	17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, DWARF_ARM64_FP, DWARF_ARM64_LR, DWARF_ARM64_SP, DWARF_ARM64_PC,
 };
 /* clang-format on */
 
 static const struct machine machines[] = {
 	{
 		.id = EM_X86_64,
-		.fp = X86_FP,
-		.sp = X86_SP,
-		.pc = X86_PC,
+		.fp = DWARF_X86_FP,
+		.sp = DWARF_X86_SP,
+		.pc = DWARF_X86_PC,
 		.from_dwarf = x86_from_dwarf,
 		.from_perf = x86_from_perf,
 		.nr_perf_registers = ARRAY_SIZE(x86_from_perf),
@@ -38,9 +38,9 @@ static const struct machine machines[] = {
 	},
 	{
 		.id = EM_AARCH64,
-		.fp = ARM64_FP,
-		.sp = ARM64_SP,
-		.pc = ARM64_PC,
+		.fp = DWARF_ARM64_FP,
+		.sp = DWARF_ARM64_SP,
+		.pc = DWARF_ARM64_PC,
 		.from_dwarf = arm64_in_order,
 		.from_perf = arm64_in_order,
 		.nr_perf_registers = ARRAY_SIZE(arm64_in_order),

@@ -65,7 +65,7 @@ static void harvest(struct bpf_counts *counts, enum harvest which, count_row_han
 
 	cpu_counters_follow_hotplug(counts->counters);
 	if (which != HARVEST_DEAD)
-		tracer_settle(tracer);
+		tracer_flush_cpus(tracer);
 	for (uint32_t i = 0; tracer->counters_lack_times && i < tracer->plan.config.nr_counters;
 	     i++)
 		counts->shares[i] = cpu_counters_times(counts->counters, i);

@@ -138,7 +138,7 @@ void cpu_counters_follow_hotplug(struct cpu_counters *all)
 	if (all->hotplugs == tracer->state->hotplugs)
 		return;
 	all->hotplugs = tracer->state->hotplugs;
-	tracer_settle(tracer);
+	tracer_flush_cpus(tracer);
 	for (uint32_t cpu = 0; cpu < tracer->nr_cpus; cpu++) {
 		if (all->hotplugs_of_cpu[cpu] == tracer->cpus[cpu].hotplugs)
 			continue;

@@ -196,19 +196,19 @@ void tracer_close(struct tracer *tracer)
 	free(tracer);
 }
 
-/* Fails only for a CPU that is offline, on which there is nothing to settle. */
-static void settle_cpu(struct tracer *tracer, uint32_t cpu)
+/* Fails only for a CPU that is offline, on which there is nothing to flush. */
+static void flush_cpu(struct tracer *tracer, uint32_t cpu)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 
-	bpf_prog_test_run_opts(bpf_program__fd(tracer->object->progs.settle), &options);
+	bpf_prog_test_run_opts(bpf_program__fd(tracer->object->progs.flush), &options);
 }
 
-void tracer_settle(struct tracer *tracer)
+void tracer_flush_cpus(struct tracer *tracer)
 {
 	for (uint32_t cpu = 0; tracer->plan.config.switches && cpu < tracer->nr_cpus; cpu++)
 		if (tracer->cpus[cpu].slot != BT_NO_SLOT && !tracer->cpus[cpu].left_out)
-			settle_cpu(tracer, cpu);
+			flush_cpu(tracer, cpu);
 }
 
 /* Adopts the threads that exist already. A listing of /proc would race with their births. */
@@ -240,7 +240,7 @@ int tracer_start(struct tracer *tracer, struct error *err)
 		return -1;
 	for (uint32_t cpu = 0; tracer->plan.config.switches && cpu < tracer->nr_cpus; cpu++) {
 		if (tracer->plan.config.scope != BT_SCOPE_COMMAND)
-			settle_cpu(tracer, cpu);
+			flush_cpu(tracer, cpu);
 		tracer->cpus[cpu].primed = true;
 	}
 	tracer->state->running = true;

@@ -55,7 +55,7 @@ struct load_hook tracer_load_hook(struct tracer *tracer);
 void tracer_stop(struct tracer *tracer);
 
 /* Credits the threads that are on a CPU with what they have used so far. */
-void tracer_settle(struct tracer *tracer);
+void tracer_flush_cpus(struct tracer *tracer);
 
 /* The time, on the clock that the programs read. */
 uint64_t tracer_now(const struct tracer *tracer);

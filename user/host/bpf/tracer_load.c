@@ -84,7 +84,7 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(object->progs.on_free, follows_threads && !config->switches);
 	bpf_program__set_autoload(object->progs.on_switch, config->switches);
 	bpf_program__set_autoload(object->progs.on_arrival, config->switches);
-	bpf_program__set_autoload(object->progs.settle, config->switches);
+	bpf_program__set_autoload(object->progs.flush, config->switches);
 	bpf_program__set_autoload(object->progs.on_wakeup, config->waits);
 	bpf_program__set_autoload(object->progs.on_hotplug,
 				  config->nr_counters || tracer->plan.nr_with_hook[HOOK_SAMPLER]);

@@ -179,7 +179,7 @@ static int collect(struct count_source *source, count_row_handler *handle, void 
 	return 0;
 }
 
-void tool_times_settle(struct count_source *source, const struct rusage *usage)
+void tool_times_add_rusage(struct count_source *source, const struct rusage *usage)
 {
 	struct tool_times *times = times_of(source);
 	struct account *command = times->accounts;

@@ -15,7 +15,7 @@ struct count_source *tool_times_open(const struct target *target, pid_t command_
 				     struct error *err);
 
 /* Stops for good, as of the last collect(). The next gives what a command's `usage` adds. */
-void tool_times_settle(struct count_source *source, const struct rusage *usage);
+void tool_times_add_rusage(struct count_source *source, const struct rusage *usage);
 
 static inline uint64_t timeval_ns(struct timeval time)
 {

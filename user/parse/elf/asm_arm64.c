@@ -23,12 +23,12 @@ static unsigned int take_register(const char **at, int8_t *number)
 {
 	const char *next = *at;
 	char name[MAX_ASM_NAME];
-	uint64_t value = ARM64_SP;
+	uint64_t value = PT_ARM64_SP;
 
 	if (!asm_take_name(&next, name))
 		return 0;
 	if (strcmp(name, "sp") != 0 &&
-	    (!strchr("xw", name[0]) || !parse_u64(name + 1, &value) || value > ARM64_LR))
+	    (!strchr("xw", name[0]) || !parse_u64(name + 1, &value) || value > PT_ARM64_LR))
 		return 0;
 	*number = (int8_t)value;
 	*at = next;

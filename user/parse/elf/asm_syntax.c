@@ -101,7 +101,7 @@ bool asm_locate(const struct asm_sum *sum, enum symbol_use use, const struct ope
 
 	if (!*sum->symbol || !asm_evaluate(sum, use, scope, &address))
 		return false;
-	operand->base = scope->machine == EM_X86_64 ? X86_IP : ARM64_PC;
+	operand->base = scope->machine == EM_X86_64 ? PT_X86_IP : PT_ARM64_PC;
 	operand->offset = (int64_t)(address - scope->address);
 	return true;
 }

@@ -13,22 +13,22 @@ static const struct register_part {
 } parts[] = { { 8, 0 }, { 4, 0 }, { 2, 0 }, { 1, 0 }, { 1, 8 } };
 
 static const char *const register_names[][ARRAY_SIZE(parts)] = {
-	[X86_AX] = { "rax", "eax", "ax", "al", "ah" },
-	[X86_BX] = { "rbx", "ebx", "bx", "bl", "bh" },
-	[X86_CX] = { "rcx", "ecx", "cx", "cl", "ch" },
-	[X86_DX] = { "rdx", "edx", "dx", "dl", "dh" },
-	[X86_SI] = { "rsi", "esi", "si", "sil" },
-	[X86_DI] = { "rdi", "edi", "di", "dil" },
-	[X86_BP] = { "rbp", "ebp", "bp", "bpl" },
-	[X86_SP] = { "rsp", "esp", "sp", "spl" },
-	[X86_R8] = { "r8", "r8d", "r8w", "r8b" },
-	[X86_R9] = { "r9", "r9d", "r9w", "r9b" },
-	[X86_R10] = { "r10", "r10d", "r10w", "r10b" },
-	[X86_R11] = { "r11", "r11d", "r11w", "r11b" },
-	[X86_R12] = { "r12", "r12d", "r12w", "r12b" },
-	[X86_R13] = { "r13", "r13d", "r13w", "r13b" },
-	[X86_R14] = { "r14", "r14d", "r14w", "r14b" },
-	[X86_R15] = { "r15", "r15d", "r15w", "r15b" },
+	[PT_X86_AX] = { "rax", "eax", "ax", "al", "ah" },
+	[PT_X86_BX] = { "rbx", "ebx", "bx", "bl", "bh" },
+	[PT_X86_CX] = { "rcx", "ecx", "cx", "cl", "ch" },
+	[PT_X86_DX] = { "rdx", "edx", "dx", "dl", "dh" },
+	[PT_X86_SI] = { "rsi", "esi", "si", "sil" },
+	[PT_X86_DI] = { "rdi", "edi", "di", "dil" },
+	[PT_X86_BP] = { "rbp", "ebp", "bp", "bpl" },
+	[PT_X86_SP] = { "rsp", "esp", "sp", "spl" },
+	[PT_X86_R8] = { "r8", "r8d", "r8w", "r8b" },
+	[PT_X86_R9] = { "r9", "r9d", "r9w", "r9b" },
+	[PT_X86_R10] = { "r10", "r10d", "r10w", "r10b" },
+	[PT_X86_R11] = { "r11", "r11d", "r11w", "r11b" },
+	[PT_X86_R12] = { "r12", "r12d", "r12w", "r12b" },
+	[PT_X86_R13] = { "r13", "r13d", "r13w", "r13b" },
+	[PT_X86_R14] = { "r14", "r14d", "r14w", "r14b" },
+	[PT_X86_R15] = { "r15", "r15d", "r15w", "r15b" },
 };
 
 /* Returns which part of the register is named, or NULL. */
@@ -122,7 +122,7 @@ static bool take_memory(const char **at, const struct operand_scope *scope, stru
 static bool take_thread_local(const char **at, const struct operand_scope *scope,
 			      struct operand *operand)
 {
-	if (!take_memory(at, scope, operand) || operand->base == X86_IP)
+	if (!take_memory(at, scope, operand) || operand->base == PT_X86_IP)
 		return false;
 	if (operand->base != REGISTER_NONE) {
 		if (operand->index != REGISTER_NONE)

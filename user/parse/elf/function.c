@@ -46,7 +46,8 @@ struct obstacles {
 	struct idmap to_kernel;
 };
 
-static const int8_t x86_arguments[] = { X86_DI, X86_SI, X86_DX, X86_CX, X86_R8, X86_R9 };
+static const int8_t x86_arguments[] = { PT_X86_DI, PT_X86_SI, PT_X86_DX,
+					PT_X86_CX, PT_X86_R8, PT_X86_R9 };
 #define ARM64_ARGUMENTS 8
 
 bool is_go(const struct elf_file *file)
@@ -188,12 +189,12 @@ void function_set_args(const struct elf_file *file, const struct function *funct
 	bool follows_c = !strchr(function->name, '.') || !is_go(file);
 
 	if (kind == PROBE_RETURN) {
-		site->args[site->nr_args++] = in_register(is_x86 ? X86_AX : ARM64_X0);
+		site->args[site->nr_args++] = in_register(is_x86 ? PT_X86_AX : PT_ARM64_X0);
 		return;
 	}
 	site->nr_args = is_x86 ? ARRAY_SIZE(x86_arguments) : ARM64_ARGUMENTS;
 	for (size_t i = 0; i < site->nr_args; i++) {
-		site->args[i] = in_register(is_x86 ? x86_arguments[i] : ARM64_X0 + (int)i);
+		site->args[i] = in_register(is_x86 ? x86_arguments[i] : PT_ARM64_X0 + (int)i);
 		if (!follows_c)
 			site->args[i].kind = OPERAND_UNAVAILABLE;
 	}
