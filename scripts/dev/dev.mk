@@ -2,7 +2,7 @@
 #
 #   make deps         install the packages that building and testing need; FOR='lint vm' for others
 #   make demo         run both tools on an example program
-#   make lint         check layout and warnings, and run clang-tidy and shellcheck
+#   make lint         check layout, includes and warnings, and run clang-tidy and shellcheck
 #   make format       lay the C files out as lint wants them
 #   make test-fresh   make demo and make test, on a minimal Debian
 
@@ -22,7 +22,7 @@ ANALYZED := $(TIDIED)
 TIDY_STAMPS = $(patsubst %,$(O)/tidy/%.analyzed,$(filter $(ANALYZED),$(TIDIED))) \
 	$(patsubst %,$(O)/tidy/%.ok,$(filter-out $(ANALYZED),$(TIDIED)))
 
-.PHONY: deps demo test-fresh lint format lint-format lint-shell lint-tidy
+.PHONY: deps demo test-fresh lint format lint-format lint-includes lint-shell lint-tidy
 
 deps:
 	$(call need,$(FOR))
@@ -38,14 +38,17 @@ test-fresh:
 
 lint:
 	$(call need,workloads test lint)
-	$(Q)+$(submake) -k -Otarget O=$(O)/lint WERROR=-Werror lint-format lint-shell all workloads \
-		lint-tidy
+	$(Q)+$(submake) -k -Otarget O=$(O)/lint WERROR=-Werror lint-format lint-includes lint-shell \
+		all workloads lint-tidy
 
 format:
 	$(Q)clang-format -i $(C_FILES)
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_FILES)
+
+lint-includes:
+	$(Q)scripts/dev/check-includes
 
 lint-shell:
 	$(Q)shellcheck -x -P SCRIPTDIR $(SHELL_FILES)

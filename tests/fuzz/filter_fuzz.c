@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "model/filter.h"
+#include "parse/spec/filter_parse.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The input is a format file, a NUL, and a record of that tracepoint. */
 #include "base/mem.h"
-#include "model/tracepoint.h"
+#include "parse/trace/tracepoint.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 const char *__lsan_default_suppressions(void);

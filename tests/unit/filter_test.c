@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "caret.h"
+#include "parse/spec/filter_parse.h"
 #include "random.h"
 
 static const struct filter_field fields[] = {

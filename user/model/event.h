@@ -112,10 +112,6 @@ struct event_requests {
 	size_t count;
 };
 
-/* Frees what the event holds, not the event itself. */
-void event_release(struct event *event);
-void event_args_free(struct event_arg *args, size_t count);
-
 static inline bool event_is_software(const struct event *event, enum perf_sw_ids id)
 {
 	return event->kind == EVENT_COUNTER && event->attr.type == PERF_TYPE_SOFTWARE &&

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
 #include "model/record.h"
 
 #define MAX_FILTER_TESTS 32
@@ -54,17 +53,6 @@ struct filter {
 	struct filter_test tests[MAX_FILTER_TESTS];
 	size_t count;
 };
-
-/* A name that a filter may use. It hides comm, pid, tid or cpu if it is spelled the same. */
-struct filter_field {
-	const char *name;
-	enum value_type type;
-};
-
-/* A mistake is a usage error that points at the place and suggests near names. */
-struct filter *filter_parse(const char *text, const struct filter_field *fields, size_t nr_fields,
-			    struct error *err);
-void filter_free(struct filter *filter);
 
 /* Decides as the kernel does, for records read from a file. `args` has a value for each field. */
 bool filter_accepts(const struct filter *filter, const struct record *record,

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The layout and text of kernel tracepoints, from their format files. Wraps libtraceevent. */
+/* The layout of a kernel tracepoint's records. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "base/buf.h"
-#include "base/error.h"
 #include "model/record.h"
 
 #define MAX_RECORD_SIZE 65536
@@ -38,19 +36,3 @@ struct tracepoint {
 	struct tracepoint_printer *printer;
 	struct tracepoint_shortcut *shortcut;
 };
-
-/* `format` is untrusted: it may come from a file. */
-struct tracepoint *tracepoint_parse(const char *format, struct error *err);
-void tracepoint_free(struct tracepoint *tracepoint);
-
-/* Fills one value for each field; strings point into `raw`. What lies outside is unreadable. */
-void tracepoint_values(const struct tracepoint *tracepoint, const void *raw, size_t size,
-		       struct value *values);
-
-struct value tracepoint_value(const struct tracepoint_field *field, const void *raw, size_t size);
-
-/*
- * Appends the text that perf script prints, not yet escaped. Where the print format cannot be used,
- * or the record does not fit it, that is name=value for each field.
- */
-void tracepoint_text(struct tracepoint *tracepoint, const void *raw, size_t size, struct buf *out);

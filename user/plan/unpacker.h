@@ -2,9 +2,9 @@
 /* From what BPF wrote to plain records. */
 #pragma once
 
+#include "model/raw_stack.h"
 #include "model/record.h"
 #include "plan/plan.h"
-#include "symbols/symbolizer.h"
 
 struct unpacker {
 	const struct plan *plan;

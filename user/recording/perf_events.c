@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
-#include "model/tracepoint.h"
 #include "parse/spec/generic_events.h"
+#include "parse/trace/tracepoint.h"
 #include "recording/format.h"
 
 struct mapped_event {

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/mem.h"
+#include "parse/trace/tracepoint.h"
 
 /* A system call declares most flags, and some addresses, as plain integers. */
 static bool is_named_as_bits(const char *name)

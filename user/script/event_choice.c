@@ -2,6 +2,8 @@
 #include "script/event_choice.h"
 
 #include "base/mem.h"
+#include "parse/spec/filter_parse.h"
+#include "parse/trace/tracepoint.h"
 #include "script/dropped_calls.h"
 #include "script/event_names.h"
 #include "script/relay.h"

@@ -4,6 +4,8 @@
 #include "base/escape.h"
 #include "base/mem.h"
 #include "parse/spec/event_args.h"
+#include "parse/spec/event_release.h"
+#include "parse/trace/tracepoint.h"
 
 void label_init(struct label *label, const char *name)
 {

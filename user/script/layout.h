@@ -2,7 +2,7 @@
 /* All that can be decided about lines before the first record. */
 #pragma once
 
-#include "model/tracepoint.h"
+#include "parse/trace/tracepoint.h"
 #include "script/options.h"
 
 /* A name, ready for each format. */

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/escape.h"
+#include "parse/trace/tracepoint.h"
 #include "script/times.h"
 
 void payload_memory_free(struct payload_memory *memory)

@@ -9,24 +9,6 @@
 #include "symbols/opener.h"
 #include "symbols/user_state.h"
 
-#define FIRST_STACK_WORDS_SIZE 64 /* enough to find the caller of a leaf */
-
-/* What was captured at an event. Addresses are leaf first, with no context markers. */
-struct raw_stack {
-	const uint64_t *kernel;
-	size_t kernel_depth;
-	const uint64_t *user; /* by frame pointers */
-	size_t user_depth;
-	bool user_has_calls; /* past the first, they are those of calls and not return addresses */
-	/*
-	 * Or NULL. With no `user` addresses, it is unwound. Beside them it holds only the first few
-	 * words of the stack, to find the caller of a function that has not set up its frame.
-	 */
-	const struct user_state *state;
-	/* BPF took `kernel` at a tracepoint: the frames that only lead to BPF are left out. */
-	bool from_tracepoint;
-};
-
 struct symbolizer;
 
 /* `naming` is copied. Its `symfs`, and the opener, must outlive the symbolizer. */

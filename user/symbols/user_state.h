@@ -1,20 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* A thread's user registers and stack at an event, from which its callers are found. */
+/* A thread's user registers, from a perf sample. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#define MAX_USER_REGISTERS 34
-
-/* The kernel's struct pt_regs, as 64-bit words, and the user stack from its stack pointer up. */
-struct user_state {
-	uint64_t registers[MAX_USER_REGISTERS];
-	const void *stack;
-	size_t stack_size;
-	uint16_t machine; /* EM_X86_64 or EM_AARCH64; 0 for the one we run on */
-};
+#include "model/raw_stack.h"
 
 /*
  * Fills `registers` for state->machine from those of a perf sample: `values`, which need not be

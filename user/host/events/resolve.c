@@ -7,6 +7,7 @@
 #include "host/events/vendor_events.h"
 #include "host/probes/probes.h"
 #include "parse/spec/event_args.h"
+#include "parse/spec/event_release.h"
 #include "parse/spec/generic_events.h"
 
 #define FUNCTION_ADVICE "a function is uprobe:PATH:FUNCTION"

@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "host/events/resolver.h"
 #include "host/events/vendor_events.h"
+#include "parse/spec/event_release.h"
 #include "parse/spec/generic_events.h"
 
 static bool is_hybrid(struct resolver *resolver, const struct pmu *pmu)

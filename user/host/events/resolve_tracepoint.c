@@ -7,6 +7,7 @@
 #include "host/events/syscalls.h"
 #include "host/events/tracefs.h"
 #include "parse/spec/event_args.h"
+#include "parse/trace/tracepoint.h"
 
 struct search {
 	struct resolver *resolver;

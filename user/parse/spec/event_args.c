@@ -2,6 +2,7 @@
 #include "parse/spec/event_args.h"
 
 #include "base/mem.h"
+#include "parse/spec/filter_parse.h"
 
 /* A system call's format calls every argument 8 bytes wide and unsigned. These are not. */
 static const struct c_type {

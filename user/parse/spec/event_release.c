@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "model/event.h"
+#include "parse/spec/event_release.h"
 
 #include <stdlib.h>
+
+#include "parse/spec/filter_parse.h"
+#include "parse/trace/tracepoint.h"
 
 void event_args_free(struct event_arg *args, size_t count)
 {

@@ -6,6 +6,7 @@
 
 #include "base/mem.h"
 #include "parse/spec/arg_list.h"
+#include "parse/spec/event_release.h"
 
 #define EVENT_END ",{}() \t\n"
 #define WORD_END ":/" EVENT_END

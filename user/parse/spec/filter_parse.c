@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/filter.h"
+#include "parse/spec/filter_parse.h"
 
 #include <ctype.h>
 #include <errno.h>

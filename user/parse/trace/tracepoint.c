@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "model/tracepoint.h"
+#include "parse/trace/tracepoint.h"
 
 #include <ctype.h>
 

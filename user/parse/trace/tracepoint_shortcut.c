@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "parse/spec/scanner.h"
 #include "parse/trace/print_syntax.h"
+#include "parse/trace/tracepoint.h"
 #include "parse/trace/tracepoint_printer.h"
 
 #define MAX_STEPS 32
