@@ -12,8 +12,8 @@
 #include "host/events/event_names.h"
 #include "host/events/resolve.h"
 #include "host/probes/probes.h"
+#include "parse/scanner.h"
 #include "parse/spec/event_args.h"
-#include "parse/spec/scanner.h"
 
 #define NAME_COLUMNS 48
 

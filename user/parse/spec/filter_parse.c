@@ -6,7 +6,7 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
-#include "parse/spec/scanner.h"
+#include "parse/scanner.h"
 
 #define MAX_NESTING 32
 #define VALUE_END "()&| \t\n"

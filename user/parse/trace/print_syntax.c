@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "parse/spec/scanner.h"
+#include "parse/scanner.h"
 
 #define MAX_NESTING 64
 #define MAX_OPERANDS 256 /* in a row */

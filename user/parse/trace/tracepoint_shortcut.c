@@ -5,7 +5,7 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "parse/spec/scanner.h"
+#include "parse/scanner.h"
 #include "parse/trace/print_syntax.h"
 #include "parse/trace/tracepoint.h"
 #include "parse/trace/tracepoint_printer.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "parse/spec/scanner.h"
+#include "parse/scanner.h"
 
 #include <ctype.h>
 
