@@ -9,10 +9,13 @@ static __always_inline __u64 read_register(__u64 registers, int number)
 {
 	__u64 value = 0;
 
-	if (number >= 0)
+	if (number >= 0) {
 		bpf_probe_read_kernel(&value, sizeof(value), (__u64 *)registers + number);
-	else if (number == BT_THREAD_POINTER)
+	} else if (number == BT_THREAD_POINTER) {
 		value = task_thread_pointer(bpf_get_current_task_btf());
+		/* Or one instruction may load from the task and the stack, which is refused. */
+		barrier_var(value);
+	}
 	return value;
 }
 
