@@ -15,11 +15,14 @@ static bool leads_forwards(const struct filter *filter, size_t from, size_t to)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct filter_field fields[] = {
+	static const struct stream_field fields[] = {
 		{ "n", VALUE_INT },
 		{ "s", VALUE_STR },
 		{ "f", VALUE_DOUBLE },
 	};
+	static const struct stream_event event = { .parts = PART_CPU,
+						   .fields = fields,
+						   .nr_fields = ARRAY_SIZE(fields) };
 	const struct value args[] = {
 		{ VALUE_INT, .i = -1 },
 		{ VALUE_STR, .bytes = (const char *)data, .len = size },
@@ -27,7 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	char *text AUTO_FREE = xstrndup((const char *)data, size);
 	struct error err;
-	struct filter *filter = filter_parse(text, fields, ARRAY_SIZE(fields), &err);
+	struct filter *filter =
+		filter_parse(text, &(struct field_scope){ &event, FILTER_FIELDS }, &err);
 
 	if (!filter) {
 		assert(err.status == STATUS_USAGE);
@@ -40,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(leads_forwards(filter, i, test->if_false));
 		assert(!test->text || strlen(test->text) <= MAX_FILTER_TEXT);
 	}
-	filter_accepts(filter, &(struct record){ .comm = "app" }, args);
+	filter_accepts(filter, &(struct record){ .comm = "app", .event = &event, .args = args });
 	filter_free(filter);
 	return 0;
 }

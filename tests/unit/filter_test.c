@@ -6,7 +6,7 @@
 #include "parse/spec/filter_parse.h"
 #include "random.h"
 
-static const struct filter_field fields[] = {
+static const struct stream_field fields[] = {
 	{ "minus", VALUE_INT }, { "huge", VALUE_UINT },	   { "mode", VALUE_HEX },
 	{ "path", VALUE_STR },	{ "cut", VALUE_STR },	   { "null", VALUE_STR },
 	{ "bad", VALUE_INT },	{ "absent", VALUE_INT },   { "empty", VALUE_STR },
@@ -26,7 +26,13 @@ static const struct value args[ARRAY_SIZE(fields)] = {
 	{ VALUE_STR, .bytes = "a\"*) b\n\t\r\xff", .len = 10 },
 };
 
-static const struct record record = { .pid = 10, .tid = 11, .cpu = 3, .comm = "worker-7" };
+static const struct stream_event event = { .parts = PART_CPU,
+					   .fields = fields,
+					   .nr_fields = ARRAY_SIZE(fields) };
+static const struct field_scope scope = { &event, FILTER_FIELDS };
+static const struct record record = {
+	.pid = 10, .tid = 11, .cpu = 3, .comm = "worker-7", .event = &event, .args = args
+};
 
 static const char *const true_tests[] = {
 	"pid == 10",
@@ -80,14 +86,13 @@ static const char *const false_tests[] = {
 static void check_outcome(const char *text, bool expected)
 {
 	struct error err;
-	struct filter *filter = filter_parse(text, fields, ARRAY_SIZE(fields), &err);
+	struct filter *filter = filter_parse(text, &scope, &err);
 
 	CHECK_THAT(filter, "%s", err.text);
 	/* BPF relies on this to finish. */
 	for (size_t i = 0; i < filter->count; i++)
 		CHECK(filter->tests[i].if_true > i && filter->tests[i].if_false > i);
-	CHECK_THAT(filter_accepts(filter, &record, args) == expected, "%s is not %d", text,
-		   expected);
+	CHECK_THAT(filter_accepts(filter, &record) == expected, "%s is not %d", text, expected);
 	filter_free(filter);
 }
 
@@ -133,11 +138,13 @@ static void test_any_expression_has_its_value(void)
 
 static void test_a_field_hides_a_built_in_name(void)
 {
-	struct filter_field own_pid = { "pid", VALUE_INT };
+	const struct stream_event own = { .fields = &(struct stream_field){ "pid", VALUE_INT },
+					  .nr_fields = 1 };
 	struct error err;
-	struct filter *filter = filter_parse("pid == -5", &own_pid, 1, &err);
+	struct filter *filter =
+		filter_parse("pid == -5", &(struct field_scope){ &own, FILTER_FIELDS }, &err);
 
-	CHECK(filter && filter_accepts(filter, &record, args));
+	CHECK(filter && filter_accepts(filter, &record));
 	filter_free(filter);
 }
 
@@ -146,7 +153,7 @@ static void check_refused(const char *marked, const char *message)
 	char *text AUTO_FREE = without_caret(marked);
 	struct error err;
 
-	CHECK_THAT(!filter_parse(text, fields, ARRAY_SIZE(fields), &err), "%s was accepted", text);
+	CHECK_THAT(!filter_parse(text, &scope, &err), "%s was accepted", text);
 	check_mistake(&err, marked, message);
 }
 

@@ -14,7 +14,7 @@
 #define INT(number) ((struct value){ .type = VALUE_INT, .i = (number) })
 #define STR(text) ((struct value){ .type = VALUE_STR, .len = sizeof(text) - 1, .bytes = (text) })
 #define ARGS(...) ((const struct value[]){ __VA_ARGS__ })
-#define NAMES(...) ((const char *const[]){ __VA_ARGS__ })
+#define FIELDS(...) ((const struct stream_field[]){ __VA_ARGS__ })
 #define PROBE_PARTS (PART_CPU | PART_IP)
 
 static const struct stream_host alpha = { "alpha", "6.1.0", "btscript ./app", true,

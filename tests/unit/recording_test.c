@@ -358,15 +358,15 @@ static void check_header_change(size_t offset, uint32_t value, const char *messa
 
 static void test_limits(void)
 {
-	struct stream_event wide = { .name = "wide", .nr_args = MAX_STREAM_ARGS + 1 };
-	const char **names AUTO_FREE = xcalloc(wide.nr_args, sizeof(*names));
+	struct stream_event wide = { .name = "wide", .nr_fields = MAX_STREAM_ARGS + 1 };
+	struct stream_field *fields AUTO_FREE = xcalloc(wide.nr_fields, sizeof(*fields));
 	struct stream_info info = { &wide, 1, NULL, 0, sample_hosts, 1 };
 	struct error err;
 
 	check_header_change(8, 2, "version 2, and this release reads up to version 1");
 	check_header_change(24, MAX_CHUNK_BYTES + 1, "no description");
 	check_header_change(24, 10, "malformed");
-	wide.arg_names = names;
+	wide.fields = fields;
 	CHECK(!recording_create("/dev/null", &info, &err));
 	CHECK_CONTAINS(err.text, "select fewer");
 }

@@ -60,10 +60,10 @@ static inline void dump_event(struct buf *out, const struct stream_info *info,
 			      const struct record *record)
 {
 	buf_printf(out, " %s", record->event->name);
-	for (size_t i = 0; i < record->event->nr_args; i++) {
+	for (size_t i = 0; i < event_nr_args(record->event); i++) {
 		const struct value *value = &record->args[i];
 
-		buf_printf(out, " %s:%d.%d.%u=", record->event->arg_names[i], value->type,
+		buf_printf(out, " %s:%d.%d.%u=", record->event->fields[i].name, value->type,
 			   value->state, value->len);
 		value_format(value, out);
 	}
@@ -109,7 +109,7 @@ static inline void dump_info(struct buf *out, const struct stream_info *info)
 		const struct stream_event *event = &info->events[i];
 
 		buf_printf(out, "%zu|%s|%d|%u|%zu|%s\n", event->index, event->name, event->kind,
-			   event->parts, event->nr_args, event->format ?: "-");
+			   event->parts, event_nr_args(event), event->format ?: "-");
 	}
 	for (size_t i = 0; i < info->nr_counters; i++)
 		buf_printf(out, "%s|%d\n", info->counters[i].name, info->counters[i].is_time);

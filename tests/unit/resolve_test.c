@@ -38,9 +38,9 @@
 		EVENTS system "/" name "/format",                                          \
 			"name: " name "\nID: " id "\nformat:\n" fields "\nprint fmt: \"\"" \
 	}
-#define FIELD(declaration, offset, size) \
+#define FORMAT_FIELD(declaration, offset, size) \
 	"\tfield:" declaration ";\toffset:" #offset ";\tsize:" #size ";\tsigned:0;\n"
-#define NUMBER FIELD("int __syscall_nr", 8, 4)
+#define NUMBER FORMAT_FIELD("int __syscall_nr", 8, 4)
 
 typedef const char *const machine[][2];
 
@@ -62,17 +62,21 @@ static machine server = {
 	TRACEPOINT("sdt_app", "begin", "6", ""),
 	TRACEPOINT("ftrace", "print", "5", ""),
 	TRACEPOINT("sched", "sched_wakeup", "301",
-		   FIELD("char comm[16]", 8, 16) FIELD("pid_t pid", 24, 4)),
-	TRACEPOINT("sched", "sched_switch", "300", FIELD("pid_t prev_pid", 8, 4)),
+		   FORMAT_FIELD("char comm[16]", 8, 16) FORMAT_FIELD("pid_t pid", 24, 4)),
+	TRACEPOINT("sched", "sched_switch", "300", FORMAT_FIELD("pid_t prev_pid", 8, 4)),
 	TRACEPOINT("syscalls", "sys_enter_openat", "400",
-		   NUMBER FIELD("int dfd", 16, 8) FIELD("const char * filename", 24, 8)
-			   FIELD("unsigned int flags", 32, 8) FIELD("umode_t mode", 40, 8)
-				   FIELD("__data_loc char[] __filename_val", 48, 4)),
+		   NUMBER FORMAT_FIELD("int dfd", 16, 8) FORMAT_FIELD(
+			   "const char * filename", 24, 8) FORMAT_FIELD("unsigned int flags", 32, 8)
+			   FORMAT_FIELD("umode_t mode", 40, 8)
+				   FORMAT_FIELD("__data_loc char[] __filename_val", 48, 4)),
 	TRACEPOINT("syscalls", "sys_enter_pwrite64", "401",
-		   NUMBER FIELD("const char * buf", 16, 8) FIELD("loff_t pos", 24, 8)),
-	TRACEPOINT("syscalls", "sys_enter_umount", "402", NUMBER FIELD("char * name", 16, 8)),
-	TRACEPOINT("syscalls", "sys_exit_newuname", "403", NUMBER FIELD("long ret", 16, 8)),
-	TRACEPOINT("syscalls", "sys_enter_invented", "404", NUMBER FIELD("char * name", 16, 8)),
+		   NUMBER FORMAT_FIELD("const char * buf", 16, 8)
+			   FORMAT_FIELD("loff_t pos", 24, 8)),
+	TRACEPOINT("syscalls", "sys_enter_umount", "402",
+		   NUMBER FORMAT_FIELD("char * name", 16, 8)),
+	TRACEPOINT("syscalls", "sys_exit_newuname", "403", NUMBER FORMAT_FIELD("long ret", 16, 8)),
+	TRACEPOINT("syscalls", "sys_enter_invented", "404",
+		   NUMBER FORMAT_FIELD("char * name", 16, 8)),
 	{ 0 },
 };
 
@@ -325,10 +329,10 @@ static void test_filters_see_each_event_s_fields(void)
 	struct event_list list AUTO(event_list_free) = resolve("sched:*,cs", "pid == 1");
 	struct event_list call AUTO(event_list_free) = resolve("syscalls:*openat", "filename ~ /*");
 
-	CHECK_INT(list.events[0].filter->tests[0].subject, SUBJECT_PID);
-	CHECK_INT(list.events[1].filter->tests[0].subject, SUBJECT_ARG);
+	CHECK_INT(list.events[0].filter->tests[0].subject.field, F_PID);
+	CHECK_INT(list.events[1].filter->tests[0].subject.field, F_OWN);
 	CHECK_INT(list.events[1].filter->tests[0].arg, 1);
-	CHECK_INT(list.events[2].filter->tests[0].subject, SUBJECT_PID);
+	CHECK_INT(list.events[2].filter->tests[0].subject.field, F_PID);
 	CHECK_INT(call.events[0].filter->tests[0].arg, 1);
 	CHECK_STR(call.events[0].filter->tests[0].text, "/");
 

@@ -12,11 +12,14 @@ static const struct stream_host sample_hosts[] = {
 	{ "beta", "6.1.0", "btscript -w beta.data -p 200", true, 1700000000000000000 },
 };
 
-static const char *const sample_probe_args[] = { "id",	  "size", "flags", "ratio",
-						 "exact", "path", "key" };
-static const char *const sample_return_args[] = { "retval" };
-static const char *const sample_enter_args[] = { "fd" };
-static const char *const sample_exit_args[] = { "ret" };
+static const struct stream_field sample_probe_args[] = {
+	{ "id", VALUE_ANY },	{ "size", VALUE_ANY },	{ "flags", VALUE_ANY },
+	{ "ratio", VALUE_ANY }, { "exact", VALUE_ANY }, { "path", VALUE_ANY },
+	{ "key", VALUE_ANY }
+};
+static const struct stream_field sample_return_args[] = { { "retval", VALUE_ANY } };
+static const struct stream_field sample_enter_args[] = { { "fd", VALUE_ANY } };
+static const struct stream_field sample_exit_args[] = { { "ret", VALUE_ANY } };
 
 static const char sample_format[] =
 	"name: tick\nID: 7\nformat:\n"

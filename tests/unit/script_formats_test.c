@@ -2,6 +2,7 @@
 /* Every format and field, on made-up records. */
 #include <time.h>
 
+#include "parse/spec/event_format.h"
 #include "printed.h"
 
 #define OPEN_FORMAT                                                    \
@@ -43,9 +44,8 @@ static const char *print_one(struct record record, struct style style)
 
 static void test_fields(void)
 {
-	const struct stream_event probe = {
-		0, STREAM_PROBE, PROBE_PARTS, "sdt_a:b", NAMES("id"), 1
-	};
+	const struct stream_event probe = { 0,	       STREAM_PROBE,	 PROBE_PARTS,
+					    "sdt_a:b", FIELDS({ "id" }), 1 };
 	const struct value *args = ARGS(INT(-5));
 	struct record record = hit(&probe, 12000345678, 21, args);
 
@@ -81,8 +81,9 @@ static void test_fields(void)
 
 static void test_values(void)
 {
-	const char *const *names =
-		NAMES("u", "x", "f", "d", "nan", "b", "cut", "null", "bad", "no");
+	const struct stream_field *names =
+		FIELDS({ "u" }, { "x" }, { "f" }, { "d" }, { "nan" }, { "b" }, { "cut" },
+		       { "null" }, { "bad" }, { "no" });
 	const struct stream_event probe = { 0, STREAM_RETURN_PROBE, PROBE_PARTS, "p", names, 10 };
 	const struct value args[] = {
 		{ VALUE_UINT, .u = UINT64_MAX },
@@ -114,7 +115,9 @@ static void test_values(void)
 
 static void test_escaping(void)
 {
-	const struct stream_event probe = { 0, STREAM_PROBE, PART_CPU, "e\n", NAMES("s\x1b"), 1 };
+	const struct stream_event probe = {
+		0, STREAM_PROBE, PART_CPU, "e\n", FIELDS({ "s\x1b" }), 1
+	};
 	const struct value *args = ARGS(STR("=\"a,\n\xff\xc3\xa9"));
 	struct record record = hit(&probe, 0, 21, args);
 	struct field_choice few = fields("comm,event,trace");
@@ -132,17 +135,19 @@ static void test_escaping(void)
 
 static void test_kernel_events(void)
 {
-	const struct stream_event enter = { 0,		STREAM_SYSCALL_ENTER,	    PART_CPU,
-					    "in",	NAMES("dfd", "name", "at"), 3,
-					    OPEN_FORMAT };
-	const struct stream_event leave = {
-		0, STREAM_SYSCALL_EXIT, PART_CPU, "out", NAMES("ret"), 1
+	struct stream_field args[] = { { "dfd" }, { "name" }, { "at" } };
+	struct stream_event enter = {
+		0, STREAM_SYSCALL_ENTER, PART_CPU, "in", args, 3, OPEN_FORMAT
 	};
-	const struct stream_event wake = { 0, STREAM_TRACEPOINT, PART_CPU, "wake",
-					   .format = WAKE_FORMAT };
+	const struct stream_event leave = { 0,	   STREAM_SYSCALL_EXIT, PART_CPU,
+					    "out", FIELDS({ "ret" }),	1 };
+	struct stream_event wake AUTO(event_format_free) = { 0, STREAM_TRACEPOINT, PART_CPU, "wake",
+							     .format = WAKE_FORMAT };
 	struct field_choice trace = fields("trace");
 	struct record record = hit(&wake, 0, 21, NULL);
+	struct error err;
 
+	CHECK(!event_apply_format(&enter, &err) && !event_apply_format(&wake, &err));
 	CHECK_STR(PRINT(hit(&enter, 0, 21, ARGS(INT(-100), STR("/x"), INT(-1))), .fields = trace),
 		  "dfd: 0xffffff9c, name: \"/x\", at: 0xffffffffffffffff");
 	CHECK_STR(PRINT(hit(&enter, 0, 21, ARGS(INT(0), STR(""), INT(18))), .fields = trace),
@@ -194,8 +199,8 @@ static void test_samples(void)
 static const char *print_stream(struct style style)
 {
 	const struct stream_event events[] = {
-		{ 0, STREAM_PROBE, PART_CPU, "a", NAMES("x", "y"), 2 },
-		{ 1, STREAM_PROBE, PART_CPU, "long", NAMES("z", "x"), 2 },
+		{ 0, STREAM_PROBE, PART_CPU, "a", FIELDS({ "x" }, { "y" }), 2 },
+		{ 1, STREAM_PROBE, PART_CPU, "long", FIELDS({ "z" }, { "x" }), 2 },
 	};
 	struct stream_info info = one_event(events);
 	struct record renamed = hit(&events[1], 4500, 20, ARGS(INT(3), INT(4)));

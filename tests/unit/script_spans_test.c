@@ -5,10 +5,10 @@
 #include "script/histogram.h"
 #include "script/spans.h"
 
-static const char *const begin_names[] = { "id", "path", "arg3" };
+static const struct stream_field begin_fields[] = { { "id" }, { "path" }, { "arg3" } };
 static const struct stream_event events[] = {
-	{ 0, STREAM_PROBE, PROBE_PARTS, "s:begin", begin_names, 3 },
-	{ 1, STREAM_PROBE, PROBE_PARTS, "s:end", begin_names, 1 },
+	{ 0, STREAM_PROBE, PROBE_PARTS, "s:begin", begin_fields, 3 },
+	{ 1, STREAM_PROBE, PROBE_PARTS, "s:end", begin_fields, 1 },
 	{ 2, STREAM_RETURN_PROBE, PROBE_PARTS, "s:return" },
 };
 static const struct stream_counter clock_counter = { "clock", true };
@@ -144,7 +144,7 @@ static void test_returns_that_the_kernel_omits(void)
 }
 
 static const struct stream_event functions[] = {
-	{ 0, STREAM_PROBE, PROBE_PARTS, "p:f", begin_names, 1 },
+	{ 0, STREAM_PROBE, PROBE_PARTS, "p:f", begin_fields, 1 },
 	{ 1, STREAM_RETURN_PROBE, PROBE_PARTS, "p:f__return" },
 	{ 2, STREAM_RETURN_PROBE, PROBE_PARTS, "p:g__return" },
 };

@@ -4,10 +4,12 @@
 
 #include <stdbool.h>
 
-#include "model/record.h"
+#include "model/field.h"
 
 #define MAX_FILTER_TESTS 32
 #define MAX_FILTER_TEXT 127
+/* What the kernel can test. */
+#define FILTER_FIELDS (FIELD(OWN) | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU))
 
 enum filter_op {
 	FILTER_EQ,
@@ -18,14 +20,6 @@ enum filter_op {
 	FILTER_GE,
 	FILTER_BITS,
 	FILTER_PREFIX, /* `text` has lost its star */
-};
-
-enum filter_subject {
-	SUBJECT_ARG,
-	SUBJECT_COMM,
-	SUBJECT_PID,
-	SUBJECT_TID,
-	SUBJECT_CPU,
 };
 
 /* Where a test leads: the index of a later test, or one of these. */
@@ -39,8 +33,7 @@ enum {
  * of an argument that is unreadable, NULL or absent is false, whatever its operator.
  */
 struct filter_test {
-	enum filter_subject subject;
-	size_t arg; /* for SUBJECT_ARG, an index into the fields that filter_parse() was given */
+	struct field_ref subject;
 	enum filter_op op;
 	char *text;	 /* what a string is compared with; NULL for a number */
 	uint64_t number; /* two's complement if `negative` */
@@ -54,6 +47,5 @@ struct filter {
 	size_t count;
 };
 
-/* Decides as the kernel does, for records read from a file. `args` has a value for each field. */
-bool filter_accepts(const struct filter *filter, const struct record *record,
-		    const struct value *args);
+/* Decides as the kernel does. */
+bool filter_accepts(const struct filter *filter, const struct record *record);

@@ -4,25 +4,6 @@
 
 #include "model/filter.h"
 
-static struct value subject_of(const struct filter_test *test, const struct record *record,
-			       const struct value *args)
-{
-	switch (test->subject) {
-	case SUBJECT_ARG:
-		return args[test->arg];
-	case SUBJECT_COMM:
-		return (struct value){ .type = VALUE_STR,
-				       .bytes = record->comm,
-				       .len = strnlen(record->comm, COMM_SIZE) };
-	case SUBJECT_PID:
-		return (struct value){ .type = VALUE_UINT, .u = record->pid };
-	case SUBJECT_TID:
-		return (struct value){ .type = VALUE_UINT, .u = record->tid };
-	default:
-		return (struct value){ .type = VALUE_UINT, .u = record->cpu };
-	}
-}
-
 static bool string_passes(const struct filter_test *test, const struct value *value)
 {
 	size_t len = strlen(test->text);
@@ -69,16 +50,15 @@ static bool passes(const struct filter_test *test, struct value value)
 	return is_integer && number_passes(test, &value);
 }
 
-bool filter_accepts(const struct filter *filter, const struct record *record,
-		    const struct value *args)
+bool filter_accepts(const struct filter *filter, const struct record *record)
 {
 	size_t next = 0;
 
 	while (next < filter->count) {
 		const struct filter_test *test = &filter->tests[next];
 
-		next = passes(test, subject_of(test, record, args)) ? test->if_true
-								    : test->if_false;
+		next = passes(test, field_read(&test->subject, record)) ? test->if_true
+									: test->if_false;
 	}
 	return next == FILTER_ACCEPT;
 }

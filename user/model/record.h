@@ -6,72 +6,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "model/counts.h"
-#include "model/value.h"
-
-enum stream_event_kind {
-	STREAM_PROBE,	      /* `ip` and `args` */
-	STREAM_RETURN_PROBE,  /* `ip` is the function, `caller` where it returns to, and `args` */
-	STREAM_TRACEPOINT,    /* `raw`, laid out as `format` says */
-	STREAM_SYSCALL_ENTER, /* `args`, where paths are strings */
-	STREAM_SYSCALL_EXIT,  /* `args` has the return value */
-	STREAM_SAMPLE,	      /* `ip`, `period` and perhaps `addr` */
-};
-
-/* Optional parts that the records of an event carry. */
-enum stream_event_parts {
-	PART_CPU = 1 << 0,
-	PART_PERIOD = 1 << 1,
-	PART_IP = 1 << 2,
-	PART_ADDR = 1 << 3,
-	PART_STACK = 1 << 4,
-	/* A sample is printed with its CPU by default, as for a run on the whole system. */
-	PART_CPU_SHOWN = 1 << 5,
-};
-
-struct stream_event {
-	size_t index; /* in stream_info.events */
-	enum stream_event_kind kind;
-	unsigned int parts;
-	const char *name;
-	const char *const *arg_names; /* none for a tracepoint: its format names the fields */
-	size_t nr_args;
-	const char *format; /* the text of a tracepoint's format file, else NULL */
-};
-
-/* One of --counters. */
-struct stream_counter {
-	const char *name;
-	bool is_time; /* counts nanoseconds */
-};
-
-struct stream_host {
-	const char *name;
-	const char *kernel;	  /* its release */
-	const char *command_line; /* of the tool that traced */
-	bool has_wall_offset;
-	int64_t wall_offset_ns; /* added to a record's time, gives the time of day */
-};
-
-/* Names the kernel addresses that tracepoints print. */
-struct kernel_names {
-	/* For an address in the last record: its symbol, valid as long, and *offset; or NULL. */
-	const char *(*look_up)(void *context, uint64_t address, uint64_t *offset);
-	void *context;
-};
-
-/* All that is known before the first record. It outlives the sinks that are given it. */
-struct stream_info {
-	const struct stream_event *events;
-	size_t nr_events;
-	const struct stream_counter *counters;
-	size_t nr_counters;
-	const struct stream_host *hosts; /* several only when files are merged */
-	size_t nr_hosts;
-	const struct kernel_names *kernel_names; /* or NULL */
-};
+#include "model/schema.h"
 
 /* A code address with its names; each is NULL if unknown or not looked up. */
 struct frame {
@@ -96,6 +35,11 @@ enum record_kind {
 /* The `entry_sp` of a return whose call a filter has rejected. It pairs with nothing. */
 #define CALL_WAS_DROPPED 1
 
+struct carried_value {
+	const struct stream_field *field; /* one of stream_info.carried */
+	struct value value;
+};
+
 /* A record and all it points to, but for `event` and `host`, last only until the next one. */
 struct record {
 	enum record_kind kind;
@@ -107,7 +51,7 @@ struct record {
 	const struct stream_host *host;
 
 	const struct stream_event *event;
-	const struct value *args; /* one for each of event->arg_names */
+	const struct value *args; /* see event_nr_args() */
 	const void *raw;
 	uint32_t raw_size;
 	struct frame ip;
@@ -124,6 +68,18 @@ struct record {
 	/* The thread's running totals, one for each of info->counters; NULL if they are unknown. */
 	const struct reading *counters;
 
+	/* What stages add. */
+	uint64_t reltime_ns;
+	uint64_t deltatime_ns;
+	const struct value *used;	  /* of each of info->counters; or NULL */
+	uint64_t duration_ns;		  /* up to `time_ns` */
+	const struct stream_event *title; /* what that stretch of time is named after */
+	uint32_t first_pid;		  /* where it began */
+	uint32_t first_tid;
+	const struct carried_value *carried;
+	uint32_t nr_carried;
+	bool is_hidden; /* later stages take note of it, and nothing shows it */
+
 	uint64_t lost;
 	uint32_t parent_pid; /* FORK and EXIT */
 	uint32_t parent_tid;
@@ -131,6 +87,31 @@ struct record {
 	bool of_one_thread; /* CUT: what was left out is only of this thread */
 	const char *note;
 };
+
+static inline size_t comm_length(const struct record *record)
+{
+	return strnlen(record->comm, COMM_SIZE);
+}
+
+static inline const char *host_name(const struct record *record)
+{
+	return record->host && record->host->name ? record->host->name : "";
+}
+
+/* How many occurrences a record stands for. */
+static inline uint64_t record_period(const struct record *record)
+{
+	return record->event->parts & PART_PERIOD ? record->period : 1;
+}
+
+/* Where an event happened. Where only its stack was looked up, the leaf tells. */
+static inline const struct frame *record_place(const struct record *record)
+{
+	bool by_leaf = !record->ip.sym && record->depth &&
+		       (!(record->event->parts & PART_IP) || record->stack->ip == record->ip.ip);
+
+	return by_leaf ? record->stack : &record->ip;
+}
 
 /* What a sink's `write` and `flush` return, besides -1. */
 enum sink_state {

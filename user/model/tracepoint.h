@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "model/record.h"
+#include "model/schema.h"
 
 #define MAX_RECORD_SIZE 65536
 
@@ -36,3 +36,14 @@ struct tracepoint {
 	struct tracepoint_printer *printer;
 	struct tracepoint_shortcut *shortcut;
 };
+
+struct stream_field tracepoint_describe(const struct tracepoint_field *field);
+
+/* Fills one value for each field; strings point into `raw`. What lies outside is unreadable. */
+void tracepoint_values(const struct tracepoint *tracepoint, const void *raw, size_t size,
+		       struct value *values);
+
+struct value tracepoint_value(const struct tracepoint_field *field, const void *raw, size_t size);
+
+/* Whether no field lies outside. */
+bool tracepoint_fits(const struct tracepoint *tracepoint, const void *raw, size_t size);

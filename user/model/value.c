@@ -59,6 +59,7 @@ void value_format(const struct value *value, struct buf *out)
 		buf_add(out, value->bytes, value->len);
 		break;
 	case VALUE_BYTES:
+	case VALUE_ANY:
 		format_bytes((const uint8_t *)value->bytes, value->len, out);
 		break;
 	}

@@ -17,6 +17,7 @@ enum value_type {
 	VALUE_DOUBLE,
 	VALUE_STR,
 	VALUE_BYTES,
+	VALUE_ANY = 15, /* of a field in a file that does not say; never of a value */
 };
 
 enum value_state {

@@ -235,9 +235,8 @@ static size_t arg_for_field(struct bt_site *site, const struct tracepoint_field 
 static struct bt_test translate_test(const struct filter_test *test)
 {
 	static const uint8_t subjects[] = {
-		[SUBJECT_ARG] = BT_SUBJECT_ARG, [SUBJECT_COMM] = BT_SUBJECT_COMM,
-		[SUBJECT_PID] = BT_SUBJECT_PID, [SUBJECT_TID] = BT_SUBJECT_TID,
-		[SUBJECT_CPU] = BT_SUBJECT_CPU,
+		[F_OWN] = BT_SUBJECT_ARG, [F_COMM] = BT_SUBJECT_COMM, [F_PID] = BT_SUBJECT_PID,
+		[F_TID] = BT_SUBJECT_TID, [F_CPU] = BT_SUBJECT_CPU,
 	};
 	static const uint8_t relations[] = {
 		[FILTER_EQ] = BT_EQUAL,		[FILTER_NE] = BT_LESS | BT_GREATER,
@@ -246,8 +245,8 @@ static struct bt_test translate_test(const struct filter_test *test)
 		[FILTER_BITS] = BT_SHARES_BITS, [FILTER_PREFIX] = BT_BEGINS_WITH,
 	};
 	struct bt_test out = {
-		.subject = subjects[test->subject],
-		.arg = test->arg,
+		.subject = subjects[test->subject.field],
+		.arg = test->subject.index,
 		.relations = relations[test->op],
 		.if_true = test->if_true,
 		.if_false = test->if_false,
@@ -270,10 +269,10 @@ int plan_filter(struct plan_site *site, struct bt_filter *filter, struct error *
 		const struct filter_test *test = &event->filter->tests[i];
 
 		filter->tests[i] = translate_test(test);
-		if (test->subject != SUBJECT_ARG || !has_own_fields(event))
+		if (test->subject.field != F_OWN || !has_own_fields(event))
 			continue;
 		filter->tests[i].arg =
-			arg_for_field(&site->abi, &event->tracepoint->fields[test->arg]);
+			arg_for_field(&site->abi, &event->tracepoint->fields[test->subject.index]);
 		if (filter->tests[i].arg == BT_MAX_ARGS)
 			return fail_usage(err,
 					  "the filter of %s uses more than %d fields; use fewer",

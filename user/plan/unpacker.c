@@ -2,41 +2,16 @@
 #include "plan/unpacker.h"
 
 #include "base/mem.h"
+#include "model/event_description.h"
 
 _Static_assert(CALL_WAS_DROPPED == BT_CALL_WAS_DROPPED,
 	       "the model and the BPF programs must agree");
 
-static enum stream_event_kind kind_of(const struct event *event)
-{
-	if (event->kind == EVENT_PROBE)
-		return event->probe->kind == PROBE_RETURN ? STREAM_RETURN_PROBE : STREAM_PROBE;
-	if (event->kind == EVENT_COUNTER)
-		return STREAM_SAMPLE;
-	if (event->syscall_side == NOT_A_SYSCALL)
-		return STREAM_TRACEPOINT;
-	return event->syscall_side == SYSCALL_ENTER ? STREAM_SYSCALL_ENTER : STREAM_SYSCALL_EXIT;
-}
-
 static struct stream_event describe(const struct plan *plan, size_t index)
 {
-	const struct event *event = &plan->request.streamed[index];
-	const char **names = xcalloc(event->nr_args, sizeof(*names));
-	struct stream_event description = {
-		.index = index,
-		.kind = kind_of(event),
-		.parts = PART_CPU,
-		.name = event->name,
-		.arg_names = names,
-		.nr_args = event->nr_args,
-		.format = event->format,
-	};
+	struct stream_event description = event_describe(&plan->request.streamed[index]);
 
-	for (size_t i = 0; i < event->nr_args; i++)
-		names[i] = event->args[i].name;
-	if (event->kind == EVENT_PROBE)
-		description.parts |= PART_IP;
-	if (event->kind == EVENT_COUNTER)
-		description.parts |= PART_IP | PART_PERIOD | PART_ADDR;
+	description.index = index;
 	if (plan->config.max_frames)
 		description.parts |= PART_IP | PART_STACK;
 	if (plan->config.scope == BT_SCOPE_SYSTEM || plan->config.scope == BT_SCOPE_CGROUP)
@@ -71,7 +46,7 @@ void unpacker_init(struct unpacker *unpacker, const struct plan *plan)
 void unpacker_free(struct unpacker *unpacker)
 {
 	for (size_t i = 0; i < unpacker->info.nr_events; i++)
-		free((void *)unpacker->info.events[i].arg_names);
+		event_description_free((struct stream_event *)&unpacker->info.events[i]);
 	free((void *)unpacker->info.events);
 	free((void *)unpacker->info.counters);
 	free(unpacker->readings);

@@ -265,7 +265,7 @@ static void take_event(struct decoder *decoder, struct record *record, uint64_t 
 	uint64_t *previous_addr = remembered++;
 
 	record->args = decoder->args;
-	for (size_t i = 0; i < record->event->nr_args; i++)
+	for (size_t i = 0; i < event_nr_args(record->event); i++)
 		take_value(decoder, &decoder->args[i], remembered++);
 	if (fields & HAS_IP)
 		record->ip = *take_frame(decoder);

@@ -2,6 +2,7 @@
 #include "recording/description.h"
 
 #include "base/mem.h"
+#include "parse/spec/event_format.h"
 
 #define MAX_LENGTH_BYTES 10
 
@@ -54,28 +55,58 @@ static void take_host(struct cursor *in, struct stream_host *host)
 
 static void put_event(struct buf *out, const struct stream_event *event)
 {
+	size_t nr_args = event_nr_args(event);
+
 	put_text(out, event->name);
 	buf_varint(out, event->kind);
 	buf_varint(out, event->parts);
 	put_text(out, event->format);
-	buf_varint(out, event->nr_args);
-	for (size_t i = 0; i < event->nr_args; i++)
-		put_text(out, event->arg_names[i]);
+	buf_varint(out, nr_args);
+	for (size_t i = 0; i < nr_args; i++)
+		put_text(out, event->fields[i].name);
+	for (size_t i = 0; i < nr_args; i++) {
+		const struct stream_field *field = &event->fields[i];
+		const uint8_t type[] = { field->type, field->width, field->unit, field->look };
+
+		put_block(out, type, sizeof(type));
+	}
+}
+
+/* A byte that is missing, or whose meaning a later release gave it, says nothing. */
+static unsigned int take_known(struct cursor *in, unsigned int most, unsigned int otherwise)
+{
+	unsigned int byte = in->left ? cursor_uint(in, 1) : otherwise;
+
+	return byte <= most ? byte : otherwise;
+}
+
+static void take_type(struct cursor *in, struct stream_field *field)
+{
+	struct cursor type = in->left ? take_block(in) : cursor_over("", 0);
+
+	field->type = take_known(&type, VALUE_BYTES, VALUE_ANY);
+	field->width = take_known(&type, sizeof(uint64_t), 0);
+	field->unit = take_known(&type, UNIT_NANOSECONDS, UNIT_NONE);
+	field->look = take_known(&type, LOOK_BARE, LOOK_PLAIN);
 }
 
 static void take_event(struct cursor *in, struct stream_event *event)
 {
-	const char **names;
+	struct stream_field *fields;
 
 	event->name = take_name(in);
 	event->kind = take_at_most(in, STREAM_SAMPLE);
-	event->parts = take_at_most(in, UINT32_MAX);
+	event->parts = take_at_most(in, UINT32_MAX) & STORED_PARTS;
 	event->format = take_text(in);
-	event->nr_args = take_at_most(in, MAX_STREAM_ARGS);
-	event->arg_names = names = xcalloc(event->nr_args, sizeof(*names));
-	for (size_t i = 0; i < event->nr_args; i++)
-		names[i] = take_name(in);
-	if (event->kind == STREAM_TRACEPOINT && (!event->format || event->nr_args))
+	event->nr_fields = take_at_most(in, MAX_STREAM_ARGS);
+	event->fields = fields = xcalloc(event->nr_fields, sizeof(*fields));
+	for (size_t i = 0; i < event->nr_fields; i++)
+		fields[i].name = take_name(in);
+	for (size_t i = 0; i < event->nr_fields; i++)
+		take_type(in, &fields[i]);
+	if (event->kind == STREAM_TRACEPOINT && (!event->format || event->nr_fields))
+		cursor_fail(in);
+	if (!in->failed && event_apply_format(event, &(struct error){ 0 }))
 		cursor_fail(in);
 }
 
@@ -85,9 +116,9 @@ static bool fits(const struct stream_info *info, const struct buf *blocks)
 	size_t size = 0;
 
 	for (size_t i = 0; i < info->nr_events; i++) {
-		if (info->events[i].nr_args > MAX_STREAM_ARGS)
+		if (event_nr_args(&info->events[i]) > MAX_STREAM_ARGS)
 			return false;
-		nr_names += info->events[i].nr_args;
+		nr_names += event_nr_args(&info->events[i]);
 	}
 	for (size_t i = 0; i < NR_DESCRIPTION_BLOCKS; i++)
 		size += MAX_LENGTH_BYTES + blocks[i].len;
@@ -149,7 +180,7 @@ static bool take_events(struct description *description, struct cursor list)
 
 		event->index = info->nr_events - 1;
 		take_event(&entry, event);
-		nr_names += event->nr_args;
+		nr_names += event_nr_args(event);
 		if (entry.failed || nr_names > MAX_STREAM_ARG_NAMES)
 			return false;
 	}
@@ -188,7 +219,7 @@ bool description_decode(struct description *description)
 void description_free(struct description *description)
 {
 	for (size_t i = 0; i < description->info.nr_events; i++)
-		free((void *)description->events[i].arg_names);
+		event_format_free(&description->events[i]);
 	free(description->events);
 	free(description->hosts);
 	free(description->counters);

@@ -205,7 +205,7 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 	uint64_t *previous_addr = remembered++;
 
 	buf_varint(out, fields);
-	for (size_t i = 0; i < record->event->nr_args; i++)
+	for (size_t i = 0; i < event_nr_args(record->event); i++)
 		put_value(encoder, &record->args[i], remembered++);
 	if (fields & HAS_IP)
 		put_frame(encoder, &record->ip);

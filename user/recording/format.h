@@ -73,7 +73,7 @@ _Static_assert(VALUE_OK == 0 && VALUE_CUT == 1 && VALUE_NULL == 2 && VALUE_UNREA
 static inline size_t remembered_numbers(const struct stream_info *info,
 					const struct stream_event *event)
 {
-	return 1 + event->nr_args + 3 * info->nr_counters;
+	return 1 + event_nr_args(event) + 3 * info->nr_counters;
 }
 
 /* Stores a number as its distance from the previous one, which it then replaces. */

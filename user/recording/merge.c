@@ -41,12 +41,20 @@ static size_t add_event(struct merge *merge, struct strmap *seen, const struct s
 	buf_varint(&key, event->parts);
 	add_text(&key, event->name);
 	add_text(&key, event->format);
-	for (size_t i = 0; i < event->nr_args; i++)
-		add_text(&key, event->arg_names[i]);
+	for (size_t i = 0; i < event->nr_fields; i++)
+		add_text(&key, event->fields[i].name);
 	index = strmap_add(seen, key.data, key.len)->index;
 	if (index == merge->info.nr_events) {
 		*ARRAY_PUSH(merge->events, merge->info.nr_events) = *event;
 		merge->events[index].index = index;
+		merge->events[index].fields =
+			xmemdup(event->fields, event->nr_fields * sizeof(*event->fields));
+	}
+	for (size_t i = 0; i < event->nr_fields; i++) {
+		struct stream_field *field = (struct stream_field *)&merge->events[index].fields[i];
+
+		if (field->type != event->fields[i].type)
+			field->type = VALUE_ANY;
 	}
 	return index;
 }
@@ -131,6 +139,8 @@ static void merge_close(struct record_source *source)
 
 	for (size_t i = 0; i < merge->nr_members; i++)
 		free(merge->members[i].event_indexes);
+	for (size_t i = 0; i < merge->info.nr_events; i++)
+		free((void *)merge->events[i].fields);
 	free(merge->members);
 	free(merge->events);
 	free(merge->hosts);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "parse/spec/event_format.h"
 #include "parse/spec/generic_events.h"
 #include "parse/trace/tracepoint.h"
 #include "recording/format.h"
@@ -13,7 +14,6 @@ struct mapped_event {
 	char *made_name;
 	/* Of a probe. Its fields are one or two addresses, and then the arguments. */
 	struct tracepoint *probe;
-	const char **arg_names;
 };
 
 struct perf_events {
@@ -93,6 +93,7 @@ static int describe_tracepoint(struct mapped_event *mapped, struct stream_event 
 {
 	struct tracepoint *tracepoint = tracepoint_parse(format, err);
 	size_t nr_addresses = tracepoint ? match_probe(tracepoint, format) : 0;
+	struct stream_field *fields;
 
 	if (!tracepoint)
 		return -1;
@@ -100,13 +101,13 @@ static int describe_tracepoint(struct mapped_event *mapped, struct stream_event 
 		tracepoint_free(tracepoint);
 		event->kind = STREAM_TRACEPOINT;
 		event->format = format;
-		return 0;
+		return event_apply_format(event, err);
 	}
 	event->kind = nr_addresses == 1 ? STREAM_PROBE : STREAM_RETURN_PROBE;
-	event->nr_args = tracepoint->nr_fields - nr_addresses;
-	event->arg_names = mapped->arg_names = xcalloc(event->nr_args, sizeof(char *));
-	for (size_t i = 0; i < event->nr_args; i++)
-		mapped->arg_names[i] = tracepoint->fields[nr_addresses + i].name;
+	event->nr_fields = tracepoint->nr_fields - nr_addresses;
+	event->fields = fields = xcalloc(event->nr_fields, sizeof(*fields));
+	for (size_t i = 0; i < event->nr_fields; i++)
+		fields[i] = tracepoint_describe(&tracepoint->fields[nr_addresses + i]);
 	mapped->probe = tracepoint;
 	return 0;
 }
@@ -114,11 +115,11 @@ static int describe_tracepoint(struct mapped_event *mapped, struct stream_event 
 /* With no format, all that can be shown of a tracepoint is its bytes. */
 static void describe_opaque(struct stream_event *event)
 {
-	static const char *const names[] = { "raw" };
+	static const struct stream_field raw = { "raw", VALUE_BYTES };
 
 	event->kind = STREAM_PROBE;
-	event->arg_names = names;
-	event->nr_args = ARRAY_SIZE(names);
+	event->fields = xmemdup(&raw, sizeof(raw));
+	event->nr_fields = 1;
 }
 
 struct name_search {
@@ -209,9 +210,10 @@ void perf_events_free(struct perf_events *events)
 		return;
 	for (size_t i = 0; i < events->nr_mapped; i++) {
 		free(events->mapped[i].made_name);
-		free(events->mapped[i].arg_names);
 		tracepoint_free(events->mapped[i].probe);
 	}
+	for (size_t i = 0; i < events->info.nr_events; i++)
+		event_format_free(&events->events[i]);
 	free(events->mapped);
 	free(events->events);
 	free(events);
@@ -237,7 +239,7 @@ static void fill_probe(const struct tracepoint *probe, struct cursor raw, struct
 	record->ip.ip = tracepoint_value(field++, raw.at, raw.left).u;
 	if (record->event->kind == STREAM_RETURN_PROBE)
 		record->caller = tracepoint_value(field++, raw.at, raw.left).u;
-	for (size_t i = 0; i < record->event->nr_args; i++, field++) {
+	for (size_t i = 0; i < record->event->nr_fields; i++, field++) {
 		args[i] = tracepoint_value(field, raw.at, raw.left);
 		if (field->type == VALUE_STR && string_faulted(field, raw))
 			args[i] = (struct value){ .type = VALUE_STR, .state = VALUE_UNREADABLE };
@@ -258,7 +260,7 @@ bool perf_events_fill(struct perf_events *events, const struct perf_header_event
 	} else if (mapped->event->kind == STREAM_TRACEPOINT) {
 		record->raw = raw.at;
 		record->raw_size = raw.left;
-	} else if (mapped->event->nr_args) {
+	} else if (mapped->event->nr_fields) {
 		events->args[0] = (struct value){ .type = VALUE_BYTES, .len = raw.left };
 		events->args[0].bytes = raw.left ? (const char *)raw.at : "";
 	}

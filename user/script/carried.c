@@ -6,44 +6,6 @@
 #include "base/mem.h"
 #include "parse/trace/tracepoint.h"
 
-/* A system call declares most flags, and some addresses, as plain integers. */
-static bool is_named_as_bits(const char *name)
-{
-	static const char *const words[] = { "flag",	"flg",	 "mask", "prot", "mode",
-					     "options", "cmd",	 "arg",	 "addr", "brk",
-					     "start",	"newsp", "tls" };
-
-	/* Such as addrlen and protocol. */
-	if (strstr(name, "len") || strstr(name, "size") || !strcmp(name, "protocol"))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (strstr(name, words[i]))
-			return true;
-	return false;
-}
-
-static bool is_pointer(const struct tracepoint *format, const char *name)
-{
-	for (size_t i = 0; format && i < format->nr_fields; i++)
-		if (!strcmp(format->fields[i].name, name))
-			return strchr(format->fields[i].c_type, '*');
-	return false;
-}
-
-static void choose_for_syscall(struct event_layout *begin)
-{
-	const char *text = begin->event->format;
-	struct tracepoint *format = text ? tracepoint_parse(text, &(struct error){ 0 }) : NULL;
-
-	for (size_t i = 0; i < begin->nr_carried; i++) {
-		const char *name = begin->args[begin->carried[i].index].name;
-
-		if (is_pointer(format, name) || is_named_as_bits(name))
-			begin->carried[i].look = LOOK_REGISTER;
-	}
-	tracepoint_free(format);
-}
-
 /* Passes over conversions that touch each other. Returns whether one of them is not decimal. */
 static bool skip_conversions(const char **at)
 {
@@ -79,7 +41,7 @@ static void find_in_format(const char *print, const char *name, struct carried_a
 		/* The label takes in the character before it, so that it is not found in a longer
 		 * one. */
 		at -= at > print;
-		carried->look = LOOK_PRINTED;
+		carried->look = LOOK_BARE;
 		carried->before = xstrndup(at, value - at);
 		carried->after = xstrndup(rest, strcspn(rest, "%\\"));
 		return;
@@ -109,8 +71,6 @@ void carried_choose_looks(struct event_layout *begin)
 {
 	if (begin->tracepoint)
 		choose_for_tracepoint(begin);
-	else if (begin->event->kind == STREAM_SYSCALL_ENTER)
-		choose_for_syscall(begin);
 }
 
 void carried_memory_free(struct carried_memory *memory)
@@ -155,7 +115,7 @@ const struct value *carried_values(const struct event_layout *begin, const struc
 
 	for (size_t i = 0; i < begin->nr_carried; i++) {
 		values[i] = args[begin->carried[i].index];
-		if (begin->carried[i].look != LOOK_PRINTED || values[i].state != VALUE_OK)
+		if (begin->carried[i].look != LOOK_BARE || values[i].state != VALUE_OK)
 			continue;
 		if (!text) {
 			memory->text.len = 0;

@@ -16,7 +16,7 @@ struct neighbours {
 
 static bool is_taken(struct neighbours neighbours, const char *name)
 {
-	for (enum field field = 0; field < NR_FIELDS; field++)
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++)
 		if (neighbours.fields & FIELDS_IN_ARGS & 1U << field &&
 		    !strcmp(name, field_name(field)))
 			return true;

@@ -3,10 +3,10 @@
 
 #include "base/mem.h"
 #include "parse/spec/filter_parse.h"
-#include "parse/trace/tracepoint.h"
 #include "script/dropped_calls.h"
 #include "script/event_names.h"
 #include "script/relay.h"
+#include "script/retype.h"
 
 #define NONE SIZE_MAX
 
@@ -14,13 +14,12 @@
 struct chosen {
 	size_t also;		       /* the next choice of the same event, or NONE */
 	const struct event_spec *spec; /* if it names the arguments; else NULL */
-	const char **arg_names;
+	struct stream_field *fields;
 	size_t *positions; /* of each of them, among the recorded ones */
 	struct value *values;
 	const char *filter_text;
 	struct filter *filter;
-	struct tracepoint *tracepoint; /* only for a filter */
-	bool is_unchecked;
+	bool has_untyped; /* fields, and a spec or a filter that may not fit their types */
 };
 
 struct event_choice {
@@ -41,30 +40,24 @@ struct event_choice {
 	struct dropped_calls dropped;
 };
 
-/* A file tells the types of a probe's arguments only in its records, hence `args`. */
-static int parse_filter(struct chosen *chosen, const struct stream_event *event,
-			const struct value *args, struct error *err)
+static int parse_filter(struct chosen *chosen, const struct stream_event *event, struct error *err)
 {
-	const struct tracepoint *tracepoint = chosen->tracepoint;
-	size_t count = tracepoint ? tracepoint->nr_fields : event->nr_args;
-	struct filter_field *fields AUTO_FREE = xcalloc(count, sizeof(*fields));
+	struct stream_event named = *event;
 
-	for (size_t i = 0; i < count; i++) {
-		fields[i].name = tracepoint ? tracepoint->fields[i].name : event->arg_names[i];
-		fields[i].type = tracepoint ? tracepoint->fields[i].type : args[i].type;
-	}
-	chosen->filter = filter_parse(chosen->filter_text, fields, count, err);
+	/* Where a file has no CPU, a test of it finds the number that the lines would show. */
+	named.parts |= PART_CPU;
+	filter_free(chosen->filter);
+	chosen->filter = filter_parse(chosen->filter_text,
+				      &(struct field_scope){ &named, FILTER_FIELDS }, err);
 	return chosen->filter ? 0 : error_prepend(err, "--filter for %s: ", event->name);
 }
 
-static int prepare_tracepoint(struct chosen *chosen, const struct stream_event *event,
-			      struct error *err)
+static int refuse_type(const struct stream_event *event, const char *name, struct error *err)
 {
-	chosen->tracepoint = tracepoint_parse(event->format ?: "", err);
-	if (!chosen->tracepoint)
-		return error_prepend(err, "%s: ", event->name);
-	chosen->values = xcalloc(chosen->tracepoint->nr_fields, sizeof(*chosen->values));
-	return parse_filter(chosen, event, NULL, err);
+	return fail_usage(err,
+			  "the argument %s of %s was recorded as another type; "
+			  "drop the type, or give it when recording",
+			  name, event->name);
 }
 
 /* A recording keeps only the arguments that were named, so their positions have moved. */
@@ -74,9 +67,10 @@ static bool bind_by_name(const struct stream_event *event, const struct event_sp
 	for (size_t i = 0; i < spec->nr_args; i++) {
 		size_t at = 0;
 
-		while (at < event->nr_args && strcmp(event->arg_names[at], spec->args[i].name) != 0)
+		while (at < event->nr_fields &&
+		       strcmp(event->fields[at].name, spec->args[i].name) != 0)
 			at++;
-		if (at == event->nr_args)
+		if (at == event->nr_fields)
 			return false;
 		positions[i] = at;
 	}
@@ -86,26 +80,38 @@ static bool bind_by_name(const struct stream_event *event, const struct event_sp
 static int name_args(struct chosen *chosen, struct stream_event *event,
 		     const struct event_spec *spec, struct error *err)
 {
+	size_t recorded = event_nr_args(event);
 	bool by_name;
 
 	chosen->positions = xcalloc(spec->nr_args, sizeof(*chosen->positions));
 	by_name = bind_by_name(event, spec, chosen->positions);
-	if ((!by_name && spec->nr_positions > event->nr_args) || event->kind == STREAM_TRACEPOINT)
-		return fail_usage(err,
-				  "%s was recorded with %zu argument%s, not %zu; shorten the list",
-				  event->name, event->nr_args, event->nr_args == 1 ? "" : "s",
-				  spec->nr_positions);
+	if ((!by_name && spec->nr_positions > recorded) || event->kind == STREAM_TRACEPOINT)
+		return fail_usage(
+			err, "%s was recorded with %zu argument%s, not %zu; shorten the list",
+			event->name, recorded, recorded == 1 ? "" : "s", spec->nr_positions);
 	chosen->spec = spec;
-	chosen->arg_names = xcalloc(spec->nr_args, sizeof(*chosen->arg_names));
+	chosen->fields = xcalloc(spec->nr_args, sizeof(*chosen->fields));
 	chosen->values = xcalloc(spec->nr_args, sizeof(*chosen->values));
 	for (size_t i = 0; i < spec->nr_args; i++) {
-		chosen->arg_names[i] = spec->args[i].name;
+		struct stream_field *field = &chosen->fields[i];
+
 		if (!by_name)
 			chosen->positions[i] = spec->args[i].position;
+		*field = event->fields[chosen->positions[i]];
+		field->name = spec->args[i].name;
+		if (field->type != VALUE_ANY && !retype_field(field, &spec->args[i]))
+			return refuse_type(event, field->name, err);
 	}
-	event->arg_names = chosen->arg_names;
-	event->nr_args = spec->nr_args;
+	event->nr_fields = spec->nr_args;
 	return 0;
+}
+
+static bool is_untyped(const struct stream_event *event)
+{
+	for (size_t i = 0; i < event->nr_fields; i++)
+		if (event->fields[i].type == VALUE_ANY)
+			return true;
+	return false;
 }
 
 /* `spec` and `filter` may be NULL. */
@@ -122,12 +128,14 @@ static int choose(struct event_choice *choice, size_t source, const struct event
 	while (*link != NONE)
 		link = &choice->chosen[*link].also;
 	*link = event->index;
-	if (spec && spec->has_args && name_args(chosen, event, spec, err))
+	if (!spec || !spec->has_args)
+		chosen->fields = xmemdup(event->fields, event->nr_fields * sizeof(*event->fields));
+	else if (name_args(chosen, event, spec, err))
 		return -1;
-	chosen->is_unchecked = chosen->spec || (filter && event->kind != STREAM_TRACEPOINT);
-	choice->nr_unchecked += chosen->is_unchecked;
-	return filter && event->kind == STREAM_TRACEPOINT ? prepare_tracepoint(chosen, event, err)
-							  : 0;
+	event->fields = chosen->fields;
+	chosen->has_untyped = (chosen->spec || filter) && is_untyped(event);
+	choice->nr_unchecked += chosen->has_untyped;
+	return filter ? parse_filter(chosen, event, err) : 0;
 }
 
 static int choose_requested(struct event_choice *choice, const struct event_request *request,
@@ -214,11 +222,10 @@ void event_choice_free(struct event_choice *choice)
 	for (size_t i = 0; i < choice->nr_chosen; i++) {
 		struct chosen *chosen = &choice->chosen[i];
 
-		free(chosen->arg_names);
+		free(chosen->fields);
 		free(chosen->positions);
 		free(chosen->values);
 		filter_free(chosen->filter);
-		tracepoint_free(chosen->tracepoint);
 	}
 	for (size_t i = 0; i < choice->nr_specs; i++)
 		event_specs_free(&choice->specs[i]);
@@ -238,93 +245,53 @@ const struct stream_info *event_choice_info(const struct event_choice *choice)
 	return &choice->info;
 }
 
-/* An integer's `len` is its width in bytes, if that is known. */
-static void convert_integer(struct value *value, const struct event_arg *arg)
-{
-	unsigned int size = value->len && value->len <= 8 ? value->len : 8;
-	unsigned int unused_bits;
-
-	value->len = arg->size ? MIN(arg->size, size) : size;
-	unused_bits = 64 - 8 * value->len;
-	value->u <<= unused_bits;
-	if (arg->type == ARG_INT)
-		value->i >>= unused_bits;
-	else
-		value->u >>= unused_bits;
-}
-
-/* Integers can be shown in another base or sign, and strings as bytes; nothing else was kept. */
-static bool convert(struct value *value, const struct event_arg *arg)
-{
-	bool was_integer = value->type <= VALUE_HEX;
-	bool was_text = value->type == VALUE_STR || value->type == VALUE_BYTES;
-	bool has_content = value_is_known(value);
-
-	switch (arg->type) {
-	case ARG_INT:
-	case ARG_UINT:
-	case ARG_HEX:
-		convert_integer(value, arg);
-		value->type = arg->type == ARG_INT    ? VALUE_INT
-			      : arg->type == ARG_UINT ? VALUE_UINT
-						      : VALUE_HEX;
-		return was_integer || !has_content;
-	case ARG_STR:
-	case ARG_BYTES:
-		value->type = arg->type == ARG_STR ? VALUE_STR : VALUE_BYTES;
-		if (arg->length && arg->length <= value->len && has_content) {
-			value->len = arg->length;
-			value->state = VALUE_OK;
-		}
-		return was_text || !has_content;
-	case ARG_FLOAT:
-		return (!was_integer && !was_text) || !has_content;
-	default:
-		return true;
-	}
-}
-
 static int convert_args(struct chosen *chosen, struct record *record, struct error *err)
 {
 	for (size_t i = 0; i < chosen->spec->nr_args; i++) {
 		const struct event_arg *arg = &chosen->spec->args[i];
 
 		chosen->values[i] = record->args[chosen->positions[i]];
-		if (!convert(&chosen->values[i], arg))
-			return fail_usage(err,
-					  "the argument %s of %s was recorded as another type; "
-					  "drop the type, or give it when recording",
-					  arg->name, record->event->name);
+		if (!retype_value(&chosen->values[i], arg))
+			return refuse_type(record->event, arg->name, err);
 	}
 	record->args = chosen->values;
 	return 0;
 }
 
-/* Returns 1 if the record passes, 0 if not, or -1. */
-static int apply_filter(struct chosen *chosen, const struct record *record, struct error *err)
+/* Where a file gives no types, the first value that could be read tells each. */
+static int learn_types(struct event_choice *choice, struct chosen *chosen,
+		       const struct record *record, struct error *err)
 {
-	if (!chosen->filter_text)
-		return 1;
-	if (!chosen->filter && parse_filter(chosen, record->event, record->args, err))
+	bool has_learnt = false;
+
+	for (size_t i = 0; i < record->event->nr_fields; i++) {
+		if (chosen->fields[i].type == VALUE_ANY && value_is_known(&record->args[i])) {
+			chosen->fields[i].type = record->args[i].type;
+			has_learnt = true;
+		}
+	}
+	if (!has_learnt)
+		return 0;
+	chosen->has_untyped = is_untyped(record->event);
+	choice->nr_unchecked -= !chosen->has_untyped;
+	return chosen->filter ? parse_filter(chosen, record->event, err) : 0;
+}
+
+/* Makes the record one of the chosen event. */
+static int adapt(struct event_choice *choice, size_t index, struct record *record,
+		 struct error *err)
+{
+	struct chosen *chosen = &choice->chosen[index];
+
+	record->event = &choice->events[index];
+	if (chosen->spec && convert_args(chosen, record, err))
 		return -1;
-	if (!chosen->tracepoint)
-		return filter_accepts(chosen->filter, record, record->args);
-	tracepoint_values(chosen->tracepoint, record->raw, record->raw_size, chosen->values);
-	return filter_accepts(chosen->filter, record, chosen->values);
+	return chosen->has_untyped ? learn_types(choice, chosen, record, err) : 0;
 }
 
 bool event_choice_is_checked(const struct event_choice *choice)
 {
 	return !choice->nr_unchecked;
-}
-
-/* A value that could not be read converts to any type, and so proves nothing. */
-static bool has_named_values(const struct chosen *chosen)
-{
-	for (size_t i = 0; chosen->spec && i < chosen->spec->nr_args; i++)
-		if (!value_is_known(&chosen->values[i]))
-			return false;
-	return true;
 }
 
 int event_choice_check(struct event_choice *choice, const struct record *record, struct error *err)
@@ -333,17 +300,10 @@ int event_choice_check(struct event_choice *choice, const struct record *record,
 		record->kind == RECORD_EVENT ? choice->first_choice[record->event->index] : NONE;
 
 	for (; index != NONE; index = choice->chosen[index].also) {
-		struct chosen *chosen = &choice->chosen[index];
 		struct record copy = *record;
 
-		if (!chosen->is_unchecked)
-			continue;
-		copy.event = &choice->events[index];
-		if ((chosen->spec && convert_args(chosen, &copy, err)) ||
-		    apply_filter(chosen, &copy, err) < 0)
+		if (adapt(choice, index, &copy, err))
 			return -1;
-		chosen->is_unchecked = !has_named_values(chosen);
-		choice->nr_unchecked -= !chosen->is_unchecked;
 	}
 	return choice->nr_unchecked ? SINK_OPEN : SINK_DONE;
 }
@@ -351,16 +311,15 @@ int event_choice_check(struct event_choice *choice, const struct record *record,
 static int pass_on(struct event_choice *choice, size_t index, struct record record,
 		   struct error *err)
 {
-	struct chosen *chosen = &choice->chosen[index];
-	int passes;
+	const struct chosen *chosen = &choice->chosen[index];
+	bool passes;
 
-	record.event = &choice->events[index];
-	if (chosen->spec && convert_args(chosen, &record, err))
+	if (adapt(choice, index, &record, err))
 		return -1;
-	passes = apply_filter(chosen, &record, err);
-	dropped_calls_see(&choice->dropped, &record, passes > 0);
-	if (passes <= 0)
-		return passes < 0 ? -1 : SINK_OPEN;
+	passes = !chosen->filter || filter_accepts(chosen->filter, &record);
+	dropped_calls_see(&choice->dropped, &record, passes);
+	if (!passes)
+		return SINK_OPEN;
 	if (record.counters) {
 		for (size_t i = 0; i < choice->info.nr_counters; i++)
 			choice->readings[i] = record.counters[choice->counter_sources[i]];

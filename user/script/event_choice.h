@@ -16,7 +16,7 @@ void event_choice_free(struct event_choice *choice);
 const struct stream_info *event_choice_info(const struct event_choice *choice);
 
 /*
- * A file tells the types of a probe's arguments only in its records, so some wrong filters and
+ * Where a file tells the types of a probe's arguments only in its records, some wrong filters and
  * argument lists show only then. event_choice_check() tries them on a record and passes nothing on;
  * it returns SINK_DONE once all are known to be right, else SINK_OPEN, or -1.
  */

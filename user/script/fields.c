@@ -4,56 +4,17 @@
 #include "base/mem.h"
 #include "base/suggest.h"
 
-static const struct field_spec {
-	const char *name;
-	unsigned int needs; /* one of these stream_event_parts, if any */
-} specs[NR_FIELDS] = {
-	[F_HOST] = { "host", 0 },
-	[F_COMM] = { "comm", 0 },
-	[F_PID] = { "pid", 0 },
-	[F_TID] = { "tid", 0 },
-	[F_CPU] = { "cpu", PART_CPU },
-	[F_TOD] = { "tod", 0 },
-	[F_TIME] = { "time", 0 },
-	[F_RELTIME] = { "reltime", 0 },
-	[F_DELTATIME] = { "deltatime", 0 },
-	[F_PERIOD] = { "period", 0 },
-	[F_EVENT] = { "event", 0 },
-	[F_TRACE] = { "trace", 0 },
-	[F_ADDR] = { "addr", PART_ADDR },
-	[F_IP] = { "ip", PART_IP | PART_STACK },
-	[F_SYM] = { "sym", PART_IP | PART_STACK },
-	[F_SYMOFF] = { "symoff", PART_IP | PART_STACK },
-	[F_DSO] = { "dso", PART_IP | PART_STACK },
-	[F_SRCLINE] = { "srcline", PART_IP | PART_STACK },
-};
-
-const char *field_name(enum field field)
-{
-	return specs[field].name;
-}
-
-unsigned int fields_available(unsigned int parts)
-{
-	unsigned int fields = 0;
-
-	for (enum field field = 0; field < NR_FIELDS; field++)
-		if (!specs[field].needs || specs[field].needs & parts)
-			fields |= 1U << field;
-	return fields;
-}
-
 static int find_field(const char *name, struct error *err)
 {
 	struct suggestions near = { .typed = name };
 	struct buf all AUTO(buf_free) = { 0 };
 
 	buf_str(&all, "the fields are");
-	for (enum field field = 0; field < NR_FIELDS; field++) {
-		if (!strcmp(name, specs[field].name))
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++) {
+		if (!strcmp(name, field_name(field)))
 			return field;
-		suggest_consider(&near, specs[field].name);
-		buf_printf(&all, " %s", specs[field].name);
+		suggest_consider(&near, field_name(field));
+		buf_printf(&all, " %s", field_name(field));
 	}
 	error_set(err, STATUS_USAGE, 0, "unknown field '%s'", name);
 	suggest_append(&near, buf_string(&all), err);

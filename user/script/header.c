@@ -30,8 +30,8 @@ static void add_event(struct buf *out, const struct stream_event *event)
 	struct buf text AUTO(buf_free) = { 0 };
 
 	buf_printf(&text, "name = %s", event->name);
-	for (size_t i = 0; i < event->nr_args; i++)
-		buf_printf(&text, "%s%s", i ? " " : ", args = ", event->arg_names[i]);
+	for (size_t i = 0; i < event_nr_args(event); i++)
+		buf_printf(&text, "%s%s", i ? " " : ", args = ", event->fields[i].name);
 	if (event->parts & PART_STACK)
 		buf_str(&text, ", with call chains");
 	add_text(out, "event", buf_string(&text));

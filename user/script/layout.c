@@ -3,9 +3,6 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
-#include "parse/spec/event_args.h"
-#include "parse/spec/event_release.h"
-#include "parse/trace/tracepoint.h"
 
 void label_init(struct label *label, const char *name)
 {
@@ -64,39 +61,16 @@ static unsigned int choose_fields(const struct layout *layout, const struct stre
 	return fields & fields_available(event->parts);
 }
 
-static unsigned int find_narrow_args(const char *format)
-{
-	struct error ignored;
-	struct event syscall = { .format = xstrdup(format),
-				 .tracepoint = tracepoint_parse(format, &ignored) };
-	unsigned int narrow = 0;
-
-	if (syscall.tracepoint)
-		event_set_syscall_args(&syscall);
-	for (size_t i = 0; i < syscall.nr_args; i++)
-		narrow |= (syscall.arg_sizes[i] == sizeof(int)) << i;
-	event_release(&syscall);
-	return narrow;
-}
-
-static int name_args(struct event_layout *layout, struct error *err)
+static void name_args(struct event_layout *layout)
 {
 	const struct stream_event *event = layout->event;
 
-	if (event->kind == STREAM_TRACEPOINT) {
-		layout->tracepoint = tracepoint_parse(event->format ?: "", err);
-		if (!layout->tracepoint)
-			return error_prepend(err, "%s: ", event->name);
-		layout->scratch = xcalloc(layout->tracepoint->nr_fields, sizeof(*layout->scratch));
-	}
-	if (event->kind == STREAM_SYSCALL_ENTER && event->format)
-		layout->narrow_args = find_narrow_args(event->format);
-	layout->nr_args = layout->tracepoint ? layout->tracepoint->nr_fields : event->nr_args;
+	layout->tracepoint = event->tracepoint;
+	layout->scratch = xcalloc(event->nr_fields, sizeof(*layout->scratch));
+	layout->nr_args = event->nr_fields;
 	layout->args = xcalloc(layout->nr_args, sizeof(*layout->args));
 	for (size_t i = 0; i < layout->nr_args; i++)
-		label_init(&layout->args[i], layout->tracepoint ? layout->tracepoint->fields[i].name
-								: event->arg_names[i]);
-	return 0;
+		label_init(&layout->args[i], event->fields[i].name);
 }
 
 static void name_events(struct layout *layout)
@@ -126,7 +100,7 @@ static int check_fields(const struct layout *layout, struct error *err)
 		parts |= layout->info->events[i].parts;
 	if (style->delta_scope == DELTA_CPU)
 		needed |= FIELD(CPU);
-	for (enum field field = 0; field < NR_FIELDS; field++)
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++)
 		if (needed & ~fields_available(parts) & 1U << field)
 			return fail_usage(err, "none of these events has the field %s; drop it",
 					  field_name(field));
@@ -156,8 +130,7 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 		if (!event->shows_stack && !(event->event->parts & PART_IP))
 			event->fields &= ~PLACE_FIELDS;
 		layout->fields |= event->fields;
-		if (name_args(event, err))
-			return -1;
+		name_args(event);
 		if (event->tracepoint)
 			event->tracepoint->kernel_names = info->kernel_names;
 	}
@@ -183,7 +156,6 @@ static void event_layout_free(struct event_layout *event)
 	free(event->args);
 	free(event->carried);
 	free(event->scratch);
-	tracepoint_free(event->tracepoint);
 }
 
 void layout_free(struct layout *layout)

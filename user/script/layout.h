@@ -12,17 +12,11 @@ struct label {
 	struct buf json; /* `"name":` */
 };
 
-enum carried_look {
-	LOOK_PLAIN,
-	LOOK_REGISTER, /* a pointer or flags of a system call */
-	LOOK_PRINTED,  /* as the tracepoint's text has it, between `before` and `after` */
-};
-
 /* An argument that a span takes from its begin to its end. */
 struct carried_arg {
 	size_t index; /* among the begin's arguments */
 	struct label label;
-	enum carried_look look;
+	enum field_look look;
 	char *before;
 	char *after; /* "" for the end of the text */
 };
@@ -38,7 +32,6 @@ struct event_layout {
 	size_t nr_args;
 	struct tracepoint *tracepoint; /* or NULL */
 	struct value *scratch;	       /* for layout_args() */
-	unsigned int narrow_args;      /* a bit for each argument of a system call that is an int */
 
 	bool begins_span;
 	bool ends_span;

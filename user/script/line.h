@@ -36,28 +36,3 @@ struct printer {
 typedef struct printer *printer_start(const struct layout *layout, struct buf *out);
 
 printer_start text_start, json_start, csv_start, folded_start, chrome_start, histogram_start;
-
-static inline size_t comm_length(const struct record *record)
-{
-	return strnlen(record->comm, COMM_SIZE);
-}
-
-static inline const char *host_name(const struct record *record)
-{
-	return record->host && record->host->name ? record->host->name : "";
-}
-
-/* How many occurrences a record stands for. */
-static inline uint64_t record_period(const struct record *record)
-{
-	return record->event->parts & PART_PERIOD ? record->period : 1;
-}
-
-/* Where an event happened. Where only its stack was looked up, the leaf tells. */
-static inline const struct frame *record_place(const struct record *record)
-{
-	bool by_leaf = !record->ip.sym && record->depth &&
-		       (!(record->event->parts & PART_IP) || record->stack->ip == record->ip.ip);
-
-	return by_leaf ? record->stack : &record->ip;
-}

@@ -107,8 +107,7 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 		return add_text(csv, record_place(record)->dso, out);
 	case F_SRCLINE:
 		return add_text(csv, record_place(record)->srcline, out);
-	case F_TRACE:
-	case NR_FIELDS:
+	default:
 		return;
 	}
 }
@@ -194,7 +193,7 @@ static void csv_print(struct printer *printer, const struct line *line, struct b
 
 	if (!line->event)
 		return;
-	for (enum field field = 0; field < NR_FIELDS; field++) {
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++) {
 		size_t start = out->len;
 
 		if (!has_column(csv, field))
@@ -263,7 +262,7 @@ static void add_heading(const struct csv_printer *csv, const char *name, struct 
 /* Many tracepoints have a field that is called comm or pid. */
 static bool is_taken(const struct csv_printer *csv, const char *name)
 {
-	for (enum field field = 0; field < NR_FIELDS; field++)
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++)
 		if (has_column(csv, field) && !strcmp(name, field_name(field)))
 			return true;
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
@@ -277,7 +276,7 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 {
 	size_t row = out->len;
 
-	for (enum field field = 0; field < NR_FIELDS; field++)
+	for (enum field field = 0; field < NR_LINE_FIELDS; field++)
 		if (has_column(csv, field))
 			add_heading(csv, field_name(field), out);
 	if (csv->has_stack)

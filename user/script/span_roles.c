@@ -88,6 +88,7 @@ static void choose_carried(const struct layout *layout, struct event_layout *beg
 		struct carried_arg *carried = ARRAY_PUSH(begin->carried, begin->nr_carried);
 
 		carried->index = i;
+		carried->look = begin->event->fields[i].look;
 		label_init(&carried->label, shown);
 	}
 	if (layout->style->format == FORMAT_TEXT)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "script/text_payload.h"
 
-#include <limits.h>
-
 #include "base/escape.h"
 #include "parse/trace/tracepoint.h"
 #include "script/times.h"
@@ -69,10 +67,10 @@ static void add_register(uint64_t bits, size_t min_digits, struct buf *out)
 
 static void add_syscall_args(const struct line *line, struct buf *out)
 {
-	unsigned int narrow = line->event->narrow_args;
+	const struct stream_field *fields = line->record->event->fields;
 	size_t start = out->len;
 
-	for (size_t i = 0; i < line->event->nr_args; i++, narrow >>= 1) {
+	for (size_t i = 0; i < line->event->nr_args; i++) {
 		const struct buf *label = &line->event->args[i].text;
 		const struct value *value = &line->record->args[i];
 
@@ -83,7 +81,8 @@ static void add_syscall_args(const struct line *line, struct buf *out)
 		buf_add(out, label->data + 1, label->len - 2);
 		buf_str(out, ": ");
 		if (is_integer(value))
-			add_register(narrow & 1 ? (uint32_t)value->u : value->u, 8, out);
+			add_register(fields[i].width == sizeof(int) ? (uint32_t)value->u : value->u,
+				     8, out);
 		else
 			add_value(value, out);
 	}
@@ -143,12 +142,11 @@ static void add_carried(const struct span *span, size_t index, struct buf *out)
 	const struct value *value = &span->args[index];
 
 	if (carried->look == LOOK_REGISTER && is_integer(value)) {
-		bool is_narrow = carried->index < CHAR_BIT * sizeof(span->begin->narrow_args) &&
-				 span->begin->narrow_args >> carried->index & 1;
+		bool is_narrow = span->begin->event->fields[carried->index].width == sizeof(int);
 
 		buf_append(out, &carried->label.text);
 		add_register(is_narrow ? (uint32_t)value->u : value->u, 8, out);
-	} else if (carried->look == LOOK_PRINTED && value->type == VALUE_STR) {
+	} else if (carried->look == LOOK_BARE && value->type == VALUE_STR) {
 		buf_append(out, &carried->label.text);
 		escape_text(out, value->bytes, value->len);
 	} else {

@@ -2,6 +2,7 @@
 #include "parse/spec/event_args.h"
 
 #include "base/mem.h"
+#include "model/event_description.h"
 #include "parse/spec/filter_parse.h"
 
 /* A system call's format calls every argument 8 bytes wide and unsigned. These are not. */
@@ -128,41 +129,11 @@ int event_set_probe_args(struct event *event, const struct event_spec *spec, str
 	return 0;
 }
 
-/* An argument that any site passes as other than an integer is not one. */
-static enum value_type noted_type(const struct probe *probe, size_t position)
-{
-	for (size_t i = 0; i < probe->nr_sites; i++) {
-		const struct operand *operand = &probe->sites[i].args[position];
-
-		if (position < probe->sites[i].nr_args && (operand->is_float || operand->size > 8))
-			return operand->size > 8 ? VALUE_BYTES : VALUE_DOUBLE;
-	}
-	return VALUE_INT;
-}
-
-static enum value_type value_type_of(const struct event *event, const struct event_arg *arg)
-{
-	static const enum value_type types[] = {
-		[ARG_INT] = VALUE_INT,	    [ARG_UINT] = VALUE_UINT, [ARG_HEX] = VALUE_HEX,
-		[ARG_FLOAT] = VALUE_DOUBLE, [ARG_STR] = VALUE_STR,   [ARG_BYTES] = VALUE_BYTES,
-	};
-
-	return arg->type == ARG_AS_NOTED ? noted_type(event->probe, arg->position)
-					 : types[arg->type];
-}
-
 static struct filter *parse_filter(const struct event *event, const char *text, struct error *err)
 {
-	const struct tracepoint *tracepoint = event->syscall_side ? NULL : event->tracepoint;
-	size_t count = tracepoint ? tracepoint->nr_fields : event->nr_args;
-	struct filter_field *fields AUTO_FREE = xcalloc(count, sizeof(*fields));
+	struct stream_event described AUTO(event_description_free) = event_describe(event);
 
-	for (size_t i = 0; i < count; i++) {
-		fields[i].name = tracepoint ? tracepoint->fields[i].name : event->args[i].name;
-		fields[i].type = tracepoint ? tracepoint->fields[i].type
-					    : value_type_of(event, &event->args[i]);
-	}
-	return filter_parse(text, fields, count, err);
+	return filter_parse(text, &(struct field_scope){ &described, FILTER_FIELDS }, err);
 }
 
 static void drop_untested_args(struct event *event)
@@ -170,8 +141,8 @@ static void drop_untested_args(struct event *event)
 	size_t needed = 0;
 
 	for (size_t i = 0; i < event->filter->count; i++)
-		if (event->filter->tests[i].subject == SUBJECT_ARG)
-			needed = MAX(needed, event->filter->tests[i].arg + 1);
+		if (event->filter->tests[i].subject.field == F_OWN)
+			needed = MAX(needed, event->filter->tests[i].subject.index + 1);
 	while (event->nr_args > needed)
 		free(event->args[--event->nr_args].name);
 }

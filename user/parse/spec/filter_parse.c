@@ -14,8 +14,7 @@
 struct parser {
 	struct scanner scanner;
 	struct filter *filter;
-	const struct filter_field *fields;
-	size_t nr_fields;
+	const struct field_scope *scope;
 	unsigned int nesting;
 };
 
@@ -30,18 +29,6 @@ struct exits {
 
 _Static_assert(2 * MAX_FILTER_TESTS <= 64, "a set of jumps must fit in 64 bits");
 
-static const struct builtin {
-	struct filter_field field;
-	enum filter_subject subject;
-} builtins[] = {
-	{ { "comm", VALUE_STR }, SUBJECT_COMM },
-	{ { "pid", VALUE_UINT }, SUBJECT_PID },
-	{ { "tid", VALUE_UINT }, SUBJECT_TID },
-	{ { "cpu", VALUE_UINT }, SUBJECT_CPU },
-	/* What filters written for perf call the thread. */
-	{ { "common_pid", VALUE_UINT }, SUBJECT_TID },
-};
-
 /* An operator comes before those that are a prefix of it. */
 static const struct operator_token {
 	const char *token;
@@ -53,42 +40,20 @@ static const struct operator_token {
 
 static void unknown_name(struct parser *parser, const char *name)
 {
+	const struct stream_event *event = parser->scope->event;
 	struct suggestions near = { .typed = name };
 	struct buf known AUTO(buf_free) = { 0 };
 
+	field_suggest(parser->scope, &near);
 	buf_str(&known, "use ");
-	for (size_t i = 0; i < parser->nr_fields; i++) {
-		suggest_consider(&near, parser->fields[i].name);
-		buf_printf(&known, "%s, ", parser->fields[i].name);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
-		suggest_consider(&near, builtins[i].field.name);
+	for (size_t i = 0; i < event->nr_fields; i++)
+		buf_printf(&known, "%s, ", event->fields[i].name);
 	buf_str(&known, "comm, pid, tid or cpu");
 	error_set(parser->scanner.err, STATUS_USAGE, 0, "unknown name '%.100s'", name);
 	suggest_append(&near, buf_string(&known), parser->scanner.err);
 }
 
-static const struct filter_field *find_subject(struct parser *parser, const char *name,
-					       struct filter_test *test)
-{
-	for (size_t i = 0; i < parser->nr_fields; i++) {
-		if (!strcmp(name, parser->fields[i].name)) {
-			test->subject = SUBJECT_ARG;
-			test->arg = i;
-			return &parser->fields[i];
-		}
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++) {
-		if (!strcmp(name, builtins[i].field.name)) {
-			test->subject = builtins[i].subject;
-			return &builtins[i].field;
-		}
-	}
-	unknown_name(parser, name);
-	return NULL;
-}
-
-static int parse_operator(struct scanner *scanner, const struct filter_field *field,
+static int parse_operator(struct scanner *scanner, const struct stream_field *field,
 			  enum filter_op *op)
 {
 	const char *start = scanner->at;
@@ -104,7 +69,7 @@ static int parse_operator(struct scanner *scanner, const struct filter_field *fi
 	    *op != FILTER_PREFIX)
 		return scan_fail_at(scanner, start, "%s is a string; compare it with ==, != or ~",
 				    field->name);
-	if (field->type != VALUE_STR && *op == FILTER_PREFIX)
+	if (field->type != VALUE_STR && field->type != VALUE_ANY && *op == FILTER_PREFIX)
 		return scan_fail_at(scanner, start, "~ is for strings, and %s is a number",
 				    field->name);
 	return 0;
@@ -169,7 +134,7 @@ static int parse_string(struct scanner *scanner, struct filter_test *test)
 		return -1;
 	if (!unquote(test->text))
 		return scan_fail_at(scanner, start, "a string cannot hold a NUL");
-	if (test->subject == SUBJECT_COMM && strlen(test->text) >= COMM_SIZE)
+	if (test->subject.field == F_COMM && strlen(test->text) >= COMM_SIZE)
 		return scan_fail_at(scanner, start,
 				    "the kernel cuts a thread's name to %d bytes; use \"%.*s\"",
 				    COMM_SIZE - 1, COMM_SIZE - 1, test->text);
@@ -186,7 +151,7 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	const char *start = scanner->at;
 	char *name AUTO_FREE = scan_identifier(scanner);
 	size_t index = parser->filter->count;
-	const struct filter_field *field;
+	const struct stream_field *field;
 	struct filter_test *test;
 
 	if (!*name)
@@ -197,9 +162,11 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	test = &parser->filter->tests[parser->filter->count++];
 	*exits = (struct exits){ UINT64_C(1) << 2 * index, UINT64_C(2) << 2 * index };
 
-	field = find_subject(parser, name, test);
-	if (!field)
+	if (!field_bind(parser->scope, name, &test->subject)) {
+		unknown_name(parser, name);
 		return scan_point_at(scanner, start);
+	}
+	field = &test->subject.about;
 	if (field->type == VALUE_FLOAT || field->type == VALUE_DOUBLE || field->type == VALUE_BYTES)
 		return scan_fail_at(scanner, start,
 				    "%s is %s; only integers and strings can be compared", name,
@@ -208,8 +175,9 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	if (parse_operator(scanner, field, &test->op))
 		return -1;
 	scan_blanks(scanner);
-	return field->type == VALUE_STR ? parse_string(scanner, test)
-					: parse_number(scanner, name, test);
+	if (field->type == VALUE_STR || field->type == VALUE_ANY)
+		return parse_string(scanner, test);
+	return parse_number(scanner, name, test);
 }
 
 static void direct(struct filter *filter, uint64_t jumps, size_t destination)
@@ -292,14 +260,12 @@ static int parse_whole(struct parser *parser)
 	return 0;
 }
 
-struct filter *filter_parse(const char *text, const struct filter_field *fields, size_t nr_fields,
-			    struct error *err)
+struct filter *filter_parse(const char *text, const struct field_scope *scope, struct error *err)
 {
 	struct parser parser = {
 		.scanner = scanner_over(text, err),
 		.filter = xcalloc(1, sizeof(struct filter)),
-		.fields = fields,
-		.nr_fields = nr_fields,
+		.scope = scope,
 	};
 
 	if (!parse_whole(&parser))

@@ -5,13 +5,10 @@
 #include "base/error.h"
 #include "model/filter.h"
 
-/* A name that a filter may use. It hides comm, pid, tid or cpu if it is spelled the same. */
-struct filter_field {
-	const char *name;
-	enum value_type type;
-};
-
-/* A mistake is a usage error that points at the place and suggests near names. */
-struct filter *filter_parse(const char *text, const struct filter_field *fields, size_t nr_fields,
-			    struct error *err);
+/*
+ * A mistake is a usage error that points at the place and suggests near names. A test of a field
+ * with VALUE_ANY is taken for one of a string, with any operator: parse again once the type is
+ * known.
+ */
+struct filter *filter_parse(const char *text, const struct field_scope *scope, struct error *err);
 void filter_free(struct filter *filter);

@@ -10,12 +10,6 @@
 struct tracepoint *tracepoint_parse(const char *format, struct error *err);
 void tracepoint_free(struct tracepoint *tracepoint);
 
-/* Fills one value for each field; strings point into `raw`. What lies outside is unreadable. */
-void tracepoint_values(const struct tracepoint *tracepoint, const void *raw, size_t size,
-		       struct value *values);
-
-struct value tracepoint_value(const struct tracepoint_field *field, const void *raw, size_t size);
-
 /*
  * Appends the text that perf script prints, not yet escaped. Where the print format cannot be used,
  * or the record does not fit it, that is name=value for each field.

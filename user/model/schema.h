@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+/* What a stream holds: its events with their typed fields, its counters and its hosts. */
+#pragma once
+
+#include "model/value.h"
+
+enum stream_event_kind {
+	STREAM_PROBE,	      /* `ip` and `args` */
+	STREAM_RETURN_PROBE,  /* `ip` is the function, `caller` where it returns to, and `args` */
+	STREAM_TRACEPOINT,    /* `raw`, laid out as `tracepoint` says */
+	STREAM_SYSCALL_ENTER, /* `args`, where paths are strings */
+	STREAM_SYSCALL_EXIT,  /* `args` has the return value */
+	STREAM_SAMPLE,	      /* `ip`, `period` and perhaps `addr` */
+};
+
+/* Optional parts that the records of an event carry. */
+enum stream_event_parts {
+	PART_CPU = 1 << 0,
+	PART_PERIOD = 1 << 1,
+	PART_IP = 1 << 2,
+	PART_ADDR = 1 << 3,
+	PART_STACK = 1 << 4,
+	/* A sample is printed with its CPU by default, as for a run on the whole system. */
+	PART_CPU_SHOWN = 1 << 5,
+
+	/* Stages add these, and no file has them. */
+	PART_DURATION = 1 << 16, /* `duration_ns`, `title`, `first_pid` and `first_tid` */
+	PART_CARRIED = 1 << 17,
+	PART_OVERLAPS = 1 << 18, /* the durations of one thread need not nest */
+	PART_TITLE = 1 << 19,	 /* it may be the `title` of other events' records */
+	PART_SILENT = 1 << 20,	 /* it has no records of its own */
+};
+
+#define STORED_PARTS (PART_DURATION - 1)
+
+enum field_unit {
+	UNIT_NONE,
+	UNIT_NANOSECONDS,
+};
+
+/* How text shows a field, where it does not follow from its type. */
+enum field_look {
+	LOOK_PLAIN,
+	LOOK_REGISTER, /* a pointer or flags of a system call */
+	LOOK_BARE,     /* a string is without quotes */
+};
+
+/* An argument of a probe or of a system call, or a field of a tracepoint. */
+struct stream_field {
+	const char *name;
+	enum value_type type; /* a value has its own, as the sites of one probe can differ */
+	uint8_t width;	      /* of an integer's C type, in bytes; 0 if it is not known */
+	enum field_unit unit;
+	enum field_look look;
+};
+
+struct stream_event {
+	size_t index; /* in stream_info.events */
+	enum stream_event_kind kind;
+	unsigned int parts;
+	const char *name;
+	const struct stream_field *fields;
+	size_t nr_fields;
+	const char *format; /* the text of a tracepoint's or system call's format file, or NULL */
+	struct tracepoint *tracepoint; /* of a STREAM_TRACEPOINT: where its fields are in `raw` */
+};
+
+/* How many values its records have in `args`. A tracepoint's are read from `raw` on demand. */
+static inline size_t event_nr_args(const struct stream_event *event)
+{
+	return event->kind == STREAM_TRACEPOINT ? 0 : event->nr_fields;
+}
+
+/* One of --counters. */
+struct stream_counter {
+	const char *name;
+	bool is_time; /* counts nanoseconds */
+};
+
+struct stream_host {
+	const char *name;
+	const char *kernel;	  /* its release */
+	const char *command_line; /* of the tool that traced */
+	bool has_wall_offset;
+	int64_t wall_offset_ns; /* added to a record's time, gives the time of day */
+};
+
+/* Names the kernel addresses that tracepoints print. */
+struct kernel_names {
+	/* For an address in the last record: its symbol, valid as long, and *offset; or NULL. */
+	const char *(*look_up)(void *context, uint64_t address, uint64_t *offset);
+	void *context;
+};
+
+/* All that is known before the first record. It outlives the sinks that are given it. */
+struct stream_info {
+	const struct stream_event *events;
+	size_t nr_events;
+	const struct stream_counter *counters;
+	size_t nr_counters;
+	const struct stream_host *hosts; /* several only when files are merged */
+	size_t nr_hosts;
+	const struct kernel_names *kernel_names; /* or NULL */
+	/* The fields that a record may have from an earlier one. Names may repeat. */
+	const struct stream_field *carried;
+	size_t nr_carried;
+};
