@@ -210,8 +210,8 @@ static void test_a_group_that_the_leader_samples(void)
 
 static void with_stack(struct buf *out, const struct record *record)
 {
-	for (size_t i = 0; i < record->depth; i++)
-		buf_printf(out, "%" PRIx64 " ", record->stack[i].ip);
+	for (size_t i = 0; i < record_stack(record).depth; i++)
+		buf_printf(out, "%" PRIx64 " ", record_stack(record).frames[i].ip);
 }
 
 static void test_a_call_chain_loses_its_markers(void)
@@ -276,7 +276,8 @@ static void add_sample_at(struct buf *out, uint16_t mode, uint64_t ip)
 
 static void with_names(struct buf *out, const struct record *record)
 {
-	buf_printf(out, "%s(%s) ", record->ip.sym ?: "?", record->ip.dso ?: "?");
+	buf_printf(out, "%s(%s) ", record_location(record)->sym ?: "?",
+		   record_location(record)->dso ?: "?");
 }
 
 static void test_only_the_same_kernel_gives_names(const struct utsname *own)

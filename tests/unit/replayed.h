@@ -67,7 +67,7 @@ static inline void dump_event(struct buf *out, const struct stream_info *info,
 			   value->state, value->len);
 		value_format(value, out);
 	}
-	dump_frame(out, &record->ip);
+	dump_frame(out, record_location(record));
 	buf_printf(out,
 		   " caller=%" PRIx64 " period=%" PRIu64 " addr=%" PRIx64 " raw=", record->caller,
 		   record->period, record->addr);
@@ -75,8 +75,8 @@ static inline void dump_event(struct buf *out, const struct stream_info *info,
 		buf_hex(out, ((const uint8_t *)record->raw)[i]);
 	if (record->entry_sp)
 		buf_printf(out, " sp=%" PRIx64, record->entry_sp);
-	for (size_t i = 0; i < record->depth; i++)
-		dump_frame(out, &record->stack[i]);
+	for (size_t i = 0; i < record_stack(record).depth; i++)
+		dump_frame(out, &record_stack(record).frames[i]);
 	for (size_t i = 0; record->counters && i < info->nr_counters; i++)
 		buf_printf(out, " %s=%" PRIu64 "/%" PRIu64 "/%" PRIu64, info->counters[i].name,
 			   record->counters[i].value, record->counters[i].enabled,

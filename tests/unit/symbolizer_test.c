@@ -9,6 +9,8 @@
 #include "base/directory.h"
 #include "check.h"
 #include "host/process/proc_maps.h"
+#include "model/record_copy.h"
+#include "symbols/unnamed.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULE 0xffffffffc0000000
@@ -235,6 +237,98 @@ static void test_jit_map(void)
 	close(fixture.jit_map);
 }
 
+/* A sample with one frame in the kernel and one at `address`, of which only a copy is left. */
+static struct record *hold_sample(uint32_t pid, uint64_t address)
+{
+	const uint64_t addresses[] = { KERNEL + 0x110, address };
+	const struct raw_stack stack = { addresses, 1, addresses + 1, 1 };
+	struct record record = { .pid = pid, .ip.ip = address };
+	struct unnamed unnamed;
+	size_t bytes;
+
+	unnamed_init(&unnamed, fixture.symbolizer);
+	unnamed_attach(&unnamed, &record, &stack, NAME_LOCATION);
+	return record_copy(&record, &(struct stream_info){}, &bytes);
+}
+
+static void check_held(struct record *held, const char *name)
+{
+	struct record *again = record_copy(held, &(struct stream_info){}, &(size_t){ 0 }), *named;
+
+	CHECK_STR(record_location(held)->sym ?: "none", name);
+	CHECK_INT(record_stack(held).depth, 2);
+	named = record_copy(held, &(struct stream_info){}, &(size_t){ 0 });
+	record_free(held);
+	CHECK_STR(record_stack(again).frames[0].sym, "schedule");
+	CHECK_STR(record_stack(again).frames[1].sym ?: "none", name);
+	record_free(again);
+	CHECK_STR(record_location(named)->sym ?: "none", name);
+	CHECK_STR(record_stack(named).frames[1].sym ?: "none", name);
+	record_free(named);
+}
+
+static void test_held_records_get_the_names_of_their_time(void)
+{
+	const uint64_t code = (uintptr_t)start + 1;
+	struct record *early, *replaced, *execd, *exited;
+
+	start();
+	fixture.jit_map = -1;
+	early = hold_sample(1, code);
+	for (uint32_t pid = 1; pid <= 3; pid++)
+		map_code(pid, pid);
+	replaced = hold_sample(1, code);
+	execd = hold_sample(2, code);
+	exited = hold_sample(3, code);
+	record_free(hold_sample(3, code));
+
+	symbolizer_map(fixture.symbolizer,
+		       &(struct mapping){ 1, fixture.code.start, fixture.code.end, 0, "//anon" });
+	tell(RECORD_COMM, 2, 2, 0);
+	tell(RECORD_EXIT, 3, 3, 0);
+	run_short_processes(2000);
+	CHECK(!has_code(1) && !has_code(2) && !has_code(3));
+	CHECK_INT(fixture.kallsyms_reads, 0);
+
+	check_held(early, "none");
+	check_held(replaced, "start");
+	check_held(execd, "start");
+	check_held(exited, "start");
+}
+
+static void test_a_held_stack_leaves_the_present_one_alone(void)
+{
+	const uint64_t address = MODULE + 5;
+	const struct frame *frames;
+	struct record *held;
+
+	start();
+	held = hold_sample(1, 1);
+	symbolizer_stack(fixture.symbolizer, 1, &(struct raw_stack){ &address, 1 }, &frames);
+	check_held(held, "none");
+	CHECK_STR(frames[0].sym, "ext4_sync");
+}
+
+static void test_held_records_in_generated_code(void)
+{
+	struct record *first, *second;
+
+	start();
+	fixture.jit_map = memfd_create("map", 0);
+	symbolizer_map(fixture.symbolizer,
+		       &(struct mapping){ 7, GENERATED, GENERATED * 2, 0, "//anon" });
+	write_text(fixture.jit_map, "10000 20 first\n");
+	first = hold_sample(7, GENERATED + 0x18);
+	CHECK_STR(generated_name_after("10010 10 second\n"), "second");
+	second = hold_sample(7, GENERATED + 0x18);
+	lseek(fixture.jit_map, 0, SEEK_SET);
+	CHECK_STR(generated_name_after("10018 8 written anew\n"), "written anew");
+	tell(RECORD_COMM, 7, 7, 0);
+	check_held(second, "second");
+	check_held(first, "first");
+	close(fixture.jit_map);
+}
+
 int main(void)
 {
 	struct proc_maps maps;
@@ -251,6 +345,9 @@ int main(void)
 	test_kernel();
 	test_walk_that_goes_astray();
 	test_jit_map();
+	test_held_records_get_the_names_of_their_time();
+	test_a_held_stack_leaves_the_present_one_alone();
+	test_held_records_in_generated_code();
 	symbolizer_free(fixture.symbolizer);
 	proc_maps_free(&maps);
 	return 0;

@@ -22,6 +22,23 @@ struct frame {
 	bool inlined;	     /* into the next frame */
 };
 
+struct stack {
+	const struct frame *frames; /* leaf first */
+	size_t depth;
+};
+
+/*
+ * A source may put off unwinding and naming until something asks, so that a record that is dropped
+ * costs neither. The answers last as long as the record.
+ */
+struct late_frames {
+	const struct frame *(*location)(struct late_frames *late);
+	struct stack (*stack)(struct late_frames *late);
+	/* A copy that lasts until it is freed, and gives the same answers. Adds to *bytes. */
+	struct late_frames *(*copy)(struct late_frames *late, size_t *bytes);
+	void (*free)(struct late_frames *copy);
+};
+
 enum record_kind {
 	RECORD_EVENT,
 	RECORD_LOST, /* `lost` events were dropped since the previous such record */
@@ -54,7 +71,7 @@ struct record {
 	const struct value *args; /* see event_nr_args() */
 	const void *raw;
 	uint32_t raw_size;
-	struct frame ip;
+	struct frame ip; /* for its names, and a tracepoint's address, see record_location() */
 	uint64_t caller;
 	/*
 	 * Of a function's probe or return probe: the stack pointer as the function was entered,
@@ -63,8 +80,9 @@ struct record {
 	uint64_t entry_sp;
 	uint64_t period;
 	uint64_t addr;
-	const struct frame *stack; /* leaf first */
+	const struct frame *stack; /* see record_stack() */
 	size_t depth;
+	struct late_frames *late; /* or NULL */
 	/* The thread's running totals, one for each of info->counters; NULL if they are unknown. */
 	const struct reading *counters;
 
@@ -104,13 +122,27 @@ static inline uint64_t record_period(const struct record *record)
 	return record->event->parts & PART_PERIOD ? record->period : 1;
 }
 
-/* Where an event happened. Where only its stack was looked up, the leaf tells. */
+/* The record's `ip`, with the names that its source was told to look up. */
+static inline const struct frame *record_location(const struct record *record)
+{
+	return record->late ? record->late->location(record->late) : &record->ip;
+}
+
+static inline struct stack record_stack(const struct record *record)
+{
+	return record->late ? record->late->stack(record->late)
+			    : (struct stack){ record->stack, record->depth };
+}
+
+/* The location; but where only the stack was looked up, the leaf tells. */
 static inline const struct frame *record_place(const struct record *record)
 {
-	bool by_leaf = !record->ip.sym && record->depth &&
-		       (!(record->event->parts & PART_IP) || record->stack->ip == record->ip.ip);
+	const struct frame *location = record_location(record);
+	struct stack stack = location->sym ? (struct stack){} : record_stack(record);
+	bool by_leaf = stack.depth &&
+		       (!(record->event->parts & PART_IP) || stack.frames->ip == location->ip);
 
-	return by_leaf ? record->stack : &record->ip;
+	return by_leaf ? stack.frames : location;
 }
 
 /* What a sink's `write` and `flush` return, besides -1. */

@@ -191,10 +191,10 @@ static unsigned int fields_of(const struct record *record)
 {
 	static const struct frame none;
 
-	return (same_frame(&record->ip, &none) ? 0 : HAS_IP) | (record->caller ? HAS_CALLER : 0) |
-	       (record->period ? HAS_PERIOD : 0) | (record->addr ? HAS_ADDR : 0) |
-	       (record->raw_size ? HAS_RAW : 0) | (record->depth ? HAS_STACK : 0) |
-	       (record->counters ? HAS_COUNTERS : 0);
+	return (same_frame(record_location(record), &none) ? 0 : HAS_IP) |
+	       (record->caller ? HAS_CALLER : 0) | (record->period ? HAS_PERIOD : 0) |
+	       (record->addr ? HAS_ADDR : 0) | (record->raw_size ? HAS_RAW : 0) |
+	       (record_stack(record).depth ? HAS_STACK : 0) | (record->counters ? HAS_COUNTERS : 0);
 }
 
 static void put_event(struct encoder *encoder, const struct record *record, struct origin *origin)
@@ -208,7 +208,7 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 	for (size_t i = 0; i < event_nr_args(record->event); i++)
 		put_value(encoder, &record->args[i], remembered++);
 	if (fields & HAS_IP)
-		put_frame(encoder, &record->ip);
+		put_frame(encoder, record_location(record));
 	if (fields & HAS_CALLER)
 		buf_varint(out, record->caller);
 	if (fields & HAS_PERIOD)
@@ -220,9 +220,11 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 		buf_add(&encoder->columns[COLUMN_BYTES], record->raw, record->raw_size);
 	}
 	if (fields & HAS_STACK) {
-		buf_varint(out, record->depth);
-		for (size_t i = 0; i < record->depth; i++)
-			put_frame(encoder, &record->stack[i]);
+		struct stack stack = record_stack(record);
+
+		buf_varint(out, stack.depth);
+		for (size_t i = 0; i < stack.depth; i++)
+			put_frame(encoder, &stack.frames[i]);
 	}
 	for (size_t i = 0; record->counters && i < encoder->info->nr_counters; i++) {
 		put_delta(out, remembered++, record->counters[i].value);

@@ -28,7 +28,9 @@ void perf_names_init(struct perf_names *names, const struct perf_header *header,
 		     const struct naming *naming, struct file_opener *opener)
 {
 	*names = (struct perf_names){ .header = header,
-				      .symbolizer = symbolizer_new(naming, opener) };
+				      .symbolizer = symbolizer_new(naming, opener),
+				      .names_all = naming->ip };
+	unnamed_init(&names->unnamed, names->symbolizer);
 	symbolizer_set_provenance(names->symbolizer, provenance_of(header));
 }
 
@@ -79,19 +81,6 @@ static bool is_in_narrow_kernel(const struct perf_names *names, unsigned int mod
 	       machine != EM_AARCH64;
 }
 
-void perf_names_ip(struct perf_names *names, const struct perf_sample *sample,
-		   struct record *record)
-{
-	const char *world = other_world(sample->mode);
-
-	if (world)
-		record->ip.dso = world;
-	else if (is_in_narrow_kernel(names, sample->mode, record->ip.ip))
-		symbolizer_name_kernel(names->symbolizer, &record->ip);
-	else
-		symbolizer_name(names->symbolizer, record->pid, &record->ip);
-}
-
 /* Copies the addresses that follow the marker `context`, and returns their number. */
 static size_t take_context(struct cursor chain, uint64_t context, uint64_t *addresses)
 {
@@ -132,46 +121,57 @@ static void take_calls(const struct perf_sample *sample, uint64_t *user, struct 
 	}
 }
 
-static void name_host_stack(struct perf_names *names, const struct perf_event_attr *attr,
-			    const struct perf_sample *sample, struct cursor user_chain,
-			    struct record *record)
+static void take_stack(struct perf_names *names, const struct perf_event_attr *attr,
+		       const struct perf_sample *sample, struct cursor user_chain)
 {
 	size_t room = sample->callchain.left + user_chain.left + sample->branches.left;
 	uint64_t *addresses = (void *)buf_room(&names->addresses, room + sizeof(sample->ip));
-	struct raw_stack stack = { .kernel = addresses };
-	struct user_state state;
+	struct raw_stack *stack = &names->stack;
 
-	stack.kernel_depth = take_context(sample->callchain, PERF_CONTEXT_KERNEL, addresses);
-	addresses += stack.kernel_depth;
-	stack.user = addresses;
-	stack.user_depth = take_context(user_chain, PERF_CONTEXT_USER, addresses);
+	*stack = (struct raw_stack){ .kernel = addresses };
+	stack->kernel_depth = take_context(sample->callchain, PERF_CONTEXT_KERNEL, addresses);
+	addresses += stack->kernel_depth;
+	stack->user = addresses;
+	stack->user_depth = take_context(user_chain, PERF_CONTEXT_USER, addresses);
 	if (branches_are_calls(attr))
-		take_calls(sample, addresses, &stack);
+		take_calls(sample, addresses, stack);
 	if (sample->user_registers.left && sample->user_stack.left) {
-		state = (struct user_state){
+		names->state = (struct user_state){
 			.stack = sample->user_stack.at,
 			.stack_size = sample->user_stack.left,
 			.machine = names->header->machine,
 		};
-		if (user_state_from_perf(&state, attr->sample_regs_user, sample->user_registers.at))
-			stack.state = &state;
+		if (user_state_from_perf(&names->state, attr->sample_regs_user,
+					 sample->user_registers.at))
+			stack->state = &names->state;
 	}
-	record->depth = symbolizer_stack(names->symbolizer, sample->pid, &stack, &record->stack);
 }
 
-void perf_names_stack(struct perf_names *names, const struct perf_event_attr *attr,
-		      const struct perf_sample *sample, const struct cursor *deferred,
-		      struct record *record)
+void perf_names_attach(struct perf_names *names, const struct perf_event_attr *attr,
+		       const struct perf_sample *sample, const struct cursor *deferred,
+		       struct record *record)
 {
+	bool wants_name = names->names_all || record->event->kind == STREAM_SAMPLE;
+	bool has_stack = record->event->parts & PART_STACK;
 	const char *world = other_world(sample->mode);
 	uint64_t cookie;
 
 	if (world) {
+		record->ip.dso = wants_name ? world : NULL;
 		names->lone_frame = (struct frame){ .ip = sample->ip, .dso = world };
 		record->stack = &names->lone_frame;
-		record->depth = 1;
+		record->depth = has_stack;
 		return;
 	}
-	names->nr_without_user += !deferred && perf_sample_cookie(sample, &cookie);
-	name_host_stack(names, attr, sample, deferred ? *deferred : sample->callchain, record);
+	if (wants_name && is_in_narrow_kernel(names, sample->mode, record->ip.ip)) {
+		symbolizer_name_kernel(names->symbolizer, &record->ip);
+		wants_name = false;
+	}
+	if (has_stack) {
+		names->nr_without_user += !deferred && perf_sample_cookie(sample, &cookie);
+		take_stack(names, attr, sample, deferred ? *deferred : sample->callchain);
+	}
+	if (has_stack || wants_name)
+		unnamed_attach(&names->unnamed, record, has_stack ? &names->stack : NULL,
+			       wants_name ? NAME_LOCATION : 0);
 }

@@ -93,11 +93,8 @@ static bool give_event(struct perf_reader *reader, const struct perf_header_even
 	}
 	reader->nr_late += record->time_ns < reader->latest_ns;
 	perf_threads_name(&reader->threads, record);
-	if (reader->naming.ip || record->event->kind == STREAM_SAMPLE)
-		perf_names_ip(&reader->names, sample, record);
-	if (record->event->parts & PART_STACK)
-		perf_names_stack(&reader->names, &reader->sampled->attr, sample, reader->user_chain,
-				 record);
+	perf_names_attach(&reader->names, &reader->sampled->attr, sample, reader->user_chain,
+			  record);
 	return true;
 }
 

@@ -175,7 +175,7 @@ static int writer_write(struct record_sink *sink, const struct record *record, s
 		loss_notes_add(&writer->notes, "%s", record->note);
 		return SINK_OPEN;
 	}
-	if (record->kind == RECORD_EVENT && record->depth > MAX_STACK_DEPTH)
+	if (record->kind == RECORD_EVENT && record_stack(record).depth > MAX_STACK_DEPTH)
 		return fail(err, "a recording holds stacks of at most %d frames; give --max-stack",
 			    MAX_STACK_DEPTH);
 	if (!writer->has_begun && record->kind == RECORD_EVENT && begin(writer, err))

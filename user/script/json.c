@@ -102,11 +102,13 @@ static void add_frame(const struct frame *frame, unsigned int fields, struct buf
 
 static void add_stack(const struct line *line, struct buf *out)
 {
+	struct stack stack = record_stack(line->record);
+
 	buf_str(out, "\"stack\":[");
-	for (size_t i = 0; i < line->record->depth; i++) {
+	for (size_t i = 0; i < stack.depth; i++) {
 		buf_char(out, '{');
-		add_frame(&line->record->stack[i], line->fields, out);
-		if (line->record->stack[i].inlined)
+		add_frame(&stack.frames[i], line->fields, out);
+		if (stack.frames[i].inlined)
 			buf_str(out, "\"inlined\":true");
 		json_close('}', out);
 		buf_char(out, ',');

@@ -119,12 +119,14 @@ static bool has_column(const struct csv_printer *csv, enum field field)
 
 static void add_stack(struct csv_printer *csv, const struct line *line, struct buf *out)
 {
+	struct stack stack =
+		line->event->shows_stack ? record_stack(line->record) : (struct stack){};
 	size_t start = out->len;
 
 	csv->scratch.len = 0;
-	for (size_t i = 0; line->event->shows_stack && i < line->record->depth; i++) {
+	for (size_t i = 0; i < stack.depth; i++) {
 		buf_str(&csv->scratch, i ? ";" : "");
-		buf_str(&csv->scratch, line->record->stack[i].sym ?: "[unknown]");
+		buf_str(&csv->scratch, stack.frames[i].sym ?: "[unknown]");
 	}
 	add_text(csv, buf_string(&csv->scratch), out);
 	end_cell(csv, start, out);

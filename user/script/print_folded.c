@@ -42,6 +42,7 @@ static void add_frame(const struct frame *frame, struct buf *out)
 static void fold(const struct folded_printer *folded, const struct line *line, struct buf *out)
 {
 	const struct record *record = line->record;
+	struct stack stack = line->event->shows_stack ? record_stack(record) : (struct stack){};
 	const char *event = (line->span ? line->span->begin : line->event)->event->name;
 
 	if (folded->names_event) {
@@ -57,11 +58,11 @@ static void fold(const struct folded_printer *folded, const struct line *line, s
 		buf_char(out, '-');
 		buf_u64(out, record->tid);
 	}
-	if (line->event->shows_stack && record->depth)
-		for (size_t i = record->depth; i--;)
-			add_frame(&record->stack[i], out);
+	if (stack.depth)
+		for (size_t i = stack.depth; i--;)
+			add_frame(&stack.frames[i], out);
 	else if (record->event->parts & PART_IP)
-		add_frame(&record->ip, out);
+		add_frame(record_location(record), out);
 }
 
 static int by_key(const void *left, const void *right)

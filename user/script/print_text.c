@@ -128,9 +128,11 @@ static void add_frame(const struct frame *frame, unsigned int fields, char inden
 
 static void add_stack(const struct line *line, struct buf *out)
 {
+	struct stack stack = record_stack(line->record);
+
 	buf_char(out, '\n');
-	for (size_t i = 0; i < line->record->depth; i++) {
-		add_frame(&line->record->stack[i], line->fields, '\t', out);
+	for (size_t i = 0; i < stack.depth; i++) {
+		add_frame(&stack.frames[i], line->fields, '\t', out);
 		buf_char(out, '\n');
 	}
 }
@@ -160,7 +162,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 	if (line->event->shows_stack)
 		add_stack(line, out);
 	else if (line->fields & PLACE_FIELDS)
-		add_frame(&record->ip, line->fields, ' ', out);
+		add_frame(record_location(record), line->fields, ' ', out);
 }
 
 static void add_notice(const struct record *record, struct buf *out)

@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "symbols/range_map.h"
 
 #define MAX_FILE_SIZE (1 << 30)
 #define MAX_FUNCTIONS (1 << 22)
@@ -33,7 +32,8 @@ struct jit_map *jit_map_new(uint32_t pid)
 static void forget(struct jit_map *map)
 {
 	range_map_free(&map->functions);
-	strmap_free(&map->names, NULL);
+	if (!map->functions.latest)
+		strmap_free(&map->names, NULL);
 	map->consumed = 0;
 	map->tail_size = 0;
 }
@@ -118,9 +118,16 @@ void jit_map_update(struct jit_map *map, struct file_opener *opener)
 		;
 }
 
-const char *jit_map_find(const struct jit_map *map, uint64_t address, uint64_t *offset)
+struct range_snapshot *jit_map_snapshot(struct jit_map *map)
 {
-	const struct range *function = range_map_find(&map->functions, address);
+	return range_map_snapshot(&map->functions);
+}
+
+const char *jit_map_find(const struct jit_map *map, const struct range_snapshot *then,
+			 uint64_t address, uint64_t *offset)
+{
+	const struct range *function = then ? range_snapshot_find(then, address)
+					    : range_map_find(&map->functions, address);
 
 	if (!function)
 		return NULL;

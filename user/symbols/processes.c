@@ -6,13 +6,22 @@
 
 #define MAX_MAPPINGS (1 << 21) /* of all processes together */
 #define MIN_FILES_TO_SWEEP 256
+#define MEMFD_PREFIX "/memfd:"
 
 static void forget_mappings(struct processes *processes, struct process *process)
 {
 	processes->nr_mappings -= process->mappings.count;
 	range_map_free(&process->mappings);
+}
+
+static void free_process(void *item)
+{
+	struct process *process = item;
+
+	range_map_free(&process->mappings);
 	jit_map_free(process->jit_map);
-	process->jit_map = NULL;
+	idmap_free(&process->threads, NULL);
+	free(process);
 }
 
 static void remove_process(struct processes *processes, uint32_t pid)
@@ -21,9 +30,11 @@ static void remove_process(struct processes *processes, uint32_t pid)
 
 	if (!process)
 		return;
-	forget_mappings(processes, process);
-	idmap_free(&process->threads, NULL);
-	free(process);
+	processes->nr_mappings -= process->mappings.count;
+	if (process->holds)
+		idmap_put(&processes->departed, (uintptr_t)process, process);
+	else
+		free_process(process);
 }
 
 static struct process *get_process(struct processes *processes, uint32_t pid)
@@ -50,15 +61,8 @@ static void free_file(struct mapped_file *file)
 
 void processes_free(struct processes *processes)
 {
-	const struct idmap_entry *entry;
-
-	for (size_t position = 0; (entry = idmap_next(&processes->by_pid, &position));) {
-		struct process *process = entry->value;
-
-		forget_mappings(processes, process);
-		idmap_free(&process->threads, NULL);
-	}
-	idmap_free(&processes->by_pid, free);
+	idmap_free(&processes->by_pid, free_process);
+	idmap_free(&processes->departed, free_process);
 	for (size_t i = 0; i < processes->nr_files; i++)
 		free_file(processes->files[i]);
 	free(processes->files);
@@ -70,14 +74,21 @@ static void mark_in_use(UNUSED void *context, const struct range *range)
 	((struct mapped_file *)range->value)->in_use = true;
 }
 
+static void mark_files_of(const struct idmap *processes)
+{
+	const struct idmap_entry *entry;
+
+	for (size_t position = 0; (entry = idmap_next(processes, &position));)
+		range_map_visit(&((struct process *)entry->value)->mappings, mark_in_use, NULL);
+}
+
 /* Closes the files that nobody maps, unless they were asked for since the last sweep. */
 static void sweep_files(struct processes *processes)
 {
-	const struct idmap_entry *entry;
 	size_t kept = 0;
 
-	for (size_t position = 0; (entry = idmap_next(&processes->by_pid, &position));)
-		range_map_visit(&((struct process *)entry->value)->mappings, mark_in_use, NULL);
+	mark_files_of(&processes->by_pid);
+	mark_files_of(&processes->departed);
 	for (size_t i = 0; i < processes->nr_files; i++) {
 		struct mapped_file *file = processes->files[i];
 
@@ -127,7 +138,8 @@ static struct mapped_file *get_file(struct processes *processes, const struct ma
 	if (!file) {
 		/* A sweep visits every mapping, so the more there are, the rarer it is. */
 		if (processes->nr_files - processes->nr_files_kept >=
-		    MIN_FILES_TO_SWEEP + processes->nr_mappings / 256)
+		    MIN_FILES_TO_SWEEP + processes->nr_mappings / 256 +
+			    processes->departed.count / 8)
 			sweep_files(processes);
 		file = identity->value = xcalloc(1, sizeof(*file));
 		file->identity = identity;
@@ -164,6 +176,7 @@ void processes_map(struct processes *processes, const struct mapping *mapping)
 {
 	struct process *process = get_process(processes, mapping->pid);
 	struct range range = { mapping->start, mapping->end, mapping->file_offset, NULL };
+	struct mapped_file *file;
 
 	/* With no names rather than wrong ones, since this may replace a mapping. */
 	if (!has_room_for(processes, 1)) {
@@ -172,7 +185,9 @@ void processes_map(struct processes *processes, const struct mapping *mapping)
 	}
 	if (!strcmp(mapping->path, VDSO_DSO))
 		range.offset = 0;
-	range.value = get_file(processes, mapping);
+	range.value = file = get_file(processes, mapping);
+	process->generates_code |=
+		!file->image || !strncmp(mapping->path, MEMFD_PREFIX, strlen(MEMFD_PREFIX));
 	processes->nr_mappings -= process->mappings.count;
 	range_map_put(&process->mappings, range);
 	processes->nr_mappings += process->mappings.count;
@@ -201,6 +216,21 @@ void processes_describe(struct processes *processes, uint32_t pid)
 	complete(processes, get_process(processes, pid));
 }
 
+struct process *processes_hold(struct processes *processes, uint32_t pid)
+{
+	struct process *process = get_process(processes, pid);
+
+	complete(processes, process);
+	process->holds++;
+	return process;
+}
+
+void processes_release(struct processes *processes, struct process *process)
+{
+	if (!--process->holds && idmap_remove(&processes->departed, (uintptr_t)process))
+		free_process(process);
+}
+
 static void fork_process(struct processes *processes, uint32_t pid, uint32_t parent_pid)
 {
 	struct process *parent = get_process(processes, parent_pid), *child;
@@ -212,6 +242,7 @@ static void fork_process(struct processes *processes, uint32_t pid, uint32_t par
 		return;
 	range_map_put_all(&child->mappings, &parent->mappings);
 	processes->nr_mappings += child->mappings.count;
+	child->generates_code = parent->generates_code;
 	if (child->mappings.count)
 		child->complete_in = processes->epoch;
 }

@@ -17,7 +17,9 @@ struct process {
 	unsigned int complete_in; /* the epoch in which all its mappings were known; or 0 */
 	struct jit_map *jit_map;  /* NULL until it is needed */
 	const char *jit_dso;
-	uint64_t jit_tick; /* at which the map was last read */
+	uint64_t jit_tick;   /* at which the map was last read */
+	bool generates_code; /* or may: it has mapped code that no file on disk holds */
+	size_t holds;
 };
 
 struct mapped_file {
@@ -31,7 +33,8 @@ struct processes {
 	struct image_context *context;
 	unsigned int epoch; /* a new one begins when notifications are lost */
 	struct idmap by_pid;
-	size_t nr_mappings;
+	struct idmap departed; /* by their addresses: those that are gone, but held */
+	size_t nr_mappings;    /* in `by_pid` */
 	bool dropped_mappings; /* there were too many */
 	uint32_t exited[NR_REMEMBERED_EXITS];
 	uint64_t nr_exits;
@@ -49,6 +52,10 @@ void processes_expect(struct processes *processes, const struct mapping *mapping
 void processes_task(struct processes *processes, const struct record *record);
 void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
 void processes_describe(struct processes *processes, uint32_t pid);
+
+/* Keeps a process, and the files in snapshots of its mappings, past its exec or exit. */
+struct process *processes_hold(struct processes *processes, uint32_t pid);
+void processes_release(struct processes *processes, struct process *process);
 
 /*
  * The mapping that has an address, until the next call, and its process; or NULL. The opener is

@@ -9,15 +9,18 @@
 #include "symbols/unwinder.h"
 
 #define MAX_FRAMES 4096
+#define BYTES_OF_MAPPING 80 /* with its node in the tree */
 
 struct symbolizer {
 	struct image_context context;
 	struct processes processes;
 	struct kernel kernel;
 	uint64_t tick;
-	struct site *lone_site; /* for an address that no image knows */
-	bool with_inlines;	/* for the request at hand */
-	struct frame *frames;
+	struct site *lone_site;	     /* for an address that no image knows */
+	bool with_inlines;	     /* for the request at hand */
+	const struct moment *moment; /* likewise; NULL for the present */
+	struct frame *frames;	     /* one half of `room` */
+	struct frame *room;
 	size_t depth;
 	size_t max_depth;
 	uint64_t nr_unwound;
@@ -41,7 +44,8 @@ struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opene
 	symbolizer->lone_site = xcalloc(1, sizeof(struct site) + sizeof(struct frame));
 	symbolizer->lone_site->count = 1;
 	symbolizer->max_depth = naming->max_stack ? MIN(naming->max_stack, MAX_FRAMES) : MAX_FRAMES;
-	symbolizer->frames = xcalloc(symbolizer->max_depth, sizeof(struct frame));
+	symbolizer->frames = symbolizer->room =
+		xcalloc(2 * symbolizer->max_depth, sizeof(struct frame));
 	return symbolizer;
 }
 
@@ -53,7 +57,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	kernel_free(&symbolizer->kernel);
 	names_free(&symbolizer->context.names);
 	free(symbolizer->lone_site);
-	free(symbolizer->frames);
+	free(symbolizer->room);
 	free(symbolizer);
 }
 
@@ -100,6 +104,56 @@ void symbolizer_doubt(struct symbolizer *symbolizer)
 	symbolizer->processes.epoch++;
 }
 
+static void update_jit_map(struct symbolizer *symbolizer, struct process *process)
+{
+	if (!process->jit_map) {
+		AUTO_FREE char *dso = xasprintf(JIT_MAP_FORMAT, process->pid);
+
+		process->jit_map = jit_map_new(process->pid);
+		process->jit_dso = names_text(&symbolizer->context.names, dso);
+	}
+	if (process->jit_tick != symbolizer->tick)
+		jit_map_update(process->jit_map, symbolizer->context.opener);
+	process->jit_tick = symbolizer->tick;
+}
+
+struct moment symbolizer_hold(struct symbolizer *symbolizer, uint32_t pid, size_t *bytes)
+{
+	struct process *process = processes_hold(&symbolizer->processes, pid);
+	struct moment moment = { process, range_map_snapshot(&process->mappings), NULL };
+
+	if (process->holds == 1)
+		*bytes += sizeof(*process) + process->mappings.count * BYTES_OF_MAPPING;
+	if (process->generates_code) {
+		update_jit_map(symbolizer, process);
+		moment.generated = jit_map_snapshot(process->jit_map);
+	}
+	return moment;
+}
+
+struct moment moment_share(const struct moment *moment)
+{
+	moment->process->holds++;
+	range_snapshot_share(moment->mappings);
+	if (moment->generated)
+		range_snapshot_share(moment->generated);
+	return *moment;
+}
+
+void symbolizer_release(struct symbolizer *symbolizer, const struct moment *moment)
+{
+	if (moment->generated)
+		range_snapshot_release(moment->generated);
+	range_snapshot_release(moment->mappings);
+	processes_release(&symbolizer->processes, moment->process);
+}
+
+void symbolizer_recall(struct symbolizer *symbolizer, const struct moment *moment)
+{
+	symbolizer->moment = moment;
+	symbolizer->frames = symbolizer->room + (moment ? symbolizer->max_depth : 0);
+}
+
 /* Where a user address leads. */
 struct location {
 	struct process *process;
@@ -112,9 +166,14 @@ struct location {
 static struct location locate(struct symbolizer *symbolizer, uint32_t pid, uint64_t address)
 {
 	struct location at = { .address = address };
-	const struct range *range =
-		processes_find(&symbolizer->processes, pid, address, &at.process);
+	const struct range *range;
 
+	if (symbolizer->moment) {
+		at.process = symbolizer->moment->process;
+		range = range_snapshot_find(symbolizer->moment->mappings, address);
+	} else {
+		range = processes_find(&symbolizer->processes, pid, address, &at.process);
+	}
 	if (range) {
 		at.is_mapped = true;
 		at.image = ((const struct mapped_file *)range->value)->image;
@@ -128,21 +187,14 @@ static struct frame name_generated_code(struct symbolizer *symbolizer, const str
 {
 	struct names *names = &symbolizer->context.names;
 	struct process *process = at->process;
+	const struct range_snapshot *then =
+		symbolizer->moment ? symbolizer->moment->generated : NULL;
 	struct frame frame = {};
 	const char *name;
 
-	if (!process->jit_map) {
-		AUTO_FREE char *dso = xasprintf(JIT_MAP_FORMAT, process->pid);
-
-		process->jit_map = jit_map_new(process->pid);
-		process->jit_dso = names_text(names, dso);
-		process->jit_tick = 0;
-	}
-	if (process->jit_tick != symbolizer->tick)
-		jit_map_update(process->jit_map, symbolizer->context.opener);
-	process->jit_tick = symbolizer->tick;
-
-	name = jit_map_find(process->jit_map, at->address, &frame.offset);
+	if (!then)
+		update_jit_map(symbolizer, process);
+	name = jit_map_find(process->jit_map, then, at->address, &frame.offset);
 	frame.sym = name ? names_text(names, name) : NULL;
 	frame.dso = name || !at->image ? process->jit_dso : image_path(at->image);
 	return frame;

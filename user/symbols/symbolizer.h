@@ -56,5 +56,26 @@ void symbolizer_name_kernel(struct symbolizer *symbolizer, struct frame *frame);
 size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struct raw_stack *stack,
 			const struct frame **frames);
 
+/* A process as it was at one time. */
+struct moment {
+	struct process *process;
+	struct range_snapshot *mappings;
+	struct range_snapshot *generated; /* the names of such code; or NULL */
+};
+
+/*
+ * Keeps what names a process's addresses now, whatever becomes of the process. Adds to *bytes about
+ * how much more memory that may keep from being freed.
+ */
+struct moment symbolizer_hold(struct symbolizer *symbolizer, uint32_t pid, size_t *bytes);
+struct moment moment_share(const struct moment *moment); /* to be released as well */
+void symbolizer_release(struct symbolizer *symbolizer, const struct moment *moment);
+
+/*
+ * Until this is called with NULL, addresses are those of the moment. Their stacks leave the last
+ * stack of the present intact.
+ */
+void symbolizer_recall(struct symbolizer *symbolizer, const struct moment *moment);
+
 /* Tells of names and frames that were missing for a reason that can be helped. */
 void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *notes);

@@ -15,6 +15,7 @@
 #include "host/perf/sideband.h"
 #include "plan/unpacker.h"
 #include "symbols/kernel_names.h"
+#include "symbols/unnamed.h"
 
 /* Covers the kernel's records of mappings, which are stamped before they become visible. */
 #define SLACK_NS NSEC_PER_MSEC
@@ -32,6 +33,7 @@ struct stream {
 	struct sideband *sideband; /* if names or task events are wanted */
 	struct unpacker unpacker;
 	struct naming naming;
+	struct unnamed unnamed;
 	struct kernel_names kernel_names;
 	bool task_events;
 	struct utsname names;
@@ -102,6 +104,7 @@ static int start(struct stream *stream, const struct stream_options *options, st
 			sideband_open(request->target, request->command_pid, &options->naming, err);
 		if (!stream->sideband)
 			return -1;
+		unnamed_init(&stream->unnamed, sideband_symbolizer(stream->sideband));
 		stream->kernel_names = kernel_names_from(sideband_symbolizer(stream->sideband));
 		stream->unpacker.info.kernel_names = &stream->kernel_names;
 	}
@@ -244,19 +247,15 @@ static const struct record *loss_record(struct stream *stream, uint64_t count)
 	return hand_out(stream, &stream->aside);
 }
 
-static void name_addresses(struct stream *stream, struct record *record)
+static void attach_frames(struct stream *stream, struct record *record)
 {
-	struct symbolizer *symbolizer = sideband_symbolizer(stream->sideband);
+	bool has_stack = record->event->parts & PART_STACK;
+	unsigned int flags = has_stack && !record->ip.ip ? LOCATE_BY_LEAF : 0;
 
-	if (record->event->parts & PART_STACK) {
-		record->depth = symbolizer_stack(symbolizer, record->pid, &stream->unpacker.stack,
-						 &record->stack);
-		/* A tracepoint has no address but that of its first frame. */
-		if (!record->ip.ip && record->depth)
-			record->ip.ip = record->stack[0].ip;
-	}
-	if (record->ip.ip && (stream->naming.ip || record->event->kind == STREAM_SAMPLE))
-		symbolizer_name(symbolizer, record->pid, &record->ip);
+	if ((has_stack || record->ip.ip) &&
+	    (stream->naming.ip || record->event->kind == STREAM_SAMPLE))
+		flags |= NAME_LOCATION;
+	unnamed_attach(&stream->unnamed, record, has_stack ? &stream->unpacker.stack : NULL, flags);
 }
 
 static const struct record *event_record(struct stream *stream)
@@ -269,7 +268,7 @@ static const struct record *event_record(struct stream *stream)
 	}
 	stream->late += record->time_ns < stream->latest_ns;
 	if (stream->sideband)
-		name_addresses(stream, record);
+		attach_frames(stream, record);
 	return hand_out(stream, record);
 }
 
