@@ -49,7 +49,8 @@ struct bt_config {
 	__u32 nr_thread_slots;
 	__u32 nr_totals;
 	__u32 nr_counters;
-	__u64 timed_counters; /* a bit for each that can be multiplexed */
+	__u64 timed_counters;  /* a bit for each that can be multiplexed */
+	__u64 pinned_counters; /* and for each that is in a pinned group */
 
 	__u32 longest_chain;	    /* of sites on one tracepoint */
 	__u32 longest_uprobe_chain; /* on one instruction */

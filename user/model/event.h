@@ -54,6 +54,13 @@ enum syscall_side {
 
 #define UNKNOWN_SYSCALL (-1)
 
+/* From Ice Lake on, Intel's topdown metrics count only in a group that `slots` leads. */
+enum topdown_part {
+	NOT_TOPDOWN,
+	TOPDOWN_SLOTS,
+	TOPDOWN_METRIC,
+};
+
 struct event {
 	enum event_kind kind;
 	char *name;    /* as printed */
@@ -68,6 +75,10 @@ struct event {
 	bool is_uncore;	     /* counts a package, not the thread that runs on the CPU */
 	bool weak_group;     /* :W; if its group cannot be opened, the members count alone */
 	char *pmu;	     /* the name of a hybrid or uncore PMU; else NULL */
+	enum topdown_part topdown;
+	/* If `attr` has a hybrid PMU's own code for a generic event, what it replaces; else 0. */
+	uint32_t generic_type;
+	uint64_t generic_config;
 	/*
 	 * One name may stand for the same counter in several boxes of an uncore PMU. Each box is
 	 * an event; they share `name` and a `merge_key` that is not 0, and need not be neighbours.
