@@ -151,6 +151,8 @@ static int plan_counter(struct plan *plan, const struct event *event, struct col
 					 config->nr_counters };
 		if (event->attr.type != PERF_TYPE_SOFTWARE)
 			config->timed_counters |= 1ULL << config->nr_counters;
+		if (event->attr.pinned)
+			config->pinned_counters |= 1ULL << config->nr_counters;
 		plan->counters[config->nr_counters++] = event;
 	} else {
 		return fail_usage(err,
@@ -349,6 +351,9 @@ struct perf_event_attr plan_sampling_attr(const struct plan *plan, const struct 
 	/* The kernel lets a program take the stack of a precise event only if the event does. */
 	if (attr.precise_ip && capture->max_frames)
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Or Intel's CPUs batch precise samples, and the program runs for one of each batch. */
+	if (attr.precise_ip)
+		attr.wakeup_events = 1;
 	return attr;
 }
 
