@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "check.h"
-#include "script/script.h"
+#include "cmd/btscript_chain.h"
 
 #define INT(number) ((struct value){ .type = VALUE_INT, .i = (number) })
 #define STR(text) ((struct value){ .type = VALUE_STR, .len = sizeof(text) - 1, .bytes = (text) })
@@ -21,7 +21,7 @@ static const struct stream_host alpha = { "alpha", "6.1.0", "btscript ./app", tr
 					  86400000000000 };
 
 static struct capture {
-	struct script_options options;
+	struct chain_options options;
 	struct record_sink *sink;
 	int files[2];
 	char path[32];
@@ -29,8 +29,10 @@ static struct capture {
 	char *notes;
 } capture;
 
-static inline void capture_start(const struct stream_info *info, struct script_options options)
+static inline void capture_start(const struct stream_info *info, struct chain_options options)
 {
+	static const struct event_requests no_requests;
+	struct chain chain;
 	struct error err;
 
 	free(capture.out);
@@ -38,9 +40,11 @@ static inline void capture_start(const struct stream_info *info, struct script_o
 	capture = (struct capture){ options,
 				    .files = { memfd_create("out", 0), memfd_create("notes", 0) } };
 	snprintf(capture.path, sizeof(capture.path), "/proc/self/fd/%d", capture.files[0]);
-	capture.options.output = capture.path;
-	capture.options.style.separator = options.style.separator ?: ",";
-	capture.sink = script_open(&capture.options, info, &err);
+	capture.options.script.output = capture.path;
+	capture.options.script.style.separator = options.script.style.separator ?: ",";
+	chain_options_fit(&capture.options);
+	chain_start(&chain, info);
+	capture.sink = chain_complete(&chain, &capture.options, &no_requests, &err);
 	CHECK_THAT(capture.sink, "%s", err.text);
 }
 
@@ -61,7 +65,7 @@ static inline const char *capture_end(void)
 	int failed;
 
 	dup2(capture.files[1], STDERR_FILENO);
-	CHECK(capture.sink->flush(capture.sink, &err) >= 0);
+	CHECK(capture.sink->flush(capture.sink, 0, &err) >= 0);
 	failed = capture.sink->close(capture.sink, &err);
 	dup2(real_stderr, STDERR_FILENO);
 	close(real_stderr);

@@ -38,7 +38,7 @@ static struct buf record_all(const struct stream_info *info, const struct record
 	struct record_sink *sink = recording_create(path, info, &err);
 
 	CHECK_THAT(sink, "%s", err.text);
-	CHECK_INT(sink->flush(sink, &err), SINK_OPEN);
+	CHECK_INT(sink->flush(sink, 0, &err), SINK_OPEN);
 	for (size_t i = 0; i < count; i++)
 		CHECK_INT(sink->write(sink, &records[i], &err), SINK_OPEN);
 	CHECK_INT(sink->close(sink, &err), 0);

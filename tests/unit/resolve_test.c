@@ -331,9 +331,9 @@ static void test_filters_see_each_event_s_fields(void)
 
 	CHECK_INT(list.events[0].filter->tests[0].subject.field, F_PID);
 	CHECK_INT(list.events[1].filter->tests[0].subject.field, F_OWN);
-	CHECK_INT(list.events[1].filter->tests[0].arg, 1);
+	CHECK_INT(list.events[1].filter->tests[0].subject.index, 1);
 	CHECK_INT(list.events[2].filter->tests[0].subject.field, F_PID);
-	CHECK_INT(call.events[0].filter->tests[0].arg, 1);
+	CHECK_INT(call.events[0].filter->tests[0].subject.index, 1);
 	CHECK_STR(call.events[0].filter->tests[0].text, "/");
 
 	struct error lacking = failure_of("sched:*", "prev_pid == 1");

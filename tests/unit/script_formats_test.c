@@ -35,7 +35,7 @@ static const char *print_one(struct record record, struct style style)
 {
 	struct stream_info info = one_event(record.event);
 
-	capture_start(&info, (struct script_options){ .style = style });
+	capture_start(&info, (struct chain_options){ .script.style = style });
 	feed(record);
 	return capture_end();
 }
@@ -207,7 +207,7 @@ static const char *print_stream(struct style style)
 
 	info.nr_events = 2;
 	strcpy(renamed.comm, "new");
-	capture_start(&info, (struct script_options){ .style = style });
+	capture_start(&info, (struct chain_options){ .script.style = style });
 	feed(notice(RECORD_FORK, 1000, 20));
 	feed(hit(&events[0], 2000, 20, ARGS(INT(1), INT(2))));
 	feed(notice(RECORD_LOST, 3000, 20));
@@ -253,15 +253,15 @@ static void test_fields_that_were_not_recorded(void)
 {
 	const struct stream_event sample = { 0, STREAM_SAMPLE, PART_IP, "cycles" };
 	struct stream_info info = one_event(&sample);
-	struct script_options options = { .style.fields = fields("+cpu") };
+	struct chain_options options = { .script.style.fields = fields("+cpu") };
 	struct error err;
 
-	CHECK(!script_open(&options, &info, &err));
+	CHECK(!script_open(&options.script, &info, &err));
 	CHECK_CONTAINS(err.text, "has the field cpu");
 	CHECK_INT(err.status, STATUS_USAGE);
 	info.hosts = &(struct stream_host){ .name = "old" };
-	options.style.fields = fields("+tod");
-	CHECK(!script_open(&options, &info, &err));
+	options.script.style.fields = fields("+tod");
+	CHECK(!script_open(&options.script, &info, &err));
 	CHECK_CONTAINS(err.text, "does not tell the time of day");
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Spans and their histogram, on made-up records. */
+#include "parse/spec/event_format.h"
 #include "printed.h"
 #include "random.h"
 #include "script/histogram.h"
@@ -15,16 +16,16 @@ static const struct stream_counter clock_counter = { "clock", true };
 static const struct stream_info plain = { events, 3, NULL, 0, &alpha, 1 };
 static const struct stream_info counted = { events, 3, &clock_counter, 1, &alpha, 1 };
 
-static void start(const struct stream_info *info, struct script_options options)
+static void start(const struct stream_info *info, struct chain_options options)
 {
 	options.spans.begin = options.spans.begin ?: "s:begin";
 	options.spans.end = options.spans.end ?: "s:end";
-	if (!options.style.fields.traces.added)
-		options.style.fields = fields("trace");
+	if (!options.script.style.fields.traces.added)
+		options.script.style.fields = fields("trace");
 	capture_start(info, options);
 }
 
-#define START(info, ...) start(info, (struct script_options){ __VA_ARGS__ })
+#define START(info, ...) start(info, (struct chain_options){ __VA_ARGS__ })
 
 /* The thread has been on a CPU for half of the time. */
 static void fire(size_t event, uint64_t time_us, uint32_t tid, struct value id)
@@ -73,7 +74,8 @@ static void test_nesting(void)
 
 static void test_keys(void)
 {
-	START(&counted, .spans.key = "id", .style = { FORMAT_CSV, .fields = fields("tid,trace") });
+	START(&counted, .spans.key = "id",
+	      .script.style = { FORMAT_CSV, .fields = fields("tid,trace") });
 	begin(10, 10, 1);
 	begin(12, 10, 2);
 	begin(14, 20, 1);
@@ -92,7 +94,7 @@ static void test_keys(void)
 
 static void test_breaks(void)
 {
-	START(&plain, .style = { FORMAT_JSON });
+	START(&plain, .script.style = { FORMAT_JSON });
 	begin(1, 10, 1);
 	begin(2, 11, 2);
 	feed(notice(RECORD_LOST, 3, 12));
@@ -114,7 +116,8 @@ static void test_selection_follows_pairing(void)
 {
 	struct time_range late = { 25000, UINT64_MAX };
 
-	START(&plain, .spans = { .key = "id", .slower_ns = 5000 }, .selection.times = { &late, 1 });
+	START(&plain, .spans.key = "id", .selection.slower_ns = 5000,
+	      .selection.times = { &late, 1 });
 	begin(0, 10, 1);
 	begin(1, 10, 2);
 	end(20, 10, 2);
@@ -220,7 +223,7 @@ static void test_limit_on_open_spans(void)
 	CHECK_CONTAINS(capture.notes, "too many were open: 5");
 }
 
-static const char *three_spans(struct script_options options)
+static const char *three_spans(struct chain_options options)
 {
 	start(&counted, options);
 	for (int i = 0; i < 3; i++) {
@@ -230,12 +233,12 @@ static const char *three_spans(struct script_options options)
 	return capture_end();
 }
 
-#define THREE_SPANS(...) three_spans((struct script_options){ __VA_ARGS__ })
+#define THREE_SPANS(...) three_spans((struct chain_options){ __VA_ARGS__ })
 
 static void test_summaries(void)
 {
 	CHECK_STR(
-		THREE_SPANS(.spans.histogram = true),
+		THREE_SPANS(.script.style.histogram = true),
 		"       from          below      spans\n"
 		"     512 ns ..    1.024 us          1 ####################\n"
 		"   1.024 us ..    2.048 us          0\n"
@@ -245,21 +248,21 @@ static void test_summaries(void)
 		"p90      6.000 us\np99      6.000 us\np99.9    6.000 us\nmax      6.000 us\n\n"
 		"mean for each span:\n         2.167 us clock");
 	CHECK_STR(
-		THREE_SPANS(.spans = { .histogram = true, .slower_ns = 1000 },
-			    .style.format = FORMAT_JSON),
+		THREE_SPANS(.script.style.histogram = true, .selection.slower_ns = 1000,
+			    .script.style.format = FORMAT_JSON),
 		"{\"count\":2,\"min_ns\":6000,\"mean_ns\":6000,\"p50_ns\":6000,\"p90_ns\":6000,"
 		"\"p99_ns\":6000,\"p999_ns\":6000,\"max_ns\":6000,\"mean_counters\":{\"clock\":3000.000},"
 		"\"buckets\":[{\"from_ns\":4096,\"below_ns\":8192,\"count\":2}]}");
-	CHECK_STR(THREE_SPANS(.spans = { .histogram = true, .slower_ns = 6000 },
-			      .style.format = FORMAT_CSV),
+	CHECK_STR(THREE_SPANS(.script.style.histogram = true, .selection.slower_ns = 6000,
+			      .script.style.format = FORMAT_CSV),
 		  "count,min_ns,mean_ns,p50_ns,p90_ns,p99_ns,p999_ns,max_ns,mean_clock\n0,,,,,,,,");
-	CHECK_STR(THREE_SPANS(.style.format = FORMAT_FOLDED), "app;[unknown] 13000");
-	CHECK_CONTAINS(THREE_SPANS(.style.format = FORMAT_CHROME),
+	CHECK_STR(THREE_SPANS(.script.style.format = FORMAT_FOLDED), "app;[unknown] 13000");
+	CHECK_CONTAINS(THREE_SPANS(.script.style.format = FORMAT_CHROME),
 		       ",{\"ph\":\"X\",\"name\":\"s:begin\",\"pid\":10,\"tid\":11,\"ts\":200.000,"
 		       "\"dur\":6.000,\"args\":{\"id\":2,\"begin_id\":2,\"path\":\"/p\","
 		       "\"counters\":{\"clock\":3000}}}\n]}");
 	CHECK_CONTAINS(
-		THREE_SPANS(.spans.key = "id", .style.format = FORMAT_CHROME),
+		THREE_SPANS(.spans.key = "id", .script.style.format = FORMAT_CHROME),
 		",{\"ph\":\"b\",\"name\":\"s:begin\",\"cat\":\"span\",\"id\":5,\"pid\":10,\"tid\":11,"
 		"\"ts\":200.000,\"args\":{\"id\":2,\"path\":\"/p\",\"counters\":{\"clock\":3000}}}\n"
 		",{\"ph\":\"e\",\"name\":\"s:begin\",\"cat\":\"span\",\"id\":5,\"pid\":10,\"tid\":11,"
@@ -298,7 +301,7 @@ static void test_cuts(void)
 	struct record of_one = notice(RECORD_CUT, 3000, 10);
 
 	of_one.of_one_thread = true;
-	START(&plain, .style.show_tasks = true);
+	START(&plain, .script.style.show_tasks = true);
 	begin(1, 10, 1);
 	begin(2, 11, 2);
 	feed(of_one);
@@ -313,7 +316,7 @@ static void test_cuts(void)
 
 static void test_a_tracepoint_begins_with_its_own_looks(void)
 {
-	static const struct stream_event pair[] = {
+	static struct stream_event pair[] = {
 		{ 0, STREAM_TRACEPOINT, PART_CPU, "s:begin",
 		  .format =
 			  "name: begin\nID: 1\nformat:\n"
@@ -334,6 +337,7 @@ static void test_a_tracepoint_begins_with_its_own_looks(void)
 	} raw = { 0, "x flags=C", 0x7f00, 3, 20 };
 	struct record record = hit(&pair[0], 1000, 10, NULL);
 
+	CHECK(!event_apply_format(pair, &(struct error){ 0 }));
 	record.raw = &raw;
 	record.raw_size = sizeof(raw);
 	START(&info, .spans.key = NULL);
@@ -341,6 +345,7 @@ static void test_a_tracepoint_begins_with_its_own_looks(void)
 	feed(hit(&pair[1], 2000, 10, NULL));
 	CHECK_STR(capture_end(),
 		  "(4010) name=\"x flags=C\" addr=0x7f00 flags=A|B size=20 duration=0.000001");
+	event_format_free(pair);
 }
 
 int main(void)

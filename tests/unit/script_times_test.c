@@ -12,7 +12,7 @@ static const struct stream_info plain = { events, 2, NULL, 0, &alpha, 1 };
 static const struct stream_info counted = { events, 2, counters, 2, &alpha, 1 };
 
 /* The column, in microseconds, of six events: the fifth is older than the fourth. */
-static const char *column(const char *field, struct script_options options)
+static const char *column(const char *field, struct chain_options options)
 {
 	static const unsigned int rows[][4] = {
 		/* time, tid, cpu, event */
@@ -22,7 +22,7 @@ static const char *column(const char *field, struct script_options options)
 	static char text[64];
 	size_t len = 0;
 
-	options.style.fields = fields(field);
+	options.script.style.fields = fields(field);
 	capture_start(&plain, options);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		struct record record =
@@ -41,22 +41,26 @@ static const char *column(const char *field, struct script_options options)
 	return text;
 }
 
-#define COLUMN(field, ...) column(field, (struct script_options){ __VA_ARGS__ })
+#define COLUMN(field, ...) column(field, (struct chain_options){ __VA_ARGS__ })
 
 static void test_time_modes(void)
 {
 	CHECK_STR(COLUMN("time"), "100 101 103 107 106 115");
-	CHECK_STR(COLUMN("time", .style.time_mode = TIME_RELATIVE), "0 1 3 7 6 15");
-	CHECK_STR(COLUMN("time", .style.time_mode = TIME_DELTA), "0 1 2 4 0 8");
-	CHECK_STR(COLUMN("deltatime", .style.delta_scope = DELTA_THREAD), "0 0 0 7 0 14");
-	CHECK_STR(COLUMN("deltatime", .style.delta_scope = DELTA_PROCESS), "0 1 0 6 0 8");
-	CHECK_STR(COLUMN("deltatime", .style.delta_scope = DELTA_CPU), "0 0 2 4 6 9");
-	CHECK_STR(COLUMN("deltatime", .style.delta_scope = DELTA_EVENT), "0 0 3 6 0 12");
+	CHECK_STR(COLUMN("time", .script.style.time_mode = TIME_RELATIVE), "0 1 3 7 6 15");
+	CHECK_STR(COLUMN("time", .script.style.time_mode = TIME_DELTA), "0 1 2 4 0 8");
+	CHECK_STR(COLUMN("deltatime", .deltas = { .is_scoped = true, .scope = F_THREAD }),
+		  "0 0 0 7 0 14");
+	CHECK_STR(COLUMN("deltatime", .deltas = { .is_scoped = true, .scope = F_PROCESS }),
+		  "0 1 0 6 0 8");
+	CHECK_STR(COLUMN("deltatime", .deltas = { .is_scoped = true, .scope = F_CPU }),
+		  "0 0 2 4 6 9");
+	CHECK_STR(COLUMN("deltatime", .deltas = { .is_scoped = true, .scope = F_EVENT }),
+		  "0 0 3 6 0 12");
 }
 
 static const char *selected(const char *field, option_setter *set, size_t offset, const char *value)
 {
-	struct script_options options = { 0 };
+	struct chain_options options = { 0 };
 	struct error err;
 
 	CHECK_THAT(!set((char *)&options.selection + offset, value, &err), "%s", err.text);
@@ -105,7 +109,7 @@ static void count(uint32_t tid, uint64_t clock, struct reading cycles)
 
 static void test_counters(void)
 {
-	capture_start(&counted, (struct script_options){ .style.fields = fields("tid") });
+	capture_start(&counted, (struct chain_options){ .script.style.fields = fields("tid") });
 	count(10, 1000, (struct reading){ 50, 10, 10 });
 	count(11, 9000, (struct reading){ 7, 10, 10 });
 	count(10, 4000, (struct reading){ 80, 50, 20 });
@@ -129,9 +133,11 @@ static void test_counters(void)
 /* Thread 1 has a line now and then among a crowd of others. */
 static void run_crowd(bool exits)
 {
-	struct style style = { .fields = fields("deltatime"), .delta_scope = DELTA_THREAD };
+	struct style style = { .fields = fields("deltatime") };
 
-	capture_start(&plain, (struct script_options){ .style = style });
+	capture_start(&plain,
+		      (struct chain_options){ .script.style = style,
+					      .deltas = { .is_scoped = true, .scope = F_THREAD } });
 	for (uint32_t tid = 100; tid < 3 * RECENT_LIMIT; tid++) {
 		if (tid % 50000 == 0)
 			feed(hit(events, tid * 1000UL, 1, NULL));
@@ -155,11 +161,11 @@ static void test_hosts(void)
 {
 	const struct stream_host hosts[] = { { .name = "one" }, { .name = "two" } };
 	const struct stream_info info = { events, 2, NULL, 0, hosts, 2 };
-	struct style style = { .fields = fields("-comm,-cpu,-trace"),
-			       .time_mode = TIME_DELTA,
-			       .delta_scope = DELTA_THREAD };
+	struct style style = { .fields = fields("-comm,-cpu,-trace"), .time_mode = TIME_DELTA };
 
-	capture_start(&info, (struct script_options){ .style = style });
+	capture_start(&info,
+		      (struct chain_options){ .script.style = style,
+					      .deltas = { .is_scoped = true, .scope = F_THREAD } });
 	for (size_t i = 0; i < 3; i++) {
 		struct record record = hit(events, i * 1000, 10, NULL);
 

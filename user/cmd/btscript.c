@@ -5,29 +5,8 @@
 #include "base/mem.h"
 #include "base/output.h"
 #include "cmd/btscript_options.h"
-#include "recording/writer.h"
 #include "script/event_choice.h"
 #include "script/header.h"
-#include "script/script.h"
-#include "script/unmatched.h"
-
-static struct record_sink *open_output(void *context, const struct stream_info *info,
-				       struct error *err)
-{
-	const struct btscript_settings *settings = context;
-	const struct selection *selection = &settings->script.selection;
-	struct record_sink *sink;
-
-	if (selection_check(selection, info, err))
-		return NULL;
-	sink = settings->recording ? recording_create(settings->recording, info, err)
-				   : script_open(&settings->script, info, err);
-	if (!sink)
-		return NULL;
-	if (settings->recording)
-		sink = selection_sink(selection, info, sink);
-	return unmatched_sink(&settings->live.events, selection, info, sink);
-}
 
 static int review_choice(void *choice, const struct record *record, struct error *err)
 {
@@ -43,25 +22,29 @@ static int check_choice(const struct btscript_settings *settings, struct event_c
 	return replay_ahead(&settings->replay, review_choice, choice, err);
 }
 
-/* In a live run the kernel has done this part. */
-static struct record_sink *open_chosen(void *context, const struct stream_info *info,
-				       struct error *err)
+/* For a file. In a live run the kernel has done this part. */
+static int append_choice(struct chain *chain, const struct btscript_settings *settings,
+			 struct error *err)
 {
-	const struct live_options *asked = &((const struct btscript_settings *)context)->live;
+	const struct live_options *asked = &settings->live;
 	struct event_choice *choice;
-	struct record_sink *output = NULL;
 
 	if (!asked->events.count && !asked->counters.count)
-		return open_output(context, info, err);
-	choice = event_choice_new(info, &asked->events, &asked->counters, err);
-	if (!choice)
-		return NULL;
-	if (!check_choice(context, choice, err))
-		output = open_output(context, event_choice_info(choice), err);
-	if (output)
-		return event_choice_sink(choice, output);
-	event_choice_free(choice);
-	return NULL;
+		return 0;
+	choice = event_choice_append(chain, &asked->events, &asked->counters, err);
+	return choice ? check_choice(settings, choice, err) : -1;
+}
+
+static struct record_sink *open_chain(void *context, const struct stream_info *info,
+				      struct error *err)
+{
+	const struct btscript_settings *settings = context;
+	struct chain chain;
+
+	chain_start(&chain, info);
+	if (settings->job == JOB_REPLAY && append_choice(&chain, settings, err))
+		return chain_end(&chain, NULL);
+	return chain_complete(&chain, &settings->chain, &settings->live.events, err);
 }
 
 static int trace(struct btscript_settings *settings, char **argv, struct error *err)
@@ -72,12 +55,12 @@ static int trace(struct btscript_settings *settings, char **argv, struct error *
 	for (char **word = argv; *word; word++)
 		buf_printf(&command_line, "%s%s", word == argv ? "" : " ", *word);
 	options.command_line = buf_string(&command_line);
-	return run_live(&options, open_output, settings, err);
+	return run_live(&options, open_chain, settings, err);
 }
 
 static int replay(struct btscript_settings *settings, struct error *err)
 {
-	struct time_ranges *times = &settings->script.selection.times;
+	struct time_ranges *times = &settings->chain.selection.times;
 	struct replay_options options = settings->replay;
 	struct time_window *ranges AUTO_FREE = xcalloc(times->count, sizeof(*ranges));
 	struct time_window window;
@@ -96,11 +79,11 @@ static int replay(struct btscript_settings *settings, struct error *err)
 		struct time_range hull = time_ranges_hull(times);
 
 		/* A span that ends in the range may have begun at any time. */
-		window.first_ns = settings->script.spans.begin ? 0 : hull.first;
+		window.first_ns = settings->chain.spans.begin ? 0 : hull.first;
 		window.last_ns = hull.last;
 		options.window = &window;
 	}
-	return run_replay(&options, open_chosen, settings, err);
+	return run_replay(&options, open_chain, settings, err);
 }
 
 static int describe(void *context, const struct survey *survey, struct error *err)
@@ -111,7 +94,7 @@ static int describe(void *context, const struct survey *survey, struct error *er
 					file->span.first_ns, file->span.last_ns };
 	struct output output;
 
-	if (output_open(&output, settings->script.output, O_TRUNC, 0666, err))
+	if (output_open(&output, settings->chain.script.output, O_TRUNC, 0666, err))
 		return -1;
 	header_format(survey->info, &totals, &output.buf);
 	return output_close(&output, err);
@@ -141,7 +124,7 @@ int main(int argc, char **argv)
 	int status = run(&settings, argc, argv, &err);
 
 	common_options_free(&settings.common);
-	selection_free(&settings.script.selection);
+	selection_free(&settings.chain.selection);
 	free(settings.live.counters.items);
 	free(settings.replay.inputs.items);
 	return tool_exit(status, &err);

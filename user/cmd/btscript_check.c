@@ -6,26 +6,36 @@
 #include "cmd/btscript_options.h"
 #include "recording/writer.h"
 #include "script/event_names.h"
+#include "script/formats.h"
 
-static const char *const format_names[] = {
-	[FORMAT_TEXT] = "text",	    [FORMAT_JSON] = "json",	[FORMAT_CSV] = "csv",
-	[FORMAT_FOLDED] = "folded", [FORMAT_CHROME] = "chrome",
-};
+static int find_format(const char *name, enum format *format, struct error *err)
+{
+	struct buf known AUTO(buf_free) = { 0 };
+
+	for (enum format i = 0; i < NR_FORMATS; i++) {
+		if (!strcmp(name, formats[i].name)) {
+			*format = i;
+			return 0;
+		}
+		buf_printf(&known, "%s%s",
+			   !i			? ""
+			   : i + 1 < NR_FORMATS ? ", "
+						: " or ",
+			   formats[i].name);
+	}
+	return fail_usage(err, "--format: unknown format '%s'; use %s", name, buf_string(&known));
+}
 
 static int choose_format(struct btscript_settings *settings, struct error *err)
 {
-	struct style *style = &settings->script.style;
+	struct style *style = &settings->chain.script.style;
 	enum format implied = settings->json	 ? FORMAT_JSON
 			      : style->separator ? FORMAT_CSV
 						 : FORMAT_TEXT;
 
-	style->format = settings->format ? FORMAT_TEXT : implied;
-	while (settings->format && strcmp(settings->format, format_names[style->format]) != 0)
-		if (++style->format == ARRAY_SIZE(format_names))
-			return fail_usage(err,
-					  "--format: unknown format '%s'; use text, json, csv, "
-					  "folded or chrome",
-					  settings->format);
+	style->format = implied;
+	if (settings->format && find_format(settings->format, &style->format, err))
+		return -1;
 	if (implied != FORMAT_TEXT && implied != style->format)
 		return fail_usage(err, "--format %s cannot be used with %s; drop one of them",
 				  settings->format, settings->json ? "-j" : "-x");
@@ -33,40 +43,38 @@ static int choose_format(struct btscript_settings *settings, struct error *err)
 	return 0;
 }
 
-#define IN(format) (1U << FORMAT_##format)
-#define IN_LINES (IN(TEXT) | IN(JSON) | IN(CSV))
-
 static int check_format(const struct btscript_settings *settings, struct error *err)
 {
-	const struct style *style = &settings->script.style;
+	const struct style *style = &settings->chain.script.style;
 	const struct {
 		bool given;
-		unsigned int formats;
+		enum format_ability needs;
 		const char *flag;
 	} uses[] = {
-		{ settings->script.spans.histogram, IN_LINES, "--hist" },
-		{ settings->reltime, IN_LINES, "--reltime" },
-		{ settings->deltatime, IN_LINES, "--deltatime" },
-		{ style->delta_scope, IN_LINES, "--delta-by" },
-		{ style->header, IN(TEXT) | IN(CSV), "--header" },
-		{ settings->header_only, IN(TEXT), "--header-only" },
-		{ style->show_tasks, IN(TEXT) | IN(JSON), "--show-task-events" },
-		{ style->show_lost, IN(TEXT) | IN(JSON) | IN(CHROME), "--show-lost-events" },
-		{ settings->live.counters.count, ~IN(FOLDED), "--counters" },
+		{ style->histogram, SHOWS_SUMS, "--hist" },
+		{ settings->reltime, SHOWS_DELTAS, "--reltime" },
+		{ settings->deltatime, SHOWS_DELTAS, "--deltatime" },
+		{ settings->chain.deltas.is_scoped, SHOWS_DELTAS, "--delta-by" },
+		{ style->header, SHOWS_HEADER, "--header" },
+		{ settings->header_only, SHOWS_TOTALS, "--header-only" },
+		{ style->show_tasks, SHOWS_TASKS, "--show-task-events" },
+		{ style->show_lost, SHOWS_LOSSES, "--show-lost-events" },
+		{ settings->live.counters.count, SHOWS_COUNTERS, "--counters" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
-		if (uses[i].given && !(uses[i].formats & 1U << style->format))
+		if (uses[i].given && !(formats[style->format].abilities & uses[i].needs))
 			return fail_usage(err, "%s has no place in %s output; drop one of them",
-					  uses[i].flag, format_names[style->format]);
+					  uses[i].flag, formats[style->format].name);
 	return 0;
 }
 
 static int choose_time_mode(struct btscript_settings *settings, struct error *err)
 {
-	struct style *style = &settings->script.style;
-	bool has_column = fields_asked(&style->fields) & FIELD(DELTATIME);
-	bool is_delta = settings->deltatime || (style->delta_scope && !has_column);
+	struct style *style = &settings->chain.script.style;
+	const struct delta_options *deltas = &settings->chain.deltas;
+	unsigned int asked = fields_asked(&style->fields);
+	bool is_delta = settings->deltatime || (deltas->is_scoped && !(asked & FIELD(DELTATIME)));
 
 	if (is_delta && settings->reltime)
 		return fail_usage(err,
@@ -76,13 +84,13 @@ static int choose_time_mode(struct btscript_settings *settings, struct error *er
 			   : settings->reltime ? TIME_RELATIVE
 					       : TIME_ABSOLUTE;
 	if (!style->nanoseconds)
-		time_ranges_widen(&settings->script.selection.times);
+		time_ranges_widen(&settings->chain.selection.times);
 	return 0;
 }
 
 static int choose_job(struct btscript_settings *settings, struct error *err)
 {
-	const struct span_options *spans = &settings->script.spans;
+	const struct span_options *spans = &settings->chain.spans;
 	struct event_requests *events = &settings->common.events;
 	struct target *target = &settings->live.target;
 	bool has_own_events = events->count;
@@ -113,13 +121,14 @@ static int choose_job(struct btscript_settings *settings, struct error *err)
 	return name_files < 0 ? -1 : 0;
 }
 
-static int plan_trace(struct btscript_settings *settings, struct error *err)
+static int prepare_trace(struct btscript_settings *settings, struct error *err)
 {
-	const struct script_options *script = &settings->script;
+	const struct chain_options *chain = &settings->chain;
+	const struct style *style = &chain->script.style;
 	struct live_options *live = &settings->live;
-	bool is_folded = script->style.format == FORMAT_FOLDED;
+	bool is_folded = style->format == FORMAT_FOLDED;
 
-	if (settings->header_only || script->selection.times.relative)
+	if (settings->header_only || chain->selection.times.relative)
 		return fail_usage(err, "%s needs a file; record with -w FILE, then read it with -i",
 				  settings->header_only ? "--header-only" : "--time in percent");
 	live->timeout_ms = settings->common.timeout_ms;
@@ -129,13 +138,12 @@ static int plan_trace(struct btscript_settings *settings, struct error *err)
 	if (!live->call_graph && (settings->frame_pointers || is_folded))
 		live->call_graph = CALL_GRAPH_FP;
 	/* A span may begin on any CPU. */
-	if (!script->spans.begin)
-		live->target.cpus = script->selection.cpus;
+	if (!chain->spans.begin)
+		live->target.cpus = chain->selection.cpus;
 	/* What is kept for a thread ends with it. */
-	live->task_events = settings->recording || script->style.show_tasks ||
-			    (script->spans.begin ? !script->spans.key : live->counters.count) ||
-			    script->style.delta_scope == DELTA_THREAD ||
-			    script->style.delta_scope == DELTA_PROCESS;
+	live->task_events = settings->chain.recording || style->show_tasks ||
+			    (chain->spans.begin ? !chain->spans.key : live->counters.count) ||
+			    chain->deltas.scope == F_THREAD || chain->deltas.scope == F_PROCESS;
 	return 0;
 }
 
@@ -153,7 +161,7 @@ static bool is_same_file(const char *input, const char *output)
 	       in.st_ino == out.st_ino;
 }
 
-static int plan_replay(struct btscript_settings *settings, struct error *err)
+static int prepare_replay(struct btscript_settings *settings, struct error *err)
 {
 	const struct live_options *live = &settings->live;
 	const struct string_list *inputs = &settings->replay.inputs;
@@ -180,22 +188,23 @@ static int plan_replay(struct btscript_settings *settings, struct error *err)
 					  live_only[i].flag,
 					  inputs->count ? "drop it"
 							: "add a command, -p PID or -a");
-	for (size_t i = 0; settings->script.output && i < MAX(inputs->count, 1); i++) {
+	for (size_t i = 0; settings->chain.script.output && i < MAX(inputs->count, 1); i++) {
 		const char *input = inputs->count ? inputs->items[i] : default_input();
 
-		if (!settings->script.per_event && is_same_file(input, settings->script.output))
+		if (!settings->chain.script.per_event &&
+		    is_same_file(input, settings->chain.script.output))
 			return fail_usage(err, "-o %s would overwrite the input; name another file",
-					  settings->script.output);
+					  settings->chain.script.output);
 	}
 	if (settings->header_only)
 		settings->job = JOB_DESCRIBE;
 	return 0;
 }
 
-static int plan_output(struct btscript_settings *settings, struct error *err)
+static int prepare_output(struct btscript_settings *settings, struct error *err)
 {
 	const struct string_list *inputs = &settings->replay.inputs;
-	struct script_options *script = &settings->script;
+	struct script_options *script = &settings->chain.script;
 	bool to_stdout;
 
 	if (script->per_event && script->output && !strcmp(script->output, "-"))
@@ -209,26 +218,26 @@ static int plan_output(struct btscript_settings *settings, struct error *err)
 			script->output = "btscript.data";
 	}
 	script->output = script->output ?: "-";
-	to_stdout = !strcmp(settings->recording ?: script->output, "-");
+	to_stdout = !strcmp(settings->chain.recording ?: script->output, "-");
 	settings->live.to_stdout = to_stdout;
-	settings->live.empties_output = !settings->recording;
+	settings->live.empties_output = !settings->chain.recording;
 	if (!to_stdout && !script->per_event)
-		settings->live.output_path = settings->recording ?: script->output;
+		settings->live.output_path = settings->chain.recording ?: script->output;
 	/* The reader of a pipe may be drawing on the same terminal. */
 	settings->replay.progress = !to_stdout || lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0;
 	return 0;
 }
 
-static void plan_naming(struct btscript_settings *settings)
+static void prepare_naming(struct btscript_settings *settings)
 {
-	const struct style *style = &settings->script.style;
+	const struct style *style = &settings->chain.script.style;
 	unsigned int asked = fields_asked(&style->fields);
 	struct naming *naming = &settings->live.naming;
 
 	naming->ip = asked & PLACE_FIELDS & ~FIELD(IP) || style->format == FORMAT_FOLDED;
 	naming->srcline = asked & FIELD(SRCLINE);
 	naming->inlines = !settings->no_inline;
-	if (settings->recording)
+	if (settings->chain.recording)
 		*naming = naming_for_recording(*naming);
 	settings->replay.naming = *naming;
 }
@@ -237,9 +246,10 @@ int btscript_check(struct btscript_settings *settings, struct error *err)
 {
 	if (choose_format(settings, err) || check_format(settings, err) ||
 	    choose_time_mode(settings, err) || choose_job(settings, err) ||
-	    (settings->job == JOB_TRACE ? plan_trace : plan_replay)(settings, err))
+	    (settings->job == JOB_TRACE ? prepare_trace : prepare_replay)(settings, err))
 		return -1;
 	settings->live.events = settings->common.events;
-	plan_naming(settings);
-	return plan_output(settings, err);
+	chain_options_fit(&settings->chain);
+	prepare_naming(settings);
+	return prepare_output(settings, err);
 }

@@ -8,16 +8,12 @@
 
 static int option_delta_by(void *field, const char *value, struct error *err)
 {
-	static const char *const scopes[] = {
-		[DELTA_THREAD] = "thread",
-		[DELTA_PROCESS] = "process",
-		[DELTA_CPU] = "cpu",
-		[DELTA_EVENT] = "event",
-	};
+	static const enum field scopes[] = { F_THREAD, F_PROCESS, F_CPU, F_EVENT };
+	struct delta_options *deltas = field;
 
-	for (enum delta_scope scope = DELTA_THREAD; scope < ARRAY_SIZE(scopes); scope++) {
-		if (!strcmp(value, scopes[scope])) {
-			*(enum delta_scope *)field = scope;
+	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
+		if (!strcmp(value, field_name(scopes[i]))) {
+			*deltas = (struct delta_options){ .is_scoped = true, .scope = scopes[i] };
 			return 0;
 		}
 	}
@@ -62,9 +58,9 @@ static int option_cgroup(void *field, const char *value, struct error *err)
 }
 
 #define AT(member) offsetof(struct btscript_settings, member)
-#define STYLE(member) AT(script.style.member)
-#define SELECT(member) AT(script.selection.member)
-#define SPANS(member) AT(script.spans.member)
+#define STYLE(member) AT(chain.script.style.member)
+#define SELECT(member) AT(chain.selection.member)
+#define SPANS(member) AT(chain.spans.member)
 #define NAMING(member) AT(live.naming.member)
 #define HEADING(text)          \
 	{                      \
@@ -114,9 +110,9 @@ static const struct option_spec options[] = {
 	{ 'i', "input", "FILE", option_strings, AT(replay.inputs),
 	  "read a recording or a perf.data; - is stdin" },
 	{ 'f', "force", NULL, option_true, AT(replay.force), "read a file of another user" },
-	{ 'w', "write", "FILE", option_once, AT(recording), "write a recording; - is stdout" },
-	{ 'o', "output", "FILE", option_string, AT(script.output), "print to FILE" },
-	{ 0, "per-event-dump", NULL, option_true, AT(script.per_event),
+	{ 'w', "write", "FILE", option_once, AT(chain.recording), "write a recording; - is stdout" },
+	{ 'o', "output", "FILE", option_string, AT(chain.script.output), "print to FILE" },
+	{ 0, "per-event-dump", NULL, option_true, AT(chain.script.per_event),
 	  "print each event to a file of its own" },
 
 	HEADING("Selection:"),
@@ -131,7 +127,7 @@ static const struct option_spec options[] = {
 	HEADING("Time:"),
 	{ 0, "reltime", NULL, option_true, AT(reltime), "count from the first line" },
 	{ 0, "deltatime", NULL, option_true, AT(deltatime), "count from the previous line" },
-	{ 0, "delta-by", "SCOPE", option_delta_by, STYLE(delta_scope),
+	{ 0, "delta-by", "SCOPE", option_delta_by, AT(chain.deltas),
 	  "...of the same thread, process, cpu or event" },
 	{ 0, "ns", NULL, option_true, STYLE(nanoseconds), "print nanoseconds" },
 
@@ -139,8 +135,8 @@ static const struct option_spec options[] = {
 	{ 0, "begin", "EVENT", option_once, SPANS(begin), "the event that begins a span" },
 	{ 0, "end", "EVENT", option_once, SPANS(end), "the event that ends it" },
 	{ 0, "key", "ARG", option_once, SPANS(key), "pair by this argument, across threads" },
-	{ 0, "slower", "TIME", option_duration, SPANS(slower_ns), "only spans over, say, 5ms" },
-	{ 0, "hist", NULL, option_true, SPANS(histogram), "a histogram instead of lines" },
+	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans over, say, 5ms" },
+	{ 0, "hist", NULL, option_true, STYLE(histogram), "a histogram instead of lines" },
 
 	HEADING("Output:"),
 	{ 'F', "fields", "LIST", option_fields, STYLE(fields),

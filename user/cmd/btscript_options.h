@@ -2,9 +2,9 @@
 /* The command line of btscript. */
 #pragma once
 
+#include "cmd/btscript_chain.h"
 #include "cmd/common.h"
 #include "run/replay.h"
-#include "script/options.h"
 
 enum btscript_job {
 	JOB_TRACE,
@@ -16,8 +16,7 @@ struct btscript_settings {
 	enum btscript_job job;
 	struct live_options live; /* its events and counters also select from files */
 	struct replay_options replay;
-	struct script_options script;
-	const char *recording; /* -w; or NULL */
+	struct chain_options chain;
 
 	/* As given, before they are worked into the above. */
 	struct common_options common;

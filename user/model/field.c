@@ -49,6 +49,16 @@ unsigned int fields_available(unsigned int parts)
 	return fields;
 }
 
+int fields_check(unsigned int fields, unsigned int parts, struct error *err)
+{
+	unsigned int missing = fields & ~fields_available(parts);
+
+	if (missing)
+		return fail_usage(err, "none of these events has the field %s; drop it",
+				  field_name(__builtin_ctz(missing)));
+	return 0;
+}
+
 static size_t count_in(const struct field_scope *scope, enum field field)
 {
 	if (!(scope->allowed & 1U << field))
@@ -74,7 +84,7 @@ static struct stream_field about(const struct field_scope *scope, enum field fie
 	case F_OWN:
 		return scope->event->fields[index];
 	case F_CARRIED:
-		return scope->info->carried[index];
+		return scope->info->carried[index].about;
 	case F_COUNTER:
 		counter = &scope->info->counters[index];
 		return (struct stream_field){ counter->name, VALUE_UINT,
@@ -139,7 +149,7 @@ static struct value text(const struct field_ref *ref, const char *string, size_t
 static struct value read_carried(const struct field_ref *ref, const struct record *record)
 {
 	for (size_t i = 0; i < record->nr_carried; i++)
-		if (!strcmp(record->carried[i].field->name, ref->about.name))
+		if (!strcmp(record->carried[i].field->about.name, ref->about.name))
 			return record->carried[i].value;
 	return unknown(ref, VALUE_ABSENT);
 }

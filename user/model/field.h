@@ -50,6 +50,8 @@ const char *field_name(enum field field);
 
 /* The common fields that an event with these stream_event_parts can fill. */
 unsigned int fields_available(unsigned int parts);
+/* Fails unless all of the set are among those. */
+int fields_check(unsigned int fields, unsigned int parts, struct error *err);
 
 /* Where names are looked up. */
 struct field_scope {

@@ -53,7 +53,7 @@ enum record_kind {
 #define CALL_WAS_DROPPED 1
 
 struct carried_value {
-	const struct stream_field *field; /* one of stream_info.carried */
+	const struct carried_field *field;
 	struct value value;
 };
 
@@ -154,8 +154,11 @@ enum sink_state {
 /* Takes records in time order. Its constructor is given the stream_info. */
 struct record_sink {
 	int (*write)(struct record_sink *sink, const struct record *record, struct error *err);
-	/* A live run calls this every few milliseconds, even when there are no records. */
-	int (*flush)(struct record_sink *sink, struct error *err);
+	/*
+	 * No record from before `complete_ns` is still to come. A live run calls this every few
+	 * milliseconds, even when there are no records.
+	 */
+	int (*flush)(struct record_sink *sink, uint64_t complete_ns, struct error *err);
 	/* Writes what is left and frees the sink, whatever it returns. */
 	int (*close)(struct record_sink *sink, struct error *err);
 };

@@ -71,6 +71,12 @@ static inline size_t event_nr_args(const struct stream_event *event)
 	return event->kind == STREAM_TRACEPOINT ? 0 : event->nr_fields;
 }
 
+/* A field that records take over from an earlier one, as a span does from its begin. */
+struct carried_field {
+	size_t index; /* in stream_info.carried, to which a stage may only append */
+	struct stream_field about;
+};
+
 /* One of --counters. */
 struct stream_counter {
 	const char *name;
@@ -101,7 +107,16 @@ struct stream_info {
 	const struct stream_host *hosts; /* several only when files are merged */
 	size_t nr_hosts;
 	const struct kernel_names *kernel_names; /* or NULL */
-	/* The fields that a record may have from an earlier one. Names may repeat. */
-	const struct stream_field *carried;
+	const struct carried_field *carried;	 /* names may repeat */
 	size_t nr_carried;
 };
+
+/* Those that any of the events has. */
+static inline unsigned int stream_parts(const struct stream_info *info)
+{
+	unsigned int parts = 0;
+
+	for (size_t i = 0; i < info->nr_events; i++)
+		parts |= info->events[i].parts;
+	return parts;
+}

@@ -188,7 +188,7 @@ static int writer_write(struct record_sink *sink, const struct record *record, s
 	return encoder_is_full(&writer->encoder) ? write_records(writer, err) : SINK_OPEN;
 }
 
-static int writer_flush(struct record_sink *sink, struct error *err)
+static int writer_flush(struct record_sink *sink, uint64_t complete_ns UNUSED, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 

@@ -173,7 +173,7 @@ static int write_round(struct live *live, struct record_sink *sink, struct error
 		if (state != SINK_OPEN)
 			return state;
 	}
-	return sink->flush(sink, err);
+	return sink->flush(sink, stream_complete_ns(live->stream), err);
 }
 
 static int pump(struct live *live, struct record_sink *sink, struct error *err)
@@ -215,9 +215,9 @@ static bool must_clear_output_first(const struct live *live)
 
 static int start(struct live *live, struct record_sink *sink, struct error *err)
 {
-	if (must_clear_output_first(live) && sink->flush(sink, err) < 0)
+	if (must_clear_output_first(live) && sink->flush(sink, 0, err) < 0)
 		return -1;
-	return watch_start(live->watch, err) || sink->flush(sink, err) < 0 ? -1 : 0;
+	return watch_start(live->watch, err) || sink->flush(sink, 0, err) < 0 ? -1 : 0;
 }
 
 static int trace(struct live *live, sink_opener *open_sink, void *context, struct error *err)

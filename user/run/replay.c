@@ -82,7 +82,8 @@ static bool on_wait(void *context, bool silent)
 	tick(replay);
 	/* Before the first event, a flush would replace the output of a call that may be wrong. */
 	if (silent && replay->read.events && replay->sink_state == SINK_OPEN)
-		replay->sink_state = replay->sink->flush(replay->sink, replay->err);
+		replay->sink_state =
+			replay->sink->flush(replay->sink, replay->read.span.last_ns, replay->err);
 	return replay->stopped || replay->sink_state != SINK_OPEN;
 }
 
@@ -112,7 +113,8 @@ static int pump(struct replay *replay)
 			break;
 	}
 	if (replay->sink_state == SINK_OPEN)
-		replay->sink_state = replay->sink->flush(replay->sink, replay->err);
+		replay->sink_state =
+			replay->sink->flush(replay->sink, replay->read.span.last_ns, replay->err);
 	return replay->sink_state < 0 ? -1 : 0;
 }
 

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "script/layout.h"
+#include "script/formats.h"
 
 #define FIELDS_IN_ARGS (FIELD(PERIOD) | FIELD(ADDR) | PLACE_FIELDS)
 
@@ -42,25 +42,27 @@ static void separate(struct label *label, struct neighbours neighbours, const st
 	buf_char(&label->json, ':');
 }
 
-void layout_separate_chrome_keys(struct layout *layout)
+void chrome_separate_keys(struct layout *layout)
 {
 	struct event_layout *events = layout->events, *end = events + layout->info->nr_events;
-	struct neighbours of_ends = { .counters = layout->info->nr_counters };
+	struct neighbours of_carriers = { .counters = layout->info->nr_counters };
 	struct strmap names = { 0 };
 
 	for (const struct event_layout *event = events; event < end; event++) {
-		for (size_t i = 0; i < event->nr_args; i++)
+		for (size_t i = 0; i < event->event->nr_fields; i++)
 			strmap_add(&names, event->args[i].name, strlen(event->args[i].name));
-		of_ends.fields |= event->ends_span ? event->fields : 0;
-		of_ends.stack |= event->ends_span && event->shows_stack;
+		if (!(event->event->parts & PART_CARRIED))
+			continue;
+		of_carriers.fields |= event->fields;
+		of_carriers.stack |= event->shows_stack;
 	}
 	for (struct event_layout *event = events; event < end; event++) {
-		struct neighbours own = { event->fields, event->shows_stack, of_ends.counters };
+		struct neighbours own = { event->fields, event->shows_stack, of_carriers.counters };
 
-		for (size_t i = 0; i < event->nr_args; i++)
+		for (size_t i = 0; i < event->event->nr_fields; i++)
 			separate(&event->args[i], own, &names);
-		for (size_t i = 0; i < event->nr_carried; i++)
-			separate(&event->carried[i].label, of_ends, &names);
 	}
+	for (size_t i = 0; i < layout->info->nr_carried; i++)
+		separate(&layout->carried[i], of_carriers, &names);
 	strmap_free(&names, NULL);
 }

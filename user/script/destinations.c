@@ -6,6 +6,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "base/output.h"
+#include "script/formats.h"
 
 struct destination {
 	struct output output;
@@ -20,15 +21,9 @@ struct destinations {
 
 static struct printer *start_printer(const struct layout *layout, struct buf *out)
 {
-	static printer_start *const starts[] = {
-		[FORMAT_TEXT] = text_start,	[FORMAT_JSON] = json_start,
-		[FORMAT_CSV] = csv_start,	[FORMAT_FOLDED] = folded_start,
-		[FORMAT_CHROME] = chrome_start,
-	};
-
-	if (layout->spans->histogram)
+	if (layout->style->histogram)
 		return histogram_start(layout, out);
-	return starts[layout->style->format](layout, out);
+	return formats[layout->style->format].start(layout, out);
 }
 
 static struct destination *open_path(struct destinations *all, const struct layout *layout,

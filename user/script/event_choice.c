@@ -5,7 +5,6 @@
 #include "parse/spec/filter_parse.h"
 #include "script/dropped_calls.h"
 #include "script/event_names.h"
-#include "script/relay.h"
 #include "script/retype.h"
 
 #define NONE SIZE_MAX
@@ -23,7 +22,7 @@ struct chosen {
 };
 
 struct event_choice {
-	struct relay relay;
+	struct stage stage;
 	const struct stream_info *source;
 	struct stream_info info;
 	struct event_specs *specs; /* by request */
@@ -186,38 +185,7 @@ static int choose_counters(struct event_choice *choice, const char *list, struct
 	return 0;
 }
 
-struct event_choice *event_choice_new(const struct stream_info *info,
-				      const struct event_requests *requests,
-				      const struct string_list *counters, struct error *err)
-{
-	struct event_choice *choice = xcalloc(1, sizeof(*choice));
-	int failed = 0;
-
-	choice->source = info;
-	choice->info = *info;
-	choice->info.nr_events = choice->info.nr_counters = 0;
-	choice->first_choice = xcalloc(info->nr_events, sizeof(*choice->first_choice));
-	for (size_t i = 0; i < info->nr_events; i++)
-		choice->first_choice[i] = NONE;
-	for (size_t i = 0; !failed && !requests->count && i < info->nr_events; i++)
-		failed = choose(choice, i, NULL, NULL, err);
-	for (size_t i = 0; !failed && i < requests->count; i++)
-		failed = choose_requested(choice, &requests->items[i], err);
-	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
-		keep_counter(choice, i);
-	for (size_t i = 0; !failed && i < counters->count; i++)
-		failed = choose_counters(choice, counters->items[i], err);
-	if (failed) {
-		event_choice_free(choice);
-		return NULL;
-	}
-	choice->info.events = choice->events;
-	choice->info.counters = choice->counters;
-	choice->readings = xcalloc(choice->info.nr_counters, sizeof(*choice->readings));
-	return choice;
-}
-
-void event_choice_free(struct event_choice *choice)
+static void choice_free(struct event_choice *choice)
 {
 	for (size_t i = 0; i < choice->nr_chosen; i++) {
 		struct chosen *chosen = &choice->chosen[i];
@@ -238,11 +206,6 @@ void event_choice_free(struct event_choice *choice)
 	free(choice->readings);
 	dropped_calls_free(&choice->dropped);
 	free(choice);
-}
-
-const struct stream_info *event_choice_info(const struct event_choice *choice)
-{
-	return &choice->info;
 }
 
 static int convert_args(struct chosen *chosen, struct record *record, struct error *err)
@@ -325,16 +288,16 @@ static int pass_on(struct event_choice *choice, size_t index, struct record reco
 			choice->readings[i] = record.counters[choice->counter_sources[i]];
 		record.counters = choice->readings;
 	}
-	return relay_write(&choice->relay, &record, err);
+	return stage_pass(&choice->stage, &record, err);
 }
 
 static int choice_write(struct record_sink *sink, const struct record *record, struct error *err)
 {
-	struct event_choice *choice = container_of(sink, struct event_choice, relay.sink);
+	struct event_choice *choice = container_of(sink, struct event_choice, stage.sink);
 	int state = SINK_OPEN;
 
 	if (record->kind != RECORD_EVENT)
-		return relay_write(&choice->relay, record, err);
+		return stage_pass(&choice->stage, record, err);
 	for (size_t index = choice->first_choice[record->event->index];
 	     index != NONE && state == SINK_OPEN; index = choice->chosen[index].also)
 		state = pass_on(choice, index, *record, err);
@@ -343,15 +306,42 @@ static int choice_write(struct record_sink *sink, const struct record *record, s
 
 static int choice_close(struct record_sink *sink, struct error *err)
 {
-	struct event_choice *choice = container_of(sink, struct event_choice, relay.sink);
-	int result = relay_close(&choice->relay, err);
+	struct event_choice *choice = container_of(sink, struct event_choice, stage.sink);
+	int result = stage_close_next(&choice->stage, err);
 
-	event_choice_free(choice);
+	choice_free(choice);
 	return result;
 }
 
-struct record_sink *event_choice_sink(struct event_choice *choice, struct record_sink *next)
+struct event_choice *event_choice_append(struct chain *chain, const struct event_requests *requests,
+					 const struct string_list *counters, struct error *err)
 {
-	choice->relay = (struct relay){ { choice_write, relay_flush, choice_close }, next };
-	return &choice->relay.sink;
+	const struct stream_info *info = chain->info;
+	struct event_choice *choice = xcalloc(1, sizeof(*choice));
+	int failed = 0;
+
+	choice->source = info;
+	choice->info = *info;
+	choice->info.nr_events = choice->info.nr_counters = 0;
+	choice->first_choice = xcalloc(info->nr_events, sizeof(*choice->first_choice));
+	for (size_t i = 0; i < info->nr_events; i++)
+		choice->first_choice[i] = NONE;
+	for (size_t i = 0; !failed && !requests->count && i < info->nr_events; i++)
+		failed = choose(choice, i, NULL, NULL, err);
+	for (size_t i = 0; !failed && i < requests->count; i++)
+		failed = choose_requested(choice, &requests->items[i], err);
+	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
+		keep_counter(choice, i);
+	for (size_t i = 0; !failed && i < counters->count; i++)
+		failed = choose_counters(choice, counters->items[i], err);
+	if (failed) {
+		choice_free(choice);
+		return NULL;
+	}
+	choice->info.events = choice->events;
+	choice->info.counters = choice->counters;
+	choice->readings = xcalloc(choice->info.nr_counters, sizeof(*choice->readings));
+	choice->stage.sink = (struct record_sink){ choice_write, stage_flush, choice_close };
+	chain_append(chain, &choice->stage, &choice->info);
+	return choice;
 }

@@ -49,27 +49,31 @@ static void add_if_cut(const struct label *label, const struct value *value, str
 	buf_char(out, ',');
 }
 
-static void each_arg(const struct line *line, const struct value *args,
+static void each_arg(const struct layout *layout, const struct line *line, const struct value *args,
 		     void (*add)(const struct label *, const struct value *, struct buf *),
 		     struct buf *out)
 {
-	for (size_t i = 0; i < line->event->nr_args; i++)
+	const struct carried_value *carried = line->record->carried;
+
+	for (size_t i = 0; i < line->record->event->nr_fields; i++)
 		add(&line->event->args[i], &args[i], out);
-	for (size_t i = 0; line->span && i < line->span->begin->nr_carried; i++)
-		add(&line->span->begin->carried[i].label, &line->span->args[i], out);
+	for (size_t i = 0; i < line->record->nr_carried; i++)
+		add(&layout->carried[carried[i].field->index], &carried[i].value, out);
 }
 
-void json_args(const struct line *line, const struct value *args, struct buf *out)
+void json_args(const struct layout *layout, const struct line *line, const struct value *args,
+	       struct buf *out)
 {
-	each_arg(line, args, add_member, out);
+	each_arg(layout, line, args, add_member, out);
 }
 
-void json_truncated(const struct line *line, const struct value *args, struct buf *out)
+void json_truncated(const struct layout *layout, const struct line *line, const struct value *args,
+		    struct buf *out)
 {
 	size_t start = out->len;
 
 	buf_str(out, "\"truncated\":[");
-	each_arg(line, args, add_if_cut, out);
+	each_arg(layout, line, args, add_if_cut, out);
 	if (out->data[out->len - 1] == '[') {
 		out->len = start;
 		return;

@@ -22,10 +22,12 @@ static inline void json_close(char bracket, struct buf *out)
 	buf_char(out, bracket);
 }
 
-/* A member for each argument of the event, and of the begin of its span. */
-void json_args(const struct line *line, const struct value *args, struct buf *out);
+/* A member for each argument of the event, and for each that it carries. */
+void json_args(const struct layout *layout, const struct line *line, const struct value *args,
+	       struct buf *out);
 /* "truncated", if any of those arguments was cut. */
-void json_truncated(const struct line *line, const struct value *args, struct buf *out);
+void json_truncated(const struct layout *layout, const struct line *line, const struct value *args,
+		    struct buf *out);
 /* "period", "addr", "ip", "sym" and so on, and "stack", as far as the line has them. */
 void json_place(const struct line *line, struct buf *out);
 /* "counters", if the line has any. */

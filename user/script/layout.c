@@ -4,9 +4,9 @@
 #include "base/escape.h"
 #include "base/mem.h"
 
-void label_init(struct label *label, const char *name)
+static void label_init(struct label *label, const char *name)
 {
-	label->name = xstrdup(name);
+	label->name = name;
 	buf_char(&label->text, ' ');
 	escape_text(&label->text, name, strlen(name));
 	buf_char(&label->text, '=');
@@ -16,7 +16,6 @@ void label_init(struct label *label, const char *name)
 
 static void label_free(struct label *label)
 {
-	free(label->name);
 	buf_free(&label->text);
 	buf_free(&label->json);
 }
@@ -65,11 +64,9 @@ static void name_args(struct event_layout *layout)
 {
 	const struct stream_event *event = layout->event;
 
-	layout->tracepoint = event->tracepoint;
 	layout->scratch = xcalloc(event->nr_fields, sizeof(*layout->scratch));
-	layout->nr_args = event->nr_fields;
-	layout->args = xcalloc(layout->nr_args, sizeof(*layout->args));
-	for (size_t i = 0; i < layout->nr_args; i++)
+	layout->args = xcalloc(event->nr_fields, sizeof(*layout->args));
+	for (size_t i = 0; i < event->nr_fields; i++)
 		label_init(&layout->args[i], event->fields[i].name);
 }
 
@@ -92,18 +89,10 @@ static void name_events(struct layout *layout)
 
 static int check_fields(const struct layout *layout, struct error *err)
 {
-	const struct style *style = layout->style;
-	unsigned int needed = fields_asked(&style->fields);
-	unsigned int parts = 0;
+	unsigned int needed = fields_asked(&layout->style->fields);
 
-	for (size_t i = 0; i < layout->info->nr_events; i++)
-		parts |= layout->info->events[i].parts;
-	if (style->delta_scope == DELTA_CPU)
-		needed |= FIELD(CPU);
-	for (enum field field = 0; field < NR_LINE_FIELDS; field++)
-		if (needed & ~fields_available(parts) & 1U << field)
-			return fail_usage(err, "none of these events has the field %s; drop it",
-					  field_name(field));
+	if (fields_check(needed, layout->parts, err))
+		return -1;
 	for (size_t i = 0; needed & FIELD(TOD) && i < layout->info->nr_hosts; i++)
 		if (!layout->info->hosts[i].has_wall_offset)
 			return fail_usage(err,
@@ -113,11 +102,14 @@ static int check_fields(const struct layout *layout, struct error *err)
 }
 
 int layout_init(struct layout *layout, const struct stream_info *info, const struct style *style,
-		const struct span_options *spans, struct error *err)
+		struct error *err)
 {
-	*layout = (struct layout){ .info = info, .style = style, .spans = spans };
+	*layout = (struct layout){ .info = info, .style = style, .parts = stream_parts(info) };
 	layout->events = xcalloc(info->nr_events, sizeof(*layout->events));
 	layout->counters = xcalloc(info->nr_counters, sizeof(*layout->counters));
+	layout->carried = xcalloc(info->nr_carried, sizeof(*layout->carried));
+	for (size_t i = 0; i < info->nr_carried; i++)
+		label_init(&layout->carried[i], info->carried[i].about.name);
 	for (size_t i = 0; i < info->nr_counters; i++)
 		label_init(&layout->counters[i], info->counters[i].name);
 	for (size_t i = 0; i < info->nr_events; i++) {
@@ -131,30 +123,20 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 			event->fields &= ~PLACE_FIELDS;
 		layout->fields |= event->fields;
 		name_args(event);
-		if (event->tracepoint)
-			event->tracepoint->kernel_names = info->kernel_names;
+		if (event->event->tracepoint)
+			event->event->tracepoint->kernel_names = info->kernel_names;
 	}
 	name_events(layout);
-	if (check_fields(layout, err) || (spans->begin && layout_find_span_roles(layout, err)))
-		return -1;
-	if (style->format == FORMAT_CHROME)
-		layout_separate_chrome_keys(layout);
-	return 0;
+	return check_fields(layout, err);
 }
 
 static void event_layout_free(struct event_layout *event)
 {
 	buf_free(&event->text_name);
 	buf_free(&event->json_name);
-	for (size_t i = 0; i < event->nr_args; i++)
+	for (size_t i = 0; i < event->event->nr_fields; i++)
 		label_free(&event->args[i]);
-	for (size_t i = 0; i < event->nr_carried; i++) {
-		label_free(&event->carried[i].label);
-		free(event->carried[i].before);
-		free(event->carried[i].after);
-	}
 	free(event->args);
-	free(event->carried);
 	free(event->scratch);
 }
 
@@ -164,6 +146,9 @@ void layout_free(struct layout *layout)
 		event_layout_free(&layout->events[i]);
 	for (size_t i = 0; i < layout->info->nr_counters; i++)
 		label_free(&layout->counters[i]);
+	for (size_t i = 0; i < layout->info->nr_carried; i++)
+		label_free(&layout->carried[i]);
+	free(layout->carried);
 	free(layout->events);
 	free(layout->counters);
 }

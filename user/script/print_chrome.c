@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "script/formats.h"
 #include "script/json.h"
 #include "script/recent.h"
 #include "script/times.h"
@@ -67,7 +68,7 @@ static void add_metadata(struct chrome_printer *chrome, const char *kind,
 static void name_thread(struct chrome_printer *chrome, const struct record *record, struct buf *out)
 {
 	struct recent_entry *known =
-		recent_use(&chrome->names, layout_thread_id(chrome->layout, record));
+		recent_use(&chrome->names, record_identity(chrome->layout->info, record, F_THREAD));
 
 	if (!known->is_new && !memcmp(known->data, record->comm, COMM_SIZE))
 		return;
@@ -78,10 +79,10 @@ static void name_thread(struct chrome_printer *chrome, const struct record *reco
 	add_metadata(chrome, "thread_name", record, out);
 }
 
-static void add_name(const struct event_layout *event, struct buf *out)
+static void add_name(const struct layout *layout, const struct record *record, struct buf *out)
 {
 	buf_str(out, "\"name\":");
-	buf_append(out, &event->json_name);
+	buf_append(out, &layout->events[record_title(record)->index].json_name);
 	buf_char(out, ',');
 }
 
@@ -91,10 +92,10 @@ static void add_details(const struct layout *layout, const struct line *line, st
 	if (line->fields & FIELD(TRACE)) {
 		const struct value *args = layout_args(line->event, line->record);
 
-		json_args(line, args, out);
-		json_truncated(line, args, out);
+		json_args(layout, line, args, out);
+		json_truncated(layout, line, args, out);
 	}
-	json_counters(layout, line->counters, out);
+	json_counters(layout, line->record->used, out);
 	json_place(line, out);
 	json_close('}', out);
 }
@@ -102,33 +103,33 @@ static void add_details(const struct layout *layout, const struct line *line, st
 static void add_on_thread(struct chrome_printer *chrome, const struct line *line, struct buf *out)
 {
 	const struct record *record = line->record;
-	const struct span *span = line->span;
+	bool is_slice = has_duration(record);
 
-	open_entry(chrome, span ? "X" : "i", out);
-	add_name(span ? span->begin : line->event, out);
+	open_entry(chrome, is_slice ? "X" : "i", out);
+	add_name(chrome->layout, record, out);
 	add_ids(chrome->layout, record, record->pid, record->tid, out);
-	add_microseconds("\"ts\":", record->time_ns - (span ? span->duration_ns : 0), out);
-	if (span)
-		add_microseconds("\"dur\":", span->duration_ns, out);
+	add_microseconds("\"ts\":", record->time_ns - record->duration_ns, out);
+	if (is_slice)
+		add_microseconds("\"dur\":", record->duration_ns, out);
 	else
 		buf_str(out, "\"s\":\"t\",");
 	add_details(chrome->layout, line, out);
 	close_entry(out);
 }
 
-/* Spans with a key need not nest, so they are asynchronous slices of their begin's process. */
+/* What need not nest is an asynchronous slice of the process in which it began. */
 static void add_async(struct chrome_printer *chrome, const struct line *line, struct buf *out)
 {
-	const struct span *span = line->span;
+	const struct record *record = line->record;
 	uint64_t id = chrome->entries;
 
 	for (int is_end = 0; is_end <= 1; is_end++) {
 		open_entry(chrome, is_end ? "e" : "b", out);
-		add_name(span->begin, out);
+		add_name(chrome->layout, record, out);
 		json_number("\"cat\":\"span\",\"id\":", id, out);
-		add_ids(chrome->layout, line->record, span->pid, span->tid, out);
-		add_microseconds(
-			"\"ts\":", line->record->time_ns - (is_end ? 0 : span->duration_ns), out);
+		add_ids(chrome->layout, record, record->first_pid, record->first_tid, out);
+		add_microseconds("\"ts\":", record->time_ns - (is_end ? 0 : record->duration_ns),
+				 out);
 		if (!is_end)
 			add_details(chrome->layout, line, out);
 		close_entry(out);
@@ -153,7 +154,7 @@ static void chrome_print(struct printer *printer, const struct line *line, struc
 	if (!line->event)
 		return;
 	name_thread(chrome, line->record, out);
-	if (line->span && chrome->layout->spans->key)
+	if (line->record->event->parts & PART_OVERLAPS)
 		add_async(chrome, line, out);
 	else
 		add_on_thread(chrome, line, out);

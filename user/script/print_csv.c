@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* CSV: the fields, a column for each argument name of the run, then a span's measures. */
+/* CSV: the fields, a column for each argument name of the run, then the duration and counters. */
 #include "base/escape.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "script/formats.h"
 #include "script/text_payload.h"
 #include "script/times.h"
 
@@ -14,8 +15,8 @@ struct csv_printer {
 	bool splits_numbers; /* the separator may occur in one */
 	bool has_stack;
 	struct strmap arg_columns;
-	/* For each event: the column of each argument, and then of each carried one. */
-	size_t **columns;
+	size_t **columns; /* for each event, of each argument */
+	size_t *carried_columns;
 	const struct value **cells; /* by argument column */
 	struct calendar calendar;
 	struct buf scratch;
@@ -86,9 +87,9 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 	case F_TIME:
 		return format_seconds(out, record->time_ns, nanoseconds);
 	case F_RELTIME:
-		return format_seconds(out, line->reltime_ns, nanoseconds);
+		return format_seconds(out, line->record->reltime_ns, nanoseconds);
 	case F_DELTATIME:
-		return format_seconds(out, line->deltatime_ns, nanoseconds);
+		return format_seconds(out, line->record->deltatime_ns, nanoseconds);
 	case F_PERIOD:
 		return buf_u64(out, record_period(record));
 	case F_EVENT:
@@ -148,13 +149,13 @@ static void add_value(struct csv_printer *csv, const struct value *value, struct
 static void place_args(struct csv_printer *csv, const struct line *line)
 {
 	const struct value *args = layout_args(line->event, line->record);
-	const struct event_layout *begin = line->span ? line->span->begin : NULL;
+	const struct record *record = line->record;
 
-	for (size_t i = 0; i < line->event->nr_args; i++)
-		csv->cells[csv->columns[line->record->event->index][i]] = &args[i];
-	for (size_t i = 0; begin && i < begin->nr_carried; i++)
-		csv->cells[csv->columns[begin->event->index][begin->nr_args + i]] =
-			&line->span->args[i];
+	for (size_t i = 0; i < record->event->nr_fields; i++)
+		csv->cells[csv->columns[record->event->index][i]] = &args[i];
+	for (size_t i = 0; i < record->nr_carried; i++)
+		csv->cells[csv->carried_columns[record->carried[i].field->index]] =
+			&record->carried[i].value;
 }
 
 static void add_args(struct csv_printer *csv, const struct line *line, struct buf *out)
@@ -176,14 +177,14 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 	const struct layout *layout = csv->layout;
 	size_t start = out->len;
 
-	if (line->span)
-		format_seconds(out, line->span->duration_ns, layout->style->nanoseconds);
-	if (layout->spans->begin)
+	if (has_duration(line->record))
+		format_seconds(out, line->record->duration_ns, layout->style->nanoseconds);
+	if (layout->parts & PART_DURATION)
 		end_cell(csv, start, out);
 	for (size_t i = 0; i < layout->info->nr_counters; i++) {
 		start = out->len;
-		if (line->counters && line->counters[i].state == VALUE_OK)
-			text_counter(layout, i, &line->counters[i], out);
+		if (line->record->used && line->record->used[i].state == VALUE_OK)
+			text_counter(layout, i, &line->record->used[i], out);
 		end_cell(csv, start, out);
 	}
 }
@@ -218,6 +219,7 @@ static void csv_finish(struct printer *printer, struct buf *out UNUSED)
 	for (size_t i = 0; i < csv->layout->info->nr_events; i++)
 		free(csv->columns[i]);
 	free(csv->columns);
+	free(csv->carried_columns);
 	free(csv->cells);
 	strmap_free(&csv->arg_columns, NULL);
 	buf_free(&csv->scratch);
@@ -229,7 +231,7 @@ static size_t column_for(struct csv_printer *csv, const struct label *label)
 	return strmap_add(&csv->arg_columns, label->name, strlen(label->name))->index;
 }
 
-/* The ends' arguments come first, as on a line of text. A begin has no row of its own. */
+/* Carried arguments come last, as on a line of text. */
 static void assign_columns(struct csv_printer *csv)
 {
 	const struct layout *layout = csv->layout;
@@ -238,20 +240,16 @@ static void assign_columns(struct csv_printer *csv)
 	for (size_t i = 0; i < layout->info->nr_events; i++) {
 		const struct event_layout *event = &layout->events[i];
 		bool has_args =
-			event->fields & FIELD(TRACE) && (event->ends_span || !event->begins_span);
+			event->fields & FIELD(TRACE) && !(event->event->parts & PART_SILENT);
 
 		csv->has_stack |= event->shows_stack;
-		csv->columns[i] = xcalloc(event->nr_args + event->nr_carried, sizeof(size_t));
-		for (size_t j = 0; has_args && j < event->nr_args; j++)
+		csv->columns[i] = xcalloc(event->event->nr_fields, sizeof(size_t));
+		for (size_t j = 0; has_args && j < event->event->nr_fields; j++)
 			csv->columns[i][j] = column_for(csv, &event->args[j]);
 	}
-	for (size_t i = 0; layout->fields & FIELD(TRACE) && i < layout->info->nr_events; i++) {
-		const struct event_layout *event = &layout->events[i];
-
-		for (size_t j = 0; j < event->nr_carried; j++)
-			csv->columns[i][event->nr_args + j] =
-				column_for(csv, &event->carried[j].label);
-	}
+	csv->carried_columns = xcalloc(layout->info->nr_carried, sizeof(size_t));
+	for (size_t i = 0; layout->fields & FIELD(TRACE) && i < layout->info->nr_carried; i++)
+		csv->carried_columns[i] = column_for(csv, &layout->carried[i]);
 	csv->cells = xcalloc(csv->arg_columns.count, sizeof(*csv->cells));
 }
 
@@ -271,7 +269,7 @@ static bool is_taken(const struct csv_printer *csv, const char *name)
 		if (!strcmp(name, csv->layout->counters[i].name))
 			return true;
 	return (csv->has_stack && !strcmp(name, "stack")) ||
-	       (csv->layout->spans->begin && !strcmp(name, "duration"));
+	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration"));
 }
 
 static void add_header(const struct csv_printer *csv, struct buf *out)
@@ -290,7 +288,7 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 
 		add_heading(csv, heading, out);
 	}
-	if (csv->layout->spans->begin)
+	if (csv->layout->parts & PART_DURATION)
 		add_heading(csv, "duration", out);
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
 		add_heading(csv, csv->layout->counters[i].name, out);

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "script/line.h"
+#include "script/formats.h"
 
 /* Past this the sums so far are written. Readers add up the lines that repeat a stack. */
 #define MAX_HELD_BYTES (64UL << 20)
@@ -43,7 +43,7 @@ static void fold(const struct folded_printer *folded, const struct line *line, s
 {
 	const struct record *record = line->record;
 	struct stack stack = line->event->shows_stack ? record_stack(record) : (struct stack){};
-	const char *event = (line->span ? line->span->begin : line->event)->event->name;
+	const char *event = record_title(record)->name;
 
 	if (folded->names_event) {
 		add_name(event, strlen(event), ";", out);
@@ -101,8 +101,8 @@ static void folded_print(struct printer *printer, const struct line *line, struc
 		entry->value = xcalloc(1, sizeof(uint64_t));
 		folded->held_bytes += entry->len + ENTRY_OVERHEAD;
 	}
-	*(uint64_t *)entry->value +=
-		line->span ? line->span->duration_ns : record_period(line->record);
+	*(uint64_t *)entry->value += has_duration(line->record) ? line->record->duration_ns
+								: record_period(line->record);
 	if (folded->held_bytes > MAX_HELD_BYTES)
 		write_sums(folded, out);
 }
@@ -123,7 +123,7 @@ static bool mixes_events(const struct layout *layout)
 	for (size_t i = 0; i < layout->info->nr_events; i++) {
 		const char *name = layout->info->events[i].name;
 
-		if (layout->spans->begin && !layout->events[i].begins_span)
+		if (layout->parts & PART_TITLE && !(layout->info->events[i].parts & PART_TITLE))
 			continue;
 		first = first ?: name;
 		if (strcmp(name, first) != 0)

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "script/formats.h"
 #include "script/header.h"
 #include "script/histogram.h"
 #include "script/json.h"
@@ -40,12 +41,12 @@ static void histogram_print(struct printer *printer, const struct line *line,
 {
 	struct histogram_printer *self = container_of(printer, struct histogram_printer, printer);
 
-	if (!line->span)
+	if (!line->event)
 		return;
-	histogram_add(&self->durations, line->span->duration_ns);
+	histogram_add(&self->durations, line->record->duration_ns);
 	for (size_t i = 0; i < self->layout->info->nr_counters; i++) {
-		if (line->counters[i].state == VALUE_OK) {
-			self->counters[i].sum += line->counters[i].u;
+		if (line->record->used[i].state == VALUE_OK) {
+			self->counters[i].sum += line->record->used[i].u;
 			self->counters[i].count++;
 		}
 	}

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "script/formats.h"
 #include "script/head_cache.h"
 #include "script/json.h"
 #include "script/times.h"
@@ -39,9 +40,9 @@ static void add_times(struct json_printer *json, const struct line *line, struct
 	if (line->fields & FIELD(TIME))
 		json_number("\"time_ns\":", line->record->time_ns, out);
 	if (line->fields & FIELD(RELTIME))
-		json_number("\"reltime_ns\":", line->reltime_ns, out);
+		json_number("\"reltime_ns\":", line->record->reltime_ns, out);
 	if (line->fields & FIELD(DELTATIME))
-		json_number("\"deltatime_ns\":", line->deltatime_ns, out);
+		json_number("\"deltatime_ns\":", line->record->deltatime_ns, out);
 	if (line->fields & FIELD(TOD)) {
 		buf_str(out, "\"tod\":\"");
 		format_tod(out, &json->calendar, line->record, json->layout->style->nanoseconds);
@@ -60,14 +61,14 @@ static void add_event(const struct layout *layout, const struct line *line, stru
 		const struct value *args = layout_args(line->event, line->record);
 
 		buf_str(out, "\"args\":{");
-		json_args(line, args, out);
+		json_args(layout, line, args, out);
 		json_close('}', out);
 		buf_char(out, ',');
-		json_truncated(line, args, out);
+		json_truncated(layout, line, args, out);
 	}
-	if (line->span)
-		json_number("\"duration_ns\":", line->span->duration_ns, out);
-	json_counters(layout, line->counters, out);
+	if (has_duration(line->record))
+		json_number("\"duration_ns\":", line->record->duration_ns, out);
+	json_counters(layout, line->record->used, out);
 	json_place(line, out);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "script/formats.h"
 #include "script/head_cache.h"
 #include "script/header.h"
 #include "script/text_payload.h"
@@ -73,8 +74,8 @@ static inline void add_time(struct text_printer *text, const struct line *line, 
 {
 	struct memo *seconds = &text->seconds[mode];
 	uint64_t ns = mode == TIME_ABSOLUTE   ? line->record->time_ns
-		      : mode == TIME_RELATIVE ? line->reltime_ns
-					      : line->deltatime_ns;
+		      : mode == TIME_RELATIVE ? line->record->reltime_ns
+					      : line->record->deltatime_ns;
 
 	if (memo_is_stale(seconds, ns / NSEC_PER_SEC))
 		buf_u64_padded(&seconds->text, seconds->number, SECONDS_WIDTH, ' ');
@@ -149,7 +150,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 		buf_append(out, &line->event->text_name);
 	if (line->fields & FIELD(TRACE))
 		text_trace(line, &text->payload, out);
-	if (line->span || line->counters) {
+	if (has_duration(record) || record->used) {
 		/* Measures bring their own space. */
 		out->len -= out->len && out->data[out->len - 1] == ' ';
 		text_measures(text->layout, line, out);

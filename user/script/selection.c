@@ -3,7 +3,7 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "script/relay.h"
+#include "model/field.h"
 
 int option_comms(void *field, const char *value, struct error *err)
 {
@@ -23,8 +23,8 @@ int option_comms(void *field, const char *value, struct error *err)
 	return 0;
 }
 
-int selection_check(const struct selection *selection, const struct stream_info *info,
-		    struct error *err)
+static int check_cpus(const struct selection *selection, const struct stream_info *info,
+		      struct error *err)
 {
 	for (size_t i = 0; selection->cpus.count && i < info->nr_events; i++)
 		if (!(info->events[i].parts & PART_CPU))
@@ -56,11 +56,34 @@ static bool has_time(const struct time_ranges *ranges, uint64_t time_ns)
 	return !ranges->count;
 }
 
-bool selection_matches(const struct selection *selection, const struct record *record)
+static bool selection_matches(const struct selection *selection, const struct record *record)
 {
 	return has_id(&selection->pids, record->pid) && has_id(&selection->tids, record->tid) &&
 	       has_id(&selection->cpus, record->cpu) && has_comm(&selection->comms, record->comm) &&
 	       has_time(&selection->times, record->time_ns);
+}
+
+static bool restricts_origin(const struct selection *selection)
+{
+	return selection->comms.count | selection->pids.count | selection->tids.count |
+	       selection->cpus.count | selection->times.count;
+}
+
+static bool lasts_long_enough(const struct selection *selection, const struct record *record)
+{
+	if (!(record->event->parts & PART_DURATION))
+		return !selection->only_durations;
+	return !selection->slower_ns || record->duration_ns > selection->slower_ns;
+}
+
+static bool is_selected(const struct selection *selection, const struct record *record)
+{
+	if (record->kind == RECORD_LOST || record->kind == RECORD_CUT ||
+	    record->kind == RECORD_NOTE)
+		return true;
+	if (record->kind == RECORD_EVENT && !lasts_long_enough(selection, record))
+		return false;
+	return !restricts_origin(selection) || selection_matches(selection, record);
 }
 
 void selection_free(struct selection *selection)
@@ -73,7 +96,7 @@ void selection_free(struct selection *selection)
 }
 
 struct selector {
-	struct relay relay;
+	struct stage stage;
 	const struct selection *selection;
 	const struct stream_info *info;
 	uint64_t passed;
@@ -82,17 +105,10 @@ struct selector {
 	struct idmap is_thread_cut;
 };
 
-static uint64_t thread_key(const struct selector *selector, const struct record *record)
-{
-	uint64_t host = record->host ? record->host - selector->info->hosts : 0;
-
-	/* Each CPU has an idle thread, and all of them have the tid 0. */
-	return host << 33 | (record->tid ?: UINT64_C(1) << 32 | record->cpu);
-}
-
 static void leave_out(struct selector *selector, const struct record *record)
 {
-	bool *is_thread_cut = idmap_get(&selector->is_thread_cut, thread_key(selector, record));
+	bool *is_thread_cut = idmap_get(&selector->is_thread_cut,
+					record_identity(selector->info, record, F_THREAD));
 
 	if (!has_time(&selector->selection->times, record->time_ns))
 		selector->is_cut = selector->passed;
@@ -102,7 +118,7 @@ static void leave_out(struct selector *selector, const struct record *record)
 
 static bool thread_comes_back(struct selector *selector, const struct record *record)
 {
-	uint64_t key = thread_key(selector, record);
+	uint64_t key = record_identity(selector->info, record, F_THREAD);
 	bool *is_cut = idmap_get(&selector->is_thread_cut, key);
 	bool was_cut = is_cut && *is_cut;
 
@@ -132,45 +148,72 @@ static int mark_cut(struct selector *selector, const struct record *event, struc
 		.of_one_thread = !selector->is_cut,
 	};
 	selector->is_cut = false;
-	return relay_write(&selector->relay, &cut, err);
+	return stage_pass(&selector->stage, &cut, err);
 }
 
-static int select_record(struct record_sink *sink, const struct record *record, struct error *err)
+static int pass_event(struct selector *selector, const struct record *record, struct error *err)
 {
-	struct selector *selector = container_of(sink, struct selector, relay.sink);
-	int state;
+	int state = stage_pass(&selector->stage, record, err);
 
-	if (!selection_accepts(selector->selection, record)) {
-		leave_out(selector, record);
-		return SINK_OPEN;
-	}
-	if (record->kind == RECORD_EXIT)
-		free(idmap_remove(&selector->is_thread_cut, thread_key(selector, record)));
-	if (record->kind != RECORD_EVENT)
-		return relay_write(&selector->relay, record, err);
-	state = mark_cut(selector, record, err);
-	if (state == SINK_OPEN)
-		state = relay_write(&selector->relay, record, err);
 	if (state == SINK_OPEN && ++selector->passed == selector->selection->max_events)
 		return SINK_DONE;
 	return state;
 }
 
-static int close_selector(struct record_sink *sink, struct error *err)
+static int select_to_record(struct record_sink *sink, const struct record *record,
+			    struct error *err)
 {
-	struct selector *selector AUTO_FREE = container_of(sink, struct selector, relay.sink);
+	struct selector *selector = container_of(sink, struct selector, stage.sink);
 
-	idmap_free(&selector->is_thread_cut, free);
-	return relay_close(&selector->relay, err);
+	if (!is_selected(selector->selection, record)) {
+		leave_out(selector, record);
+		return SINK_OPEN;
+	}
+	if (record->kind == RECORD_EXIT)
+		free(idmap_remove(&selector->is_thread_cut,
+				  record_identity(selector->info, record, F_THREAD)));
+	if (record->kind != RECORD_EVENT)
+		return stage_pass(&selector->stage, record, err);
+	return mark_cut(selector, record, err) ?: pass_event(selector, record, err);
 }
 
-struct record_sink *selection_sink(const struct selection *selection,
-				   const struct stream_info *info, struct record_sink *next)
+static int select_to_show(struct record_sink *sink, const struct record *record, struct error *err)
 {
-	struct selector *selector = xcalloc(1, sizeof(*selector));
+	struct selector *selector = container_of(sink, struct selector, stage.sink);
+	bool selected = is_selected(selector->selection, record);
+	struct record copy;
 
-	selector->relay = (struct relay){ { select_record, relay_flush, close_selector }, next };
+	if (record->kind == RECORD_EVENT)
+		return selected ? pass_event(selector, record, err) : SINK_OPEN;
+	copy = *record;
+	copy.is_hidden |= !selected;
+	return stage_pass(&selector->stage, &copy, err);
+}
+
+static int close_selector(struct record_sink *sink, struct error *err)
+{
+	struct selector *selector AUTO_FREE = container_of(sink, struct selector, stage.sink);
+
+	idmap_free(&selector->is_thread_cut, free);
+	return stage_close_next(&selector->stage, err);
+}
+
+int selection_append(struct chain *chain, const struct selection *selection, bool for_recording,
+		     struct error *err)
+{
+	struct selector *selector;
+
+	if (check_cpus(selection, chain->info, err))
+		return -1;
+	if (!restricts_origin(selection) && !selection->slower_ns && !selection->only_durations &&
+	    !selection->max_events)
+		return 0;
+	selector = xcalloc(1, sizeof(*selector));
+	selector->stage.sink =
+		(struct record_sink){ for_recording ? select_to_record : select_to_show,
+				      stage_flush, close_selector };
 	selector->selection = selection;
-	selector->info = info;
-	return &selector->relay.sink;
+	selector->info = chain->info;
+	chain_append(chain, &selector->stage, chain->info);
+	return 0;
 }

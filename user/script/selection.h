@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Which records are wanted: -c, --pid, --tid, -C, --time and --max-events. */
+/* Which records are wanted: -c, --pid, --tid, -C, --time, --slower and --max-events. */
 #pragma once
 
 #include "base/number.h"
 #include "base/options.h"
-#include "model/record.h"
+#include "script/stage.h"
 
 struct time_range {
 	uint64_t first; /* both ends are included */
@@ -33,6 +33,8 @@ struct selection {
 	struct id_list tids;
 	struct id_list cpus;
 	struct time_ranges times;
+	uint64_t slower_ns;  /* of what has a duration */
+	bool only_durations; /* as sums over spans have no place for other events */
 	uint64_t max_events;
 };
 
@@ -46,25 +48,12 @@ void time_ranges_widen(struct time_ranges *ranges);
 /* The least range that holds them all. */
 struct time_range time_ranges_hull(const struct time_ranges *ranges);
 
-/* Fails if the stream lacks what is selected on. */
-int selection_check(const struct selection *selection, const struct stream_info *info,
-		    struct error *err);
-bool selection_matches(const struct selection *selection, const struct record *record);
 void selection_free(struct selection *selection);
 
-/* Looks at all but max_events. What tells of missing events is always accepted. */
-static inline bool selection_accepts(const struct selection *selection, const struct record *record)
-{
-	bool restricts = selection->comms.count | selection->pids.count | selection->tids.count |
-			 selection->cpus.count | selection->times.count;
-
-	return !restricts || record->kind == RECORD_LOST || record->kind == RECORD_CUT ||
-	       record->kind == RECORD_NOTE || selection_matches(selection, record);
-}
-
 /*
- * A sink that passes what is selected on to `next`, which it then owns. Where it has left out
- * events between two that might be taken for the ends of a span, it adds a RECORD_CUT.
+ * Fails if the stream lacks what is selected on. What tells of missing events always passes. For a
+ * recording, a RECORD_CUT is added where events were left out between two that might be taken for
+ * the ends of a span. Otherwise, records of tasks that are not selected pass as hidden ones.
  */
-struct record_sink *selection_sink(const struct selection *selection,
-				   const struct stream_info *info, struct record_sink *next);
+int selection_append(struct chain *chain, const struct selection *selection, bool for_recording,
+		     struct error *err);

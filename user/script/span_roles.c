@@ -1,71 +1,54 @@
 // SPDX-License-Identifier: MIT
-/* Which events begin and end spans, and which of their arguments matter. */
+#include "script/span_roles.h"
+
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "base/suggest.h"
-#include "script/carried.h"
 #include "script/event_names.h"
-#include "script/layout.h"
 
-#define NOT_FOUND SIZE_MAX
-
-static size_t find_arg(const struct event_layout *event, const char *name)
+static bool has_field(const struct stream_event *event, const char *name)
 {
-	for (size_t i = 0; i < event->nr_args; i++)
-		if (!strcmp(event->args[i].name, name))
-			return i;
-	return NOT_FOUND;
+	return field_bind(&(struct field_scope){ event, FIELD(OWN) }, name,
+			  &(struct field_ref){ 0 });
 }
 
-static int find_key(const struct event_layout *event, const char *name, size_t *index,
+static int bind_key(const struct stream_event *event, const char *name, struct field_ref *key,
 		    struct error *err)
 {
+	const struct field_scope scope = { event, FIELD(OWN) };
 	struct suggestions near = { .typed = name };
 
-	*index = find_arg(event, name);
-	if (*index != NOT_FOUND)
+	if (field_bind(&scope, name, key))
 		return 0;
-	for (size_t i = 0; i < event->nr_args; i++)
-		suggest_consider(&near, event->args[i].name);
-	error_set(err, STATUS_USAGE, 0, "--key: %s has no argument '%s'", event->event->name, name);
+	field_suggest(&scope, &near);
+	error_set(err, STATUS_USAGE, 0, "--key: %s has no argument '%s'", event->name, name);
 	return suggest_append(&near, "name its arguments, as in EVENT(id,size)", err);
 }
 
-static int find_keys(struct event_layout *event, const char *key, struct error *err)
+static int bind_keys(struct span_role *role, const struct stream_event *event, const char *key,
+		     struct error *err)
 {
 	const char *comma = strchrnul(key, ',');
 	char *begin_name AUTO_FREE = xstrndup(key, comma - key);
 
-	if (event->begins_span && find_key(event, begin_name, &event->begin_key, err))
+	if (role->begins && bind_key(event, begin_name, &role->begin_key, err))
 		return -1;
-	return event->ends_span ? find_key(event, *comma ? comma + 1 : key, &event->end_key, err)
-				: 0;
+	return role->ends ? bind_key(event, *comma ? comma + 1 : key, &role->end_key, err) : 0;
 }
 
 /* Names such as arg1 are a probe's own: the user has not asked for those arguments. */
-static bool is_named(const struct event_layout *event, size_t index)
+static bool is_named(const struct stream_event *event, const char *name)
 {
-	const char *name = event->args[index].name;
-
-	return event->event->kind != STREAM_PROBE || strncmp(name, "arg", 3) != 0 || !name[3] ||
+	return event->kind != STREAM_PROBE || strncmp(name, "arg", 3) != 0 || !name[3] ||
 	       name[3 + strspn(name + 3, "0123456789")];
 }
 
-static bool an_end_has(const struct layout *layout, const char *name)
-{
-	for (size_t i = 0; i < layout->info->nr_events; i++)
-		if (layout->events[i].ends_span && find_arg(&layout->events[i], name) != NOT_FOUND)
-			return true;
-	return false;
-}
-
-static char *carried_name(const struct layout *layout, const struct event_layout *begin,
-			  const char *name)
+static char *carried_name(const struct stream_event *begin, const char *name,
+			  const struct strmap *of_ends)
 {
 	char *shown = xstrdup(name);
 
-	while (an_end_has(layout, shown) ||
-	       (strcmp(shown, name) != 0 && find_arg(begin, shown) != NOT_FOUND)) {
+	while (strmap_find(of_ends, shown, strlen(shown)) ||
+	       (strcmp(shown, name) != 0 && has_field(begin, shown))) {
 		char *shorter AUTO_FREE = shown;
 
 		shown = xasprintf("begin_%s", shorter);
@@ -73,26 +56,45 @@ static char *carried_name(const struct layout *layout, const struct event_layout
 	return shown;
 }
 
-static void choose_carried(const struct layout *layout, struct event_layout *begin)
+static void carry_fields(struct span_roles *roles, const struct stream_event *begin,
+			 const struct span_options *options, const struct strmap *of_ends)
 {
-	const char *key = layout->spans->key;
+	struct span_role *role = &roles->by_event[begin->index];
 
-	for (size_t i = 0; i < begin->nr_args; i++) {
-		const char *name = begin->args[i].name;
+	role->first_carried = roles->info.nr_carried;
+	for (size_t i = 0; i < begin->nr_fields; i++) {
+		const char *name = begin->fields[i].name;
 
 		/* The end prints the key. */
-		if (!is_named(begin, i) || (key && !strcmp(name, key)))
+		if (!is_named(begin, name) || (options->key && !strcmp(name, options->key)))
 			continue;
 
-		char *shown AUTO_FREE = carried_name(layout, begin, name);
-		struct carried_arg *carried = ARRAY_PUSH(begin->carried, begin->nr_carried);
+		struct carried_field *carried = ARRAY_PUSH(roles->carried, roles->info.nr_carried);
+		struct carried_source *source = ARRAY_PUSH(roles->sources, roles->nr_sources);
 
-		carried->index = i;
-		carried->look = begin->event->fields[i].look;
-		label_init(&carried->label, shown);
+		*carried = (struct carried_field){ carried - roles->carried, begin->fields[i] };
+		carried->about.name = carried_name(begin, name, of_ends);
+		source->index = i;
+		if (options->as_printed && printed_place_find(&source->printed, begin, i))
+			carried->about.look = LOOK_BARE;
+		role->nr_carried++;
 	}
-	if (layout->style->format == FORMAT_TEXT)
-		carried_choose_looks(begin);
+}
+
+static void choose_carried(struct span_roles *roles, const struct span_options *options)
+{
+	const struct stream_event *events = roles->events;
+	struct strmap of_ends = { 0 };
+
+	for (size_t i = 0; i < roles->info.nr_events; i++)
+		for (size_t j = 0; roles->by_event[i].ends && j < events[i].nr_fields; j++)
+			strmap_add(&of_ends, events[i].fields[j].name,
+				   strlen(events[i].fields[j].name));
+	for (size_t i = 0; i < roles->info.nr_events; i++)
+		if (roles->by_event[i].begins)
+			carry_fields(roles, &events[i], options, &of_ends);
+	roles->info.carried = roles->carried;
+	strmap_free(&of_ends, NULL);
 }
 
 /* Each hit would come twice, and open or close two spans. Merged files have one event each. */
@@ -118,54 +120,81 @@ static int check_named_once(const struct stream_info *info, const bool *begins, 
 	return 0;
 }
 
-static void find_calls(struct layout *layout)
+static void find_calls(struct span_roles *roles)
 {
-	struct strmap sides[2] = {
-		0
-	}; /* the names of return probes: of the begins, and the ends */
-	char **names AUTO_FREE = xcalloc(layout->info->nr_events, sizeof(*names));
+	/* The names of return probes: of the begins, and of the ends. */
+	struct strmap sides[2] = { 0 };
+	char **names AUTO_FREE = xcalloc(roles->info.nr_events, sizeof(*names));
 
-	for (size_t i = 0; i < layout->info->nr_events; i++) {
-		const struct event_layout *event = &layout->events[i];
-		enum stream_event_kind kind = event->ends_span ? STREAM_RETURN_PROBE : STREAM_PROBE;
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		const struct span_role *role = &roles->by_event[i];
+		const struct stream_event *event = &roles->events[i];
 
-		if (event->begins_span == event->ends_span || event->event->kind != kind)
+		if (role->begins == role->ends ||
+		    event->kind != (role->ends ? STREAM_RETURN_PROBE : STREAM_PROBE))
 			continue;
-		names[i] =
-			xasprintf("%s%s", event->event->name, event->ends_span ? "" : "__return");
-		strmap_add(&sides[event->ends_span], names[i], strlen(names[i]));
+		names[i] = xasprintf("%s%s", event->name, role->ends ? "" : "__return");
+		strmap_add(&sides[role->ends], names[i], strlen(names[i]));
 	}
-	for (size_t i = 0; i < layout->info->nr_events; i++) {
-		struct event_layout *event = &layout->events[i];
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
 
-		event->spans_calls = names[i] && strmap_find(&sides[!event->ends_span], names[i],
-							     strlen(names[i]));
+		role->spans_calls =
+			names[i] && strmap_find(&sides[!role->ends], names[i], strlen(names[i]));
 		free(names[i]);
 	}
 	strmap_free(&sides[0], NULL);
 	strmap_free(&sides[1], NULL);
 }
 
-int layout_find_span_roles(struct layout *layout, struct error *err)
+static unsigned int parts_of(const struct span_role *role, bool has_key)
 {
-	const struct span_options *options = layout->spans;
-	bool *begins AUTO_FREE = events_named(layout->info, options->begin, err);
-	bool *ends AUTO_FREE = begins ? events_named(layout->info, options->end, err) : NULL;
+	unsigned int parts = role->begins ? PART_TITLE : 0;
 
+	if (role->ends)
+		return parts | PART_DURATION | PART_CARRIED | (has_key ? PART_OVERLAPS : 0);
+	return role->begins ? parts | PART_SILENT : 0;
+}
+
+int span_roles_find(struct span_roles *roles, const struct stream_info *info,
+		    const struct span_options *options, struct error *err)
+{
+	bool *begins AUTO_FREE = events_named(info, options->begin, err);
+	bool *ends AUTO_FREE = begins ? events_named(info, options->end, err) : NULL;
+
+	*roles = (struct span_roles){
+		.has_key = options->key,
+		.by_event = xcalloc(info->nr_events, sizeof(*roles->by_event)),
+		.info = *info,
+		.events = xmemdup(info->events, info->nr_events * sizeof(*info->events)),
+	};
+	roles->info.events = roles->events;
 	if (!ends)
 		return error_prepend(err, begins ? "--end: " : "--begin: ");
-	if (check_named_once(layout->info, begins, ends, err))
+	if (check_named_once(info, begins, ends, err))
 		return -1;
-	for (size_t i = 0; i < layout->info->nr_events; i++) {
-		layout->events[i].begins_span = begins[i];
-		layout->events[i].ends_span = ends[i];
-		if (options->key && find_keys(&layout->events[i], options->key, err))
+	for (size_t i = 0; i < info->nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+
+		*role = (struct span_role){ .begins = begins[i], .ends = ends[i] };
+		roles->events[i].parts |= parts_of(role, roles->has_key);
+		if (options->key && bind_keys(role, &info->events[i], options->key, err))
 			return -1;
 	}
-	for (size_t i = 0; i < layout->info->nr_events; i++)
-		if (begins[i])
-			choose_carried(layout, &layout->events[i]);
+	choose_carried(roles, options);
 	if (!options->key)
-		find_calls(layout);
+		find_calls(roles);
 	return 0;
+}
+
+void span_roles_free(struct span_roles *roles)
+{
+	for (size_t i = 0; i < roles->nr_sources; i++) {
+		free((void *)roles->carried[i].about.name);
+		printed_place_free(&roles->sources[i].printed);
+	}
+	free(roles->sources);
+	free(roles->carried);
+	free(roles->events);
+	free(roles->by_event);
 }

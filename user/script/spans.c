@@ -6,7 +6,6 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "script/carried.h"
 
 /* The kernel gives no return probe to a call that is nested in this many others. */
 #define MAX_RETURN_DEPTH 64
@@ -56,11 +55,9 @@ TAILQ_HEAD(span_queue, open_span);
 LIST_HEAD(call_list, open_span);
 
 struct open_span {
-	struct span span;
+	struct span_begin begin;
 	struct key key;
-	uint64_t begin_ns;
 	uint64_t process;
-	uint64_t thread;
 	size_t size;
 	size_t depth;
 	struct open_span *below; /* in the stack of those with the same key.id */
@@ -68,11 +65,11 @@ struct open_span {
 	struct span_queue *queue;
 	TAILQ_ENTRY(open_span) by_age;
 	LIST_ENTRY(open_span) of_thread; /* for a call that is not suspect */
-	struct value args[]; /* then the counters, then the bytes of the key and the arguments */
+	struct carried_value carried[]; /* then the counters, and the bytes of the key and values */
 };
 
 struct spans {
-	const struct layout *layout;
+	const struct span_roles *roles;
 	bool ends_are_returns;
 	struct idmap tops; /* by key.id */
 	struct span_queue trusted;
@@ -86,19 +83,34 @@ struct spans {
 	size_t count;
 	size_t bytes;
 	struct open_span *ended;
-	struct carried_memory carried;
+	struct buf carried; /* room for the values of one begin */
+	struct printed_text printed;
 	uint64_t mishaps[NR_MISHAPS];
 };
 
-struct spans *spans_new(const struct layout *layout)
+static uint64_t thread_of(const struct spans *spans, const struct record *record)
+{
+	return record_identity(&spans->roles->info, record, F_THREAD);
+}
+
+static uint64_t process_of(const struct spans *spans, const struct record *record)
+{
+	return record_identity(&spans->roles->info, record, F_PROCESS);
+}
+
+static const struct span_role *role_of(const struct spans *spans, const struct record *record)
+{
+	return &spans->roles->by_event[record->event->index];
+}
+
+struct spans *spans_new(const struct span_roles *roles)
 {
 	struct spans *spans = xcalloc(1, sizeof(*spans));
 
-	spans->layout = layout;
-	spans->ends_are_returns = !layout->spans->key;
-	for (size_t i = 0; i < layout->info->nr_events; i++)
-		if (layout->events[i].ends_span &&
-		    layout->info->events[i].kind != STREAM_RETURN_PROBE)
+	spans->roles = roles;
+	spans->ends_are_returns = !roles->has_key;
+	for (size_t i = 0; i < roles->info.nr_events; i++)
+		if (roles->by_event[i].ends && roles->events[i].kind != STREAM_RETURN_PROBE)
 			spans->ends_are_returns = false;
 	TAILQ_INIT(&spans->trusted);
 	TAILQ_INIT(&spans->suspect);
@@ -113,10 +125,10 @@ static void enqueue(struct spans *spans, struct open_span *open, struct span_que
 	TAILQ_INSERT_TAIL(queue, open, by_age);
 	if (!open->key.is_call || queue != &spans->trusted)
 		return;
-	calls = idmap_get(&spans->calls, open->thread);
+	calls = idmap_get(&spans->calls, open->begin.thread);
 	if (!calls) {
 		calls = xcalloc(1, sizeof(*calls));
-		idmap_put(&spans->calls, open->thread, calls);
+		idmap_put(&spans->calls, open->begin.thread, calls);
 	}
 	LIST_INSERT_HEAD(calls, open, of_thread);
 }
@@ -176,7 +188,7 @@ static void abandon_all(struct spans *spans, enum mishap why)
 /* For a thread that has ended, or one that has just been given its id. */
 static void abandon_thread(struct spans *spans, const struct record *record)
 {
-	uint64_t thread = layout_thread_id(spans->layout, record);
+	uint64_t thread = thread_of(spans, record);
 	struct call_list *calls AUTO_FREE = idmap_remove(&spans->calls, thread);
 
 	for (struct open_span *open; (open = idmap_get(&spans->tops, thread));)
@@ -188,10 +200,10 @@ static void abandon_thread(struct spans *spans, const struct record *record)
 /* A span with a key may have had its end on any thread. */
 static void see_cut(struct spans *spans, const struct record *record)
 {
-	uint64_t thread = layout_thread_id(spans->layout, record);
+	uint64_t thread = thread_of(spans, record);
 	struct call_list *calls = idmap_get(&spans->calls, thread);
 
-	if (!record->of_one_thread || spans->layout->spans->key) {
+	if (!record->of_one_thread || spans->roles->has_key) {
 		abandon_all(spans, CUT);
 		return;
 	}
@@ -211,7 +223,8 @@ void spans_close(struct spans *spans)
 			note("%s: %" PRIu64, mishap_texts[mishap], spans->mishaps[mishap]);
 	idmap_free(&spans->tops, NULL);
 	idmap_free(&spans->calls, free);
-	carried_memory_free(&spans->carried);
+	buf_free(&spans->carried);
+	printed_text_free(&spans->printed);
 	free(spans->ended);
 	free(spans);
 }
@@ -223,28 +236,58 @@ static size_t bytes_held(const struct value *value)
 	return has_bytes && value_is_known(value) ? value->len : 0;
 }
 
-/* The key may point to `call`. */
-static bool find_key(struct spans *spans, const struct record *record, const struct value *args,
-		     size_t index, struct call *call, struct key *key)
+static bool find_named_key(struct spans *spans, struct value value, struct key *key)
 {
-	*key = (struct key){ 0 };
-	if (record->entry_sp && spans->layout->events[record->event->index].spans_calls) {
-		*call = (struct call){ layout_id(spans->layout, record, record->pid),
-				       record->entry_sp, record->ip.ip };
-		*key = (struct key){ hash_bytes(call, sizeof(*call)) | CALL_BIT, (const char *)call,
-				     sizeof(*call), .is_call = true };
-	} else if (!spans->layout->spans->key) {
-		key->id = layout_thread_id(spans->layout, record);
-	} else if (args[index].state != VALUE_OK) {
+	if (value.state != VALUE_OK) {
 		spans->mishaps[NO_KEY]++;
 		return false;
-	} else if (args[index].type == VALUE_STR || args[index].type == VALUE_BYTES) {
-		*key = (struct key){ hash_bytes(args[index].bytes, args[index].len),
-				     args[index].bytes, args[index].len };
+	}
+	if (value.type == VALUE_STR || value.type == VALUE_BYTES)
+		*key = (struct key){ hash_bytes(value.bytes, value.len), value.bytes, value.len };
+	else
+		*key = (struct key){ value.u };
+	return true;
+}
+
+/* The key may point to `call`. */
+static bool find_key(struct spans *spans, const struct record *record,
+		     const struct field_ref *named, struct call *call, struct key *key)
+{
+	if (spans->roles->has_key)
+		return find_named_key(spans, field_read(named, record), key);
+	if (record->entry_sp && role_of(spans, record)->spans_calls) {
+		*call = (struct call){ process_of(spans, record), record->entry_sp, record->ip.ip };
+		*key = (struct key){ hash_bytes(call, sizeof(*call)) | CALL_BIT, (const char *)call,
+				     sizeof(*call), .is_call = true };
 	} else {
-		key->id = args[index].u;
+		*key = (struct key){ thread_of(spans, record) };
 	}
 	return true;
+}
+
+/* The values last until the next call. */
+static const struct carried_value *read_carried(struct spans *spans, const struct record *record)
+{
+	const struct span_role *role = role_of(spans, record);
+	struct carried_value *carried =
+		(void *)buf_room(&spans->carried, role->nr_carried * sizeof(*carried));
+	bool has_text = false;
+
+	for (size_t i = 0; i < role->nr_carried; i++) {
+		const struct carried_source *source =
+			&spans->roles->sources[role->first_carried + i];
+
+		carried[i] =
+			(struct carried_value){ &spans->roles->carried[role->first_carried + i],
+						record_field(record, source->index) };
+		if (!source->printed.before || carried[i].value.state != VALUE_OK)
+			continue;
+		if (!has_text)
+			printed_text_make(&spans->printed, record);
+		has_text = true;
+		printed_text_pick(&spans->printed, &source->printed, &carried[i].value);
+	}
+	return carried;
 }
 
 static void *stow(char **room, const void *bytes, size_t len)
@@ -257,48 +300,50 @@ static void *stow(char **room, const void *bytes, size_t len)
 	return copy;
 }
 
-/* Copies all that the span's line will need into one block. */
-static struct open_span *remember(const struct layout *layout, const struct record *record,
-				  const struct value *carried, struct key key)
+/* Copies all that the span will need into one block. */
+static struct open_span *remember(struct spans *spans, const struct record *record, struct key key)
 {
-	const struct event_layout *event = &layout->events[record->event->index];
-	size_t totals = record->counters ? layout->info->nr_counters * sizeof(struct reading) : 0;
+	const struct carried_value *carried = read_carried(spans, record);
+	size_t nr_carried = role_of(spans, record)->nr_carried;
+	size_t totals =
+		record->counters ? spans->roles->info.nr_counters * sizeof(struct reading) : 0;
 	size_t size = sizeof(struct open_span) + totals + key.len;
 	struct open_span *open;
 	char *room;
 
-	for (size_t i = 0; i < event->nr_carried; i++)
-		size += sizeof(struct value) + bytes_held(&carried[i]);
+	for (size_t i = 0; i < nr_carried; i++)
+		size += sizeof(*carried) + bytes_held(&carried[i].value);
 	open = xreallocarray(NULL, 1, size);
 	*open = (struct open_span){
-		.span = { event, open->args, .pid = record->pid, .tid = record->tid },
+		.begin = { .event = &spans->roles->events[record->event->index],
+			   .time_ns = record->time_ns,
+			   .pid = record->pid,
+			   .tid = record->tid,
+			   .thread = thread_of(spans, record),
+			   .carried = open->carried,
+			   .nr_carried = nr_carried },
 		.key = key,
-		.begin_ns = record->time_ns,
-		.process = layout_id(layout, record, record->pid),
-		.thread = layout_thread_id(layout, record),
+		.process = process_of(spans, record),
 		.size = size,
 	};
-	room = (char *)(open->args + event->nr_carried);
+	room = (char *)(open->carried + nr_carried);
 	if (totals)
-		open->span.counters = stow(&room, record->counters, totals);
+		open->begin.counters = stow(&room, record->counters, totals);
 	open->key.bytes = stow(&room, key.bytes, key.len);
-	for (size_t i = 0; i < event->nr_carried; i++) {
-		struct value *arg = &open->args[i];
+	for (size_t i = 0; i < nr_carried; i++) {
+		struct value *value = &open->carried[i].value;
 
-		*arg = carried[i];
-		if (bytes_held(arg))
-			arg->bytes = stow(&room, arg->bytes, arg->len);
+		open->carried[i] = carried[i];
+		if (bytes_held(value))
+			value->bytes = stow(&room, value->bytes, value->len);
 	}
 	return open;
 }
 
-static void begin_span(struct spans *spans, const struct record *record, const struct value *args,
-		       struct key key)
+static void begin_span(struct spans *spans, const struct record *record, struct key key)
 {
 	struct open_span *top = idmap_get(&spans->tops, key.id);
-	const struct event_layout *event = &spans->layout->events[record->event->index];
-	struct open_span *open = remember(
-		spans->layout, record, carried_values(event, record, args, &spans->carried), key);
+	struct open_span *open = remember(spans, record, key);
 
 	open->depth = top ? top->depth + 1 : 1;
 	open->below = top;
@@ -342,41 +387,29 @@ static void skip_too_deep(struct spans *spans, struct key key)
 
 static void end_span(struct spans *spans, const struct record *record, struct key key)
 {
-	const struct layout *layout = spans->layout;
-	struct open_span *open;
-
 	if (spans->ends_are_returns && !record->entry_sp)
 		skip_too_deep(spans, key);
-	open = find_begin(spans, key, layout_id(layout, record, record->pid));
-	if (!open)
-		return;
-	unlink_span(spans, open);
-	open->span.duration_ns = MAX(record->time_ns, open->begin_ns) - open->begin_ns;
-	if (open->thread != layout_thread_id(layout, record))
-		open->span.counters = NULL;
-	spans->ended = open;
+	spans->ended = find_begin(spans, key, process_of(spans, record));
+	if (spans->ended)
+		unlink_span(spans, spans->ended);
 }
 
 static void see_event(struct spans *spans, const struct record *record)
 {
-	const struct event_layout *event = &spans->layout->events[record->event->index];
-	const struct value *args;
+	const struct span_role *role = role_of(spans, record);
 	struct call call;
 	struct key key;
 
-	if (!event->begins_span && !event->ends_span)
-		return;
-	args = layout_args(event, record);
-	if (event->ends_span && find_key(spans, record, args, event->end_key, &call, &key)) {
+	if (role->ends && find_key(spans, record, &role->end_key, &call, &key)) {
 		end_span(spans, record, key);
 		/* An event that does both measures from one hit to the next, so one comes first. */
-		spans->mishaps[NO_BEGIN] += !spans->ended && !event->begins_span;
+		spans->mishaps[NO_BEGIN] += !spans->ended && !role->begins;
 	}
-	if (event->begins_span && find_key(spans, record, args, event->begin_key, &call, &key))
-		begin_span(spans, record, args, key);
+	if (role->begins && find_key(spans, record, &role->begin_key, &call, &key))
+		begin_span(spans, record, key);
 }
 
-const struct span *spans_see(struct spans *spans, const struct record *record)
+const struct span_begin *spans_see(struct spans *spans, const struct record *record)
 {
 	free(spans->ended);
 	spans->ended = NULL;
@@ -386,7 +419,8 @@ const struct span *spans_see(struct spans *spans, const struct record *record)
 		abandon_all(spans, BROKEN);
 	else if (record->kind == RECORD_CUT)
 		see_cut(spans, record);
-	else if (record->kind != RECORD_COMM && !spans->layout->spans->key)
+	else if ((record->kind == RECORD_FORK || record->kind == RECORD_EXIT) &&
+		 !spans->roles->has_key)
 		abandon_thread(spans, record);
-	return spans->ended ? &spans->ended->span : NULL;
+	return spans->ended ? &spans->ended->begin : NULL;
 }

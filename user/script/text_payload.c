@@ -50,7 +50,7 @@ static void add_probe(const struct line *line, struct payload_memory *memory, st
 		buf_hex(out, record->caller);
 	}
 	buf_char(out, ')');
-	for (size_t i = 0; i < line->event->nr_args; i++)
+	for (size_t i = 0; i < line->record->event->nr_fields; i++)
 		add_arg(&line->event->args[i], &record->args[i], out);
 }
 
@@ -70,7 +70,7 @@ static void add_syscall_args(const struct line *line, struct buf *out)
 	const struct stream_field *fields = line->record->event->fields;
 	size_t start = out->len;
 
-	for (size_t i = 0; i < line->event->nr_args; i++) {
+	for (size_t i = 0; i < line->record->event->nr_fields; i++) {
 		const struct buf *label = &line->event->args[i].text;
 		const struct value *value = &line->record->args[i];
 
@@ -90,7 +90,7 @@ static void add_syscall_args(const struct line *line, struct buf *out)
 
 static void add_syscall_result(const struct line *line, struct buf *out)
 {
-	if (line->event->nr_args && is_integer(line->record->args))
+	if (line->record->event->nr_fields && is_integer(line->record->args))
 		add_register(line->record->args->u, 1, out);
 	else
 		buf_char(out, '?');
@@ -99,7 +99,7 @@ static void add_syscall_result(const struct line *line, struct buf *out)
 static void add_tracepoint(const struct line *line, struct buf *scratch, struct buf *out)
 {
 	scratch->len = 0;
-	tracepoint_text(line->event->tracepoint, line->record->raw, line->record->raw_size,
+	tracepoint_text(line->record->event->tracepoint, line->record->raw, line->record->raw_size,
 			scratch);
 	if (scratch->len && scratch->data[scratch->len - 1] == '\n')
 		scratch->len--;
@@ -136,36 +136,36 @@ void text_counter(const struct layout *layout, size_t index, const struct value 
 		value_format(used, out);
 }
 
-static void add_carried(const struct span *span, size_t index, struct buf *out)
+static void add_carried(const struct layout *layout, const struct carried_value *carried,
+			struct buf *out)
 {
-	const struct carried_arg *carried = &span->begin->carried[index];
-	const struct value *value = &span->args[index];
+	const struct label *label = &layout->carried[carried->field->index];
+	const struct stream_field *about = &carried->field->about;
+	const struct value *value = &carried->value;
 
-	if (carried->look == LOOK_REGISTER && is_integer(value)) {
-		bool is_narrow = span->begin->event->fields[carried->index].width == sizeof(int);
-
-		buf_append(out, &carried->label.text);
-		add_register(is_narrow ? (uint32_t)value->u : value->u, 8, out);
-	} else if (carried->look == LOOK_BARE && value->type == VALUE_STR) {
-		buf_append(out, &carried->label.text);
+	if (about->look == LOOK_REGISTER && is_integer(value)) {
+		buf_append(out, &label->text);
+		add_register(about->width == sizeof(int) ? (uint32_t)value->u : value->u, 8, out);
+	} else if (about->look == LOOK_BARE && value->type == VALUE_STR && value_is_known(value)) {
+		buf_append(out, &label->text);
 		escape_text(out, value->bytes, value->len);
 	} else {
-		add_arg(&carried->label, value, out);
+		add_arg(label, value, out);
 	}
 }
 
 void text_measures(const struct layout *layout, const struct line *line, struct buf *out)
 {
-	const struct span *span = line->span;
+	const struct record *record = line->record;
 
-	if (span) {
-		for (size_t i = 0; line->fields & FIELD(TRACE) && i < span->begin->nr_carried; i++)
-			add_carried(span, i, out);
+	for (size_t i = 0; line->fields & FIELD(TRACE) && i < record->nr_carried; i++)
+		add_carried(layout, &record->carried[i], out);
+	if (has_duration(record)) {
 		buf_str(out, " duration=");
-		format_seconds(out, span->duration_ns, layout->style->nanoseconds);
+		format_seconds(out, record->duration_ns, layout->style->nanoseconds);
 	}
-	for (size_t i = 0; line->counters && i < layout->info->nr_counters; i++) {
+	for (size_t i = 0; record->used && i < layout->info->nr_counters; i++) {
 		buf_append(out, &layout->counters[i].text);
-		text_counter(layout, i, &line->counters[i], out);
+		text_counter(layout, i, &record->used[i], out);
 	}
 }

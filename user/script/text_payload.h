@@ -16,7 +16,7 @@ void payload_memory_free(struct payload_memory *memory);
 /* The field `trace`: a probe's arguments, or a tracepoint's own text. */
 void text_trace(const struct line *line, struct payload_memory *memory, struct buf *out);
 
-/* The begin's arguments and the duration of a span, then the counters; each as ` name=value`. */
+/* The carried arguments, the duration and the counters; each as ` name=value`. */
 void text_measures(const struct layout *layout, const struct line *line, struct buf *out);
 
 /* A counter's value, with times in seconds. */

@@ -4,10 +4,9 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "parse/spec/event_spec.h"
-#include "script/relay.h"
 
 struct unmatched {
-	struct relay relay;
+	struct stage stage;
 	const struct event_requests *requests;
 	const struct selection *selection;
 	const struct stream_info *info;
@@ -33,8 +32,8 @@ static void see_comm(struct unmatched *unmatched, const char *comm)
 
 static int unmatched_write(struct record_sink *sink, const struct record *record, struct error *err)
 {
-	struct unmatched *unmatched = container_of(sink, struct unmatched, relay.sink);
-	int state = relay_write(&unmatched->relay, record, err);
+	struct unmatched *unmatched = container_of(sink, struct unmatched, stage.sink);
+	int state = stage_pass(&unmatched->stage, record, err);
 
 	if (record->kind == RECORD_EVENT) {
 		unmatched->event_came[record->event->index] = true;
@@ -46,10 +45,10 @@ static int unmatched_write(struct record_sink *sink, const struct record *record
 	return state;
 }
 
-static int unmatched_flush(struct record_sink *sink, struct error *err)
+static int unmatched_flush(struct record_sink *sink, uint64_t complete_ns, struct error *err)
 {
-	struct unmatched *unmatched = container_of(sink, struct unmatched, relay.sink);
-	int state = relay_flush(sink, err);
+	struct unmatched *unmatched = container_of(sink, struct unmatched, stage.sink);
+	int state = stage_flush(sink, complete_ns, err);
 
 	unmatched->has_run = true;
 	unmatched->has_stopped |= state != SINK_OPEN;
@@ -130,8 +129,8 @@ static void report(const struct unmatched *unmatched)
 
 static int unmatched_close(struct record_sink *sink, struct error *err)
 {
-	struct unmatched *unmatched AUTO_FREE = container_of(sink, struct unmatched, relay.sink);
-	int result = relay_close(&unmatched->relay, err);
+	struct unmatched *unmatched AUTO_FREE = container_of(sink, struct unmatched, stage.sink);
+	int result = stage_close_next(&unmatched->stage, err);
 
 	if (!result && unmatched->has_run && !unmatched->has_stopped)
 		report(unmatched);
@@ -140,17 +139,17 @@ static int unmatched_close(struct record_sink *sink, struct error *err)
 	return result;
 }
 
-struct record_sink *unmatched_sink(const struct event_requests *requests,
-				   const struct selection *selection,
-				   const struct stream_info *info, struct record_sink *next)
+void unmatched_append(struct chain *chain, const struct event_requests *requests,
+		      const struct selection *selection)
 {
+	const struct stream_info *info = chain->info;
 	struct unmatched *unmatched;
 
 	if (!requests->count && !selection->comms.count)
-		return next;
+		return;
 	unmatched = xcalloc(1, sizeof(*unmatched));
 	*unmatched = (struct unmatched){
-		.relay = { { unmatched_write, unmatched_flush, unmatched_close }, next },
+		.stage = { { unmatched_write, unmatched_flush, unmatched_close } },
 		.requests = requests,
 		.selection = selection,
 		.info = info,
@@ -158,5 +157,5 @@ struct record_sink *unmatched_sink(const struct event_requests *requests,
 		.comm_came = xcalloc(selection->comms.count, sizeof(bool)),
 		.nr_comms_awaited = selection->comms.count,
 	};
-	return &unmatched->relay.sink;
+	chain_append(chain, &unmatched->stage, info);
 }

@@ -293,6 +293,11 @@ const struct record *stream_next(struct stream *stream)
 	return NULL;
 }
 
+uint64_t stream_complete_ns(const struct stream *stream)
+{
+	return stream->limit_ns + stream->tracer->clock_offset_ns;
+}
+
 static void say(void *notes, const char *line)
 {
 	loss_notes_add(notes, "%s", line);

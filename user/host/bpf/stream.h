@@ -33,6 +33,8 @@ void stream_wake_fds(const struct stream *stream, int fds[STREAM_WAKE_FDS]);
 void stream_poll(struct stream *stream);
 /* The round's next record, or NULL at its end. */
 const struct record *stream_next(struct stream *stream);
+/* Once a round has been given out: no record from before this time is still to come. */
+uint64_t stream_complete_ns(const struct stream *stream);
 
 /* Takes no more events, and begins a last round that holds all the rest. */
 void stream_stop(struct stream *stream);

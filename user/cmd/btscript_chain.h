@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The one chain of stages that records take, live and in a replay. */
+#pragma once
+
+#include "model/event.h"
+#include "script/deltas.h"
+#include "script/pairing.h"
+#include "script/script.h"
+#include "script/selection.h"
+
+struct chain_options {
+	struct span_options spans;
+	struct selection selection;
+	struct delta_options deltas;
+	struct script_options script;
+	const char *recording; /* to write in place of lines; or NULL */
+};
+
+/* Has the stages provide what the style shows. */
+void chain_options_fit(struct chain_options *options);
+
+/*
+ * Adds the stages that the options need, and the output. Returns what chain_end() does. The options
+ * and the requests, which are those of -e, are borrowed.
+ */
+struct record_sink *chain_complete(struct chain *chain, const struct chain_options *options,
+				   const struct event_requests *requests, struct error *err);

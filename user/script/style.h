@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* How records become lines. A zero is the default. */
+#pragma once
+
+#include "script/fields.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_CHROME,
+	NR_FORMATS,
+};
+
+enum time_mode {
+	TIME_ABSOLUTE,
+	TIME_RELATIVE,
+	TIME_DELTA,
+};
+
+struct style {
+	enum format format;
+	const char *separator; /* of CSV */
+	struct field_choice fields;
+	enum time_mode time_mode;
+	bool nanoseconds;
+	bool hide_stacks;
+	bool show_lost;
+	bool show_tasks;
+	bool header;
+	bool histogram;
+};
