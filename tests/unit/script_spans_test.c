@@ -3,8 +3,8 @@
 #include "parse/spec/event_format.h"
 #include "printed.h"
 #include "random.h"
-#include "script/histogram.h"
-#include "script/spans.h"
+#include "stages/histogram.h"
+#include "stages/spans.h"
 
 static const struct stream_field begin_fields[] = { { "id" }, { "path" }, { "arg3" } };
 static const struct stream_event events[] = {

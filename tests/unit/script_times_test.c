@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Relative times, counters between lines, and selection, on made-up records. */
 #include "printed.h"
-#include "script/recent.h"
+#include "stages/recent.h"
 
 static const struct stream_event events[] = {
 	{ 0, STREAM_PROBE, PROBE_PARTS, "a" },

@@ -5,8 +5,8 @@
 #include "base/mem.h"
 #include "base/output.h"
 #include "cmd/btscript_options.h"
-#include "script/event_choice.h"
 #include "script/header.h"
+#include "stages/event_choice.h"
 
 static int review_choice(void *choice, const struct record *record, struct error *err)
 {

@@ -2,7 +2,7 @@
 #include "cmd/btscript_chain.h"
 
 #include "recording/writer.h"
-#include "script/unmatched.h"
+#include "stages/unmatched.h"
 
 void chain_options_fit(struct chain_options *options)
 {

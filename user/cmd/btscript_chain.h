@@ -3,10 +3,10 @@
 #pragma once
 
 #include "model/event.h"
-#include "script/deltas.h"
-#include "script/pairing.h"
 #include "script/script.h"
-#include "script/selection.h"
+#include "stages/deltas.h"
+#include "stages/pairing.h"
+#include "stages/selection.h"
 
 struct chain_options {
 	struct span_options spans;

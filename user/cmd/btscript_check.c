@@ -5,8 +5,8 @@
 
 #include "cmd/btscript_options.h"
 #include "recording/writer.h"
-#include "script/event_names.h"
 #include "script/formats.h"
+#include "stages/event_names.h"
 
 static int find_format(const char *name, enum format *format, struct error *err)
 {

@@ -6,8 +6,8 @@
 #include "base/mem.h"
 #include "script/formats.h"
 #include "script/json.h"
-#include "script/recent.h"
 #include "script/times.h"
+#include "stages/recent.h"
 
 /* No kernel gives out an id this high, so multiples of it keep hosts apart. */
 #define IDS_PER_HOST (UINT64_C(1) << 22)

@@ -6,9 +6,9 @@
 #include "base/mem.h"
 #include "script/formats.h"
 #include "script/header.h"
-#include "script/histogram.h"
 #include "script/json.h"
 #include "script/times.h"
+#include "stages/histogram.h"
 
 #define BAR_WIDTH 40
 #define LABEL_WIDTH 6

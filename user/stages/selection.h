@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/options.h"
-#include "script/stage.h"
+#include "stages/stage.h"
 
 struct time_range {
 	uint64_t first; /* both ends are included */

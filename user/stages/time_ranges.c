@@ -2,7 +2,7 @@
 /* --time, in perf script's syntax. */
 #include "base/clock.h"
 #include "base/mem.h"
-#include "script/selection.h"
+#include "stages/selection.h"
 
 #define WHOLE NSEC_PER_SEC
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/dropped_calls.h"
+#include "stages/dropped_calls.h"
 
 /* Only calls that never return pile up, and only at stack pointers that are not used again. */
 #define MAX_DROPPED_CALLS 262144

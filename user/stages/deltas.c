@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "script/deltas.h"
+#include "stages/deltas.h"
 
 #include <inttypes.h>
 
 #include "base/mem.h"
-#include "script/recent.h"
-#include "script/usage.h"
+#include "stages/recent.h"
+#include "stages/usage.h"
 
 struct deltas {
 	struct stage stage;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/as_printed.h"
+#include "stages/as_printed.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/recent.h"
+#include "stages/recent.h"
 
 #include "base/mem.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/event.h"
-#include "script/selection.h"
+#include "stages/selection.h"
 
 /*
  * The stage passes all on, and tells the user when it is closed. It says nothing of a run that

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/field.h"
-#include "script/as_printed.h"
+#include "stages/as_printed.h"
 
 struct span_options {
 	const char *begin; /* an event list as -e takes it; NULL for no spans */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/unmatched.h"
+#include "stages/unmatched.h"
 
 #include "base/hashmap.h"
 #include "base/mem.h"

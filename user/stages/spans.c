@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/spans.h"
+#include "stages/spans.h"
 
 #include <inttypes.h>
 #include <sys/queue.h>

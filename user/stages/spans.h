@@ -2,7 +2,7 @@
 /* Pairs begins with ends. Where a pair cannot be trusted it is counted, and never made. */
 #pragma once
 
-#include "script/span_roles.h"
+#include "stages/span_roles.h"
 
 /* Past either limit the oldest open span is dropped; but first, calls that seem abandoned. */
 #define MAX_OPEN_SPANS 262144

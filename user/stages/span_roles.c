@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "script/span_roles.h"
+#include "stages/span_roles.h"
 
 #include "base/hashmap.h"
 #include "base/mem.h"
-#include "script/event_names.h"
+#include "stages/event_names.h"
 
 static bool has_field(const struct stream_event *event, const char *name)
 {

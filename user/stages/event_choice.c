@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "script/event_choice.h"
+#include "stages/event_choice.h"
 
 #include "base/mem.h"
 #include "parse/spec/filter_parse.h"
-#include "script/dropped_calls.h"
-#include "script/event_names.h"
-#include "script/retype.h"
+#include "stages/dropped_calls.h"
+#include "stages/event_names.h"
+#include "stages/retype.h"
 
 #define NONE SIZE_MAX
 

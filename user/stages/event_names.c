@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/event_names.h"
+#include "stages/event_names.h"
 
 #include "base/mem.h"
 #include "base/suggest.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/retype.h"
+#include "stages/retype.h"
 
 /* An integer's `len` is its width in bytes, if that is known. */
 static void convert_integer(struct value *value, const struct event_arg *arg)

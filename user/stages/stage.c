@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/stage.h"
+#include "stages/stage.h"
 
 int stage_flush(struct record_sink *sink, uint64_t complete_ns, struct error *err)
 {

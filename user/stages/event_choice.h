@@ -4,7 +4,7 @@
 
 #include "base/options.h"
 #include "model/event.h"
-#include "script/stage.h"
+#include "stages/stage.h"
 
 /* An empty list keeps all. The lists are borrowed, and the result is the chain's; or NULL. */
 struct event_choice *event_choice_append(struct chain *chain, const struct event_requests *requests,

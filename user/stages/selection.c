@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/selection.h"
+#include "stages/selection.h"
 
 #include "base/hashmap.h"
 #include "base/mem.h"

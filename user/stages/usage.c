@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/usage.h"
+#include "stages/usage.h"
 
 void usage_between(const struct reading *before, const struct reading *now, size_t count,
 		   struct value *used)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "script/pairing.h"
+#include "stages/pairing.h"
 
 #include "base/mem.h"
-#include "script/spans.h"
-#include "script/usage.h"
+#include "stages/spans.h"
+#include "stages/usage.h"
 
 struct pairing {
 	struct stage stage;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "script/histogram.h"
+#include "stages/histogram.h"
 
 #include "base/macros.h"
 

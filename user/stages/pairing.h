@@ -2,8 +2,8 @@
 /* The stage that takes begins and ends, and gives out a record for each span. */
 #pragma once
 
-#include "script/span_roles.h"
-#include "script/stage.h"
+#include "stages/span_roles.h"
+#include "stages/stage.h"
 
 /* Adds nothing unless the options name a begin. The stage reports what was not paired. */
 int pairing_append(struct chain *chain, const struct span_options *options, struct error *err);

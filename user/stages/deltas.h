@@ -6,7 +6,7 @@
 #pragma once
 
 #include "model/field.h"
-#include "script/stage.h"
+#include "stages/stage.h"
 
 struct delta_options {
 	bool has_times; /* something reads reltime or deltatime */
