@@ -2,7 +2,7 @@
 #include "code/unwinding.h"
 
 #include "base/mem.h"
-#include "parse/elf/function.h"
+#include "parse/elf/go_table.h"
 
 #define THROWS "uses exceptions"
 #define CANCELS "cancels threads"

@@ -37,12 +37,25 @@ enum site_role {
 	SITE_ARRIVAL,	    /* the start of a function that a SITE_JUMP leads to */
 };
 
+/* Where in a function a site is, which decides what is known of the arguments there. */
+enum site_place {
+	PLACE_ENTRY,   /* the start or a return of the function as it was written */
+	PLACE_CLONE,   /* of a copy whose parameters or result the compiler may have changed */
+	PLACE_INLINED, /* where a call begins that was inlined */
+	PLACE_INNER,   /* an offset, an address or a line in its body */
+};
+
 /* The flags, as a number below 32: on x86-64 CF, PF, ZF, SF and OF from bit 0 up; on arm64 NZCV. */
 #define ALWAYS_TAKEN UINT32_MAX
 
 struct probe_site {
 	const struct probe_file *file;
 	enum site_role role;
+	/* For a function in a file: */
+	enum site_place place;
+	bool is_go;	   /* an entry is then just past the check of the stack's size */
+	uint64_t address;  /* of the instruction, as linked */
+	void *inlined_die; /* or NULL: the `addr` of the Dwarf_Die of the copy that starts here */
 	/* For a SITE_RETURN, SITE_JUMP or SITE_ARRIVAL: */
 	int64_t to_function; /* from here to the start of the probed function, in memory */
 	bool is_own;	     /* it is in that function, or in a .cold part of it */

@@ -194,6 +194,7 @@ static void add_function(struct search *search, const struct binary *binary,
 	char *name AUTO_FREE = function_probe_name(query->kind, query->path, function->name);
 
 	for (size_t i = 0; i < sites->count; i++) {
+		sites->items[i].address = function->symbol->address - sites->items[i].to_function;
 		function_set_args(binary->elf, function, query->kind, &sites->items[i]);
 		add_site(search, name, binary, sites->items[i]);
 	}

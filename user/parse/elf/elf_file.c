@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "parse/elf/go_table.h"
 
 /* A sparse file can claim tables of any size. The largest real ones have some 300 MiB. */
 #define MAX_TABLE_SIZE (UINT64_C(1) << 30)
@@ -98,6 +99,7 @@ void elf_file_close(struct elf_file *file)
 {
 	if (!file)
 		return;
+	go_table_close(file->go);
 	elf_end(file->elf);
 	free(file->segments);
 	free(file->symbols);
@@ -308,6 +310,22 @@ static int load_symbols_of_type(struct elf_file *file, uint32_t type, struct err
 	return 0;
 }
 
+static void load_go_symbols(struct elf_file *file)
+{
+	bool is_stripped = !file->nr_symbols || file->symbols[0].is_dynamic;
+	struct go_function function;
+
+	file->go = go_table_open(file);
+	for (size_t at = 0; file->go && is_stripped && go_table_next(file->go, &at, &function);)
+		*ARRAY_PUSH(file->symbols, file->nr_symbols) = (struct elf_symbol){
+			.name = function.name,
+			.address = function.start,
+			.size = function.end - function.start,
+			.type = STT_FUNC,
+			.binding = STB_GLOBAL,
+		};
+}
+
 int elf_file_load_symbols(struct elf_file *file, struct error *err)
 {
 	if (file->symbols_loaded)
@@ -317,6 +335,7 @@ int elf_file_load_symbols(struct elf_file *file, struct error *err)
 		file->nr_symbols = file->nr_imports = 0;
 		return -1;
 	}
+	load_go_symbols(file);
 	file->symbols_loaded = true;
 	return 0;
 }

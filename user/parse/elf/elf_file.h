@@ -40,6 +40,7 @@ struct elf_file {
 	size_t nr_symbols;
 	const char **imports; /* the names that it takes from other files, after the same */
 	size_t nr_imports;
+	struct go_table *go; /* or NULL; after the same. It gives a stripped file its symbols. */
 	bool symbols_loaded;
 	/* Or NULL: a separate debug file to take .symtab from. Whoever sets it closes it. */
 	struct elf_file *debug;

@@ -6,6 +6,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/registers.h"
+#include "parse/elf/go_table.h"
 #include "parse/elf/instruction.h"
 
 #define IS_INDIRECT                                                                        \
@@ -49,12 +50,6 @@ struct obstacles {
 static const int8_t x86_arguments[] = { PT_X86_DI, PT_X86_SI, PT_X86_DX,
 					PT_X86_CX, PT_X86_R8, PT_X86_R9 };
 #define ARM64_ARGUMENTS 8
-
-bool is_go(const struct elf_file *file)
-{
-	return elf_file_has_section(file, ".go.buildinfo") ||
-	       elf_file_has_section(file, ".note.go.buildid");
-}
 
 static void note_hazard(struct idmap *obstacles, const struct elf_symbol *symbol,
 			const struct hazard *hazards)

@@ -29,8 +29,6 @@ void functions_find(const struct elf_file *file, const char *glob, enum probe_ki
 		    struct functions *found);
 void functions_free(struct functions *functions);
 
-bool is_go(const struct elf_file *file);
-
 /* Gives a site the function's register arguments or, for a return probe, the return value. */
 void function_set_args(const struct elf_file *file, const struct function *function,
 		       enum probe_kind kind, struct probe_site *site);
