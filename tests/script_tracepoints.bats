@@ -13,6 +13,10 @@ in_private() {
 	unshare -m "$@"
 }
 
+names_of_args() {
+	jq -r '.args | keys_unsorted | join(" ")' | sort -u
+}
+
 # bats test_tags=host
 @test "the text of tracepoints is the installed perf's" {
 	local events=sched:sched_switch,sched:sched_process_exec,sched:sched_process_exit,task:task_rename
@@ -28,6 +32,7 @@ in_private() {
 	diff expected out
 }
 
+# bats test_tags=rt
 @test "a live tracepoint has perf's text, and its fields in JSON and CSV" {
 	btscript -w data -e task:task_rename,sched:sched_switch,timer:hrtimer_start sh -c 'requests; sleep 0.01'
 	run -0 btscript -i data -F tid,trace
@@ -40,6 +45,7 @@ in_private() {
 	same "$(btscript -i data -e task:task_rename -x, -F pid,trace | head -1)" pid,arg_pid,oldcomm,newcomm,oom_score_adj
 }
 
+# bats test_tags=rt
 @test "system calls have perf's layout, with paths as strings" {
 	btscript -c server -F event,trace -e 'syscalls:sys_*_openat,syscalls:sys_enter_lseek' requests >out
 	matches "$(sed -n 1p out)" '^syscalls:sys_enter_openat: dfd: 0xfffffff9, filename: "/index", flags: 0x0000?[0-9a-f]+1, mode: 0x00000000$'
@@ -58,4 +64,20 @@ in_private() {
 	same "$(btscript -i data --show-lost-events | awk '/PERF_RECORD_LOST lost/ { n += $NF } END { print n }')" "${BASH_REMATCH[1]}"
 	same "$(btscript -i data | grep -c PERF_RECORD)" 0
 	same "$(btscript -i data --format chrome | jq '[.traceEvents[].args.lost // 0] | add')" "${BASH_REMATCH[1]}"
+}
+
+# bats test_tags=rt
+@test "the common fields, of which RT kernels have more, are no event's own: live, recorded or in perf.data" {
+	local events=task:task_rename,syscalls:sys_enter_lseek file
+	local renaming='pid oldcomm newcomm oom_score_adj'
+
+	needs_program perf
+	in_private perf record -q -N -B --synth=no --no-bpf-event -e "$events" -o perf.data requests
+	btscript -w recording -e "$events" requests
+	same "$(btscript -j -e "$events" requests | names_of_args)" $'fd offset whence\n'"$renaming"
+	same "$(btscript -j -i recording | names_of_args)" $'fd offset whence\n'"$renaming"
+	same "$(btscript -j -i perf.data | names_of_args)" $'__syscall_nr fd offset whence\n'"$renaming"
+	for file in recording perf.data; do
+		same "$(btscript -i "$file" -e syscalls:sys_enter_lseek --filter 'offset == 89' | wc -l)" 1
+	done
 }

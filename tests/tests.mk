@@ -2,10 +2,11 @@
 #
 #   make test             the unit tests and the live tests; TESTS='tests/a.bats ...' for only those
 #   make test-sanitized   the live tests, on tools built with ASan and UBSan
-#   make test-compilers   builds with each of COMPILERS, and runs the demo's tests on the result
+#   make test-compilers   builds with each of COMPILERS and tests that, and checks OLDEST_GLIBC
 
 TESTS := tests
-COMPILERS := clang-14 clang-19
+COMPILERS := clang-14 clang-19 clang-22
+OLDEST_GLIBC := 2.34
 
 # A workload that needs other flags sets WORKLOAD_FLAGS, or has a rule, in tests/workloads/*.mk.
 WORKLOADS := $(patsubst tests/%.c,$(O)/%,$(wildcard tests/workloads/*.c))
@@ -34,8 +35,11 @@ test-compilers:
 	$(Q)+$(submake) workloads
 	$(Q)+for cc in $(COMPILERS); do \
 		$(submake) O=$(O)/$$cc CC=$$cc CLANG=$$cc WERROR=-Werror all && \
-		$(call bats,$(O)/$$cc) tests/demo.bats || exit; \
+		$(call bats,$(O)/$$cc) tests/demo.bats tests/verifier.bats && \
+		$(call bats,$(O)/$$cc) --filter-tags smoke tests || exit; \
 	done
+	$(Q)+$(submake) all
+	$(Q)scripts/dev/check-old-glibc $(OLDEST_GLIBC) gcc $(USER_CPPFLAGS) $(WARNINGS) $(USER_SOURCES)
 
 workloads: $(WORKLOADS)
 

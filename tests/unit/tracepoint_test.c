@@ -155,6 +155,21 @@ static void test_damaged_formats(void)
 		CHECK_THAT(!tracepoint_parse(damaged[i], &err), "took %s", damaged[i]);
 }
 
+static void test_common_fields_of_rt_kernels(void)
+{
+	static const char format[] =
+		"ID: 1\nformat:\n"
+		"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
+		"\tfield:unsigned char common_preempt_lazy_count;\toffset:8;\tsize:1;\tsigned:0;\n\n"
+		"\tfield:int common_sense;\toffset:12;\tsize:4;\tsigned:1;\n";
+	struct error err;
+	struct tracepoint *tracepoint = tracepoint_parse(format, &err);
+
+	CHECK_THAT(tracepoint, "%s", err.text);
+	CHECK(tracepoint->nr_fields == 1 && !strcmp(tracepoint->fields[0].name, "common_sense"));
+	tracepoint_free(tracepoint);
+}
+
 int main(void)
 {
 	random_start();
@@ -162,5 +177,6 @@ int main(void)
 	test_fallback();
 	test_shortcut_agrees_with_the_library();
 	test_damaged_formats();
+	test_common_fields_of_rt_kernels();
 	return 0;
 }

@@ -5,12 +5,12 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
-#include <sys/pidfd.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/new_syscalls.h"
 
 /* timeout(1) and sudo deliver one signal twice: to the process, and to its group. */
 #define ECHO_NS (100 * NSEC_PER_MSEC)
@@ -63,7 +63,7 @@ static void take_second(int number)
 {
 	state.is_repeated = true;
 	state.fatal = number;
-	pidfd_send_signal(state.guarded, SIGKILL, NULL, 0);
+	sys_pidfd_send_signal(state.guarded, SIGKILL);
 	signal(SIGALRM, on_overdue);
 	unblock(SIGALRM);
 	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = LAST_WORDS_US }, NULL);

@@ -4,23 +4,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <linux/mount.h>
 #include <string.h>
-#include <sys/mount.h>
-#include <unistd.h>
 
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/new_syscalls.h"
 
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 int tracefs_mount(bool writable)
 {
-	int context AUTO_CLOSE = fsopen("tracefs", FSOPEN_CLOEXEC);
+	int context AUTO_CLOSE = sys_fsopen("tracefs", FSOPEN_CLOEXEC);
 
-	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+	if (context < 0 || sys_fsconfig(context, FSCONFIG_CMD_CREATE))
 		return -1;
-	return fsmount(context, FSMOUNT_CLOEXEC, writable ? 0 : MOUNT_ATTR_RDONLY);
+	return sys_fsmount(context, FSMOUNT_CLOEXEC, writable ? 0 : MOUNT_ATTR_RDONLY);
 }
 
 static int open_private_mount(void)

@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/new_syscalls.h"
 #include "base/signals.h"
 #include "host/process/loading.h"
 
@@ -47,7 +47,7 @@ int command_fork(struct command *command, char **argv, const struct inherited_st
 		exec_when_told(ends[1], argv, state, stdout_to_stderr);
 	}
 	close_fd(&ends[1]);
-	command->pidfd = command->pid > 0 ? pidfd_open(command->pid, 0) : -1;
+	command->pidfd = command->pid > 0 ? sys_pidfd_open(command->pid) : -1;
 	signals_guard(command->pidfd);
 	if (command->pidfd >= 0)
 		return 0;

@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/pidfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "base/new_syscalls.h"
 #include "base/signals.h"
 #include "host/process/command.h"
 
@@ -84,7 +84,7 @@ static bool thread_is_alive(int stat_file)
 static int open_target(uint32_t id, bool is_thread, struct error *err)
 {
 	const char *noun = is_thread ? "thread" : "process";
-	int fd = is_thread ? open_stat_file(id) : pidfd_open(id, 0);
+	int fd = is_thread ? open_stat_file(id) : sys_pidfd_open(id);
 	int code = errno;
 
 	if (fd >= 0)

@@ -93,7 +93,9 @@ static void field_free(struct tracepoint_field *field)
 	free((void *)field->c_type);
 }
 
-static int add_field(struct tracepoint *tracepoint, const char *line, struct error *err)
+/* The common fields come before the first blank line. RT and RHEL kernels have more of them. */
+static int add_field(struct tracepoint *tracepoint, const char *line, bool is_past_common,
+		     struct error *err)
 {
 	struct tracepoint_field field = { 0 };
 
@@ -101,8 +103,7 @@ static int add_field(struct tracepoint *tracepoint, const char *line, struct err
 		return fail(err, "a tracepoint's format has more than %d fields", MAX_FIELDS);
 	if (!parse_field(line, &field))
 		return fail(err, "a tracepoint's format has the malformed field \"%.80s\"", line);
-	/* The common fields fill the first 8 bytes. */
-	if (field.offset < 8 && !strncmp(field.name, "common_", strlen("common_")))
+	if (!is_past_common && !strncmp(field.name, "common_", strlen("common_")))
 		field_free(&field);
 	else
 		*ARRAY_PUSH(tracepoint->fields, tracepoint->nr_fields) = field;
@@ -112,7 +113,7 @@ static int add_field(struct tracepoint *tracepoint, const char *line, struct err
 static int parse_lines(struct tracepoint *tracepoint, const char *format, struct error *err)
 {
 	char *copy AUTO_FREE = xstrdup(format);
-	bool has_id = false;
+	bool has_id = false, is_past_common = false;
 
 	for (char *rest = copy; rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -122,9 +123,10 @@ static int parse_lines(struct tracepoint *tracepoint, const char *format, struct
 			tracepoint->print = xstrdup(format + (line - copy));
 			break;
 		}
+		is_past_common |= !*line;
 		if (skip_prefix(&line, "ID:"))
 			has_id = read_number(line, " ", '\0', &tracepoint->id);
-		else if (skip_prefix(&line, "\tfield:") && add_field(tracepoint, line, err))
+		else if (skip_prefix(&line, "\tfield:") && add_field(tracepoint, line, is_past_common, err))
 			return -1;
 	}
 	return has_id ? 0 : fail(err, "a tracepoint's format has no ID");

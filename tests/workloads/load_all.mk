@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+$(O)/workloads/load_all: WORKLOAD_FLAGS = -shared -fPIC -lbpf
