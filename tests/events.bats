@@ -74,6 +74,7 @@ without_tracefs() {
 	refuses 125 "a multiple of the length" btstat -e mem:0x1001/8 true
 }
 
+# bats test_tags=rt
 @test "tracepoints are counted by name and by glob" {
 	needs_bpf
 	same "$(counts -e 'syscalls:sys_*_lseek,sig*:signal_gen?rate,syscalls:sys_enter_prctl/name=p/')" \
@@ -88,6 +89,7 @@ without_tracefs() {
 	same "$(grep -c 'signal:signal_generate: sig=1[02] ' lines.txt)" 5
 }
 
+# bats test_tags=rt
 @test "a system call whose tracepoint has another name is found by its number" {
 	needs_bpf
 	btscript -F event -o lines.txt -e 'syscalls:sys_*_newuname' -- uname

@@ -126,7 +126,8 @@ static int parse_lines(struct tracepoint *tracepoint, const char *format, struct
 		is_past_common |= !*line;
 		if (skip_prefix(&line, "ID:"))
 			has_id = read_number(line, " ", '\0', &tracepoint->id);
-		else if (skip_prefix(&line, "\tfield:") && add_field(tracepoint, line, is_past_common, err))
+		else if (skip_prefix(&line, "\tfield:") &&
+			 add_field(tracepoint, line, is_past_common, err))
 			return -1;
 	}
 	return has_id ? 0 : fail(err, "a tracepoint's format has no ID");
