@@ -20,9 +20,10 @@
 
 /*
  * Functions that are not static are verified once, not once for each path that leads to them. The
- * price: the verifier assumes nothing of their arguments, so each checks its pointers.
+ * price: the verifier assumes nothing of their arguments, so each checks its pointers. They are
+ * weak, or clang would not pass an argument that goes unused, and the verifier would miss it.
  */
-#define VERIFIED_ONCE __noinline
+#define VERIFIED_ONCE __noinline __weak
 
 const volatile struct bt_config config;
 
