@@ -34,7 +34,7 @@ static void test_x86_stubs_until_the_copy_ends(void)
 	const uint64_t stack[] = { 0x200, 0x300 };
 	struct user_state state = make_state(EM_X86_64, stack, sizeof(stack) - 1, 0);
 	AUTO(cfi_free) struct cfi cfi = {};
-	const struct cfi_rule *stub = cfi_for_stub(&cfi, EM_X86_64);
+	const struct cfi_rule *stub = cfi_for_stub(&cfi, EM_X86_64, 0);
 	struct unwinder unwinder;
 
 	CHECK(unwinder_start(&unwinder, &state) && !unwinder_frame_is_linked(&unwinder, stub));
@@ -48,7 +48,7 @@ static void test_arm64_link_register_and_signal(void)
 	uint64_t stack[80] = {};
 	struct user_state state = make_state(EM_AARCH64, stack, sizeof(stack), 0);
 	AUTO(cfi_free) struct cfi cfi = {};
-	const struct cfi_rule *stub = cfi_for_stub(&cfi, EM_AARCH64);
+	const struct cfi_rule *stub = cfi_for_stub(&cfi, EM_AARCH64, 0);
 	struct unwinder unwinder;
 
 	state.registers[DWARF_ARM64_LR] = 0x002a000000000200; /* signed */

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/cfi.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include "base/buf.h"
-#include "base/lazy.h"
 #include "base/mem.h"
+#include "symbols/debug_info.h"
 
 #define MAX_EXPRESSION_OPS 32
-
-/* Of btstat's runs, only those with return probes come here. */
-#define DW(function) LAZY("libdw.so.1", function)
 
 static void add_op(struct buf *ops, uint32_t code, uint64_t reg, uint64_t number)
 {
@@ -110,18 +104,15 @@ const struct cfi_rule *cfi_from_eh_frame(struct cfi *cfi, const struct elf_file 
 	return look_up(cfi, cfi->eh_frame, file, address);
 }
 
-const struct cfi_rule *cfi_from_debug_frame(struct cfi *cfi, const struct elf_file *file,
-					    uint64_t address)
+const struct cfi_rule *cfi_from_debug_frame(struct cfi *cfi, const struct debug_search *search,
+					    const struct elf_file *file, uint64_t address)
 {
-	Elf64_Shdr section;
-
-	/* The look for the section spares libdw from inflating all the others in vain. */
-	if (!cfi->has_sought_debug_frame &&
-	    (elf_file_section(file, ".debug_frame", NULL, &section) ||
-	     elf_file_section(file, ".zdebug_frame", NULL, &section)))
-		cfi->debug_frame = DW(dwarf_begin_elf)(file->elf, DWARF_C_READ, NULL);
+	if (!cfi->has_sought_debug_frame)
+		cfi->debug_frame = debug_info_open(search, file, DEBUG_FRAMES);
 	cfi->has_sought_debug_frame = true;
-	return look_up(cfi, DW(dwarf_getcfi)(cfi->debug_frame), file, address);
+	if (!cfi->debug_frame)
+		return NULL;
+	return look_up(cfi, DW(dwarf_getcfi)(debug_info_dwarf(cfi->debug_frame)), file, address);
 }
 
 static void add_saved(struct buf *ops, uint32_t reg, uint32_t base, uint64_t offset)
@@ -130,19 +121,38 @@ static void add_saved(struct buf *ops, uint32_t reg, uint32_t base, uint64_t off
 	add_op(ops, CFI_IS_ADDRESS, reg, 0);
 }
 
-const struct cfi_rule *cfi_for_stub(struct cfi *cfi, uint16_t machine)
+const struct cfi_rule *cfi_for_stub(struct cfi *cfi, uint16_t machine, int words_pushed)
 {
 	bool is_x86 = machine == EM_X86_64;
 	AUTO(buf_free) struct buf ops = {};
 
-	add_op(&ops, DW_OP_bregx, is_x86 ? DWARF_X86_SP : DWARF_ARM64_SP, is_x86 ? 8 : 0);
+	add_op(&ops, DW_OP_bregx, is_x86 ? DWARF_X86_SP : DWARF_ARM64_SP,
+	       (words_pushed + is_x86) * 8L);
 	add_op(&ops, CFI_IS_CFA, 0, 0);
 	if (is_x86)
-		add_saved(&ops, DWARF_X86_PC, DWARF_X86_SP, 0);
+		add_saved(&ops, DWARF_X86_PC, DWARF_X86_SP, words_pushed * 8L);
 	return intern(
 		cfi,
 		&(struct cfi_rule){ .return_register = is_x86 ? DWARF_X86_PC : DWARF_ARM64_LR },
 		&ops);
+}
+
+/* Go saves the frame pointer below the return address, which on arm64 is at the frame's bottom. */
+const struct cfi_rule *cfi_for_go(struct cfi *cfi, uint16_t machine, uint32_t frame_size)
+{
+	bool is_x86 = machine == EM_X86_64;
+	struct cfi_rule head = { .return_register = is_x86 ? DWARF_X86_PC : DWARF_ARM64_LR };
+	uint32_t sp = is_x86 ? DWARF_X86_SP : DWARF_ARM64_SP;
+	uint64_t return_slot = is_x86 ? frame_size : 0;
+	AUTO(buf_free) struct buf ops = {};
+
+	if (!frame_size)
+		return cfi_for_stub(cfi, machine, 0);
+	add_op(&ops, DW_OP_bregx, sp, frame_size + is_x86 * 8L);
+	add_op(&ops, CFI_IS_CFA, 0, 0);
+	add_saved(&ops, is_x86 ? DWARF_X86_FP : DWARF_ARM64_FP, sp, return_slot - 8);
+	add_saved(&ops, head.return_register, sp, return_slot);
+	return intern(cfi, &head, &ops);
 }
 
 const struct cfi_rule *cfi_for_arm64_sigreturn(struct cfi *cfi)
@@ -163,8 +173,7 @@ void cfi_free(struct cfi *cfi)
 {
 	if (cfi->eh_frame)
 		DW(dwarf_cfi_end)(cfi->eh_frame);
-	if (cfi->debug_frame)
-		DW(dwarf_end)(cfi->debug_frame);
+	debug_info_close(cfi->debug_frame);
 	strmap_free(&cfi->rules, NULL);
 	*cfi = (struct cfi){};
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "parse/elf/elf_file.h"
+#include "symbols/debug_file.h"
 
 /* Registers go by their DWARF numbers. arm64's program counter has none, and is given the last. */
 #define NR_CFI_REGISTERS 33
@@ -45,7 +45,7 @@ struct cfi_rule {
 /* The rules of one file. A zeroed one is empty. */
 struct cfi {
 	struct Dwarf_CFI_s *eh_frame;
-	struct Dwarf *debug_frame;
+	struct debug_info *debug_frame;
 	bool has_sought_eh_frame;
 	bool has_sought_debug_frame;
 	struct strmap rules; /* each key is a rule: few are distinct */
@@ -56,10 +56,12 @@ void cfi_free(struct cfi *cfi);
 /* The rule at a linked address, which lasts as long as `cfi`; or NULL. */
 const struct cfi_rule *cfi_from_eh_frame(struct cfi *cfi, const struct elf_file *file,
 					 uint64_t address);
-const struct cfi_rule *cfi_from_debug_frame(struct cfi *cfi, const struct elf_file *file,
-					    uint64_t address);
+const struct cfi_rule *cfi_from_debug_frame(struct cfi *cfi, const struct debug_search *search,
+					    const struct elf_file *file, uint64_t address);
 
-/* For code that comes without rules: a function that has not touched the stack, */
-const struct cfi_rule *cfi_for_stub(struct cfi *cfi, uint16_t machine);
+/* For code that comes without rules: a stub that has pushed so many words, */
+const struct cfi_rule *cfi_for_stub(struct cfi *cfi, uint16_t machine, int words_pushed);
+/* a Go function whose frame has this size, */
+const struct cfi_rule *cfi_for_go(struct cfi *cfi, uint16_t machine, uint32_t frame_size);
 /* and the place that an arm64 signal handler returns to. */
 const struct cfi_rule *cfi_for_arm64_sigreturn(struct cfi *cfi);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "parse/elf/go_table.h"
 #include "symbols/machine.h"
 #include "symbols/plt.h"
 #include "symbols/source_info.h"
@@ -13,6 +14,7 @@
 
 /* A full cache starts afresh, which keeps memory flat however much code a run visits. */
 #define MAX_CACHED_ADDRESSES 32768
+#define MAX_PROBLEMS 8
 
 struct image {
 	struct image_context *context;
@@ -20,14 +22,16 @@ struct image {
 	int fd;			/* until `main` takes it over */
 	struct stat opened;
 	struct held_elf main;
-	struct held_elf debug;
+	struct held_elf debug; /* with the symbols that `main` lacks */
+	struct debug_search search;
+	struct buf problem;
 	struct symbol_table symbols;
 	struct source_info *source;
 	struct cfi cfi;
 	struct idmap sites;
 	struct idmap rules; /* to the image itself where there is no rule */
 	struct {
-		bool open, main, debug, symbols, source;
+		bool open, main, symbols, source, complaining;
 	} tried;
 };
 
@@ -39,6 +43,8 @@ struct image *image_new(struct image_context *context, const struct mapping *map
 	image->mapping = *mapping;
 	image->mapping.path = names_text(&context->names, mapping->path);
 	image->fd = -1;
+	image->search = (struct debug_search){ context->opener, context->naming.symfs, OWN_ROOT,
+					       image->mapping.path, &image->problem };
 	return image;
 }
 
@@ -52,6 +58,7 @@ void image_free(struct image *image)
 	held_elf_close(&image->debug);
 	held_elf_close(&image->main);
 	close_fd(&image->fd);
+	buf_free(&image->problem);
 	free(image);
 }
 
@@ -111,50 +118,52 @@ static struct elf_file *main_file(struct image *image)
 	return image->main.file;
 }
 
-static struct debug_search search_for(const struct image *image, uint32_t pid)
-{
-	const struct image_context *context = image->context;
-
-	return (struct debug_search){ context->opener, context->naming.symfs, pid,
-				      image->mapping.path };
-}
-
-/* The main file if it has this section; else the separate debug file, or NULL. */
-static struct elf_file *file_with(struct image *image, uint32_t pid, const char *section_name)
-{
-	struct debug_search search = search_for(image, pid);
-	Elf64_Shdr section;
-
-	if (elf_file_section(image->main.file, section_name, NULL, &section))
-		return image->main.file;
-	if (!image->tried.debug)
-		image->debug = debug_file_find(&search, image->main.file);
-	image->tried.debug = true;
-	return image->debug.file;
-}
-
-static const struct elf_symbol *symbol_at(struct image *image, uint32_t pid, uint64_t address)
+static const struct elf_symbol *symbol_at(struct image *image, uint64_t address)
 {
 	if (!image->tried.symbols) {
-		struct elf_file *full = file_with(image, pid, ".symtab");
-
-		symbol_table_load(&image->symbols, image->main.file,
-				  full == image->main.file ? NULL : full);
+		image->debug = debug_symbols_find(&image->search, image->main.file);
+		symbol_table_load(&image->symbols, image->main.file, image->debug.file);
 	}
 	image->tried.symbols = true;
 	return symbol_table_find(&image->symbols, address);
 }
 
-static struct source_info *source_of(struct image *image, uint32_t pid)
+static struct source_info *source_of(struct image *image)
 {
-	if (!image->tried.source) {
-		struct elf_file *file = file_with(image, pid, ".debug_info");
-		struct debug_search search = search_for(image, pid);
-
-		image->source = file ? source_info_open(file, &search) : NULL;
-	}
+	if (!image->tried.source)
+		image->source = source_info_open(&image->search, image->main.file);
 	image->tried.source = true;
 	return image->source;
+}
+
+/* Go's own table is there even in a stripped file, and costs less to read than DWARF. */
+static size_t find_places(struct image *image, uint64_t address,
+			  struct source_place places[MAX_INLINE_DEPTH + 1])
+{
+	const struct go_table *go = image->main.file->go;
+	struct go_place in_go[MAX_INLINE_DEPTH + 1];
+	size_t count = go ? go_table_places(go, address, in_go, ARRAY_SIZE(in_go)) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		places[i] =
+			(struct source_place){ in_go[i].function, in_go[i].file, in_go[i].line };
+	if (count)
+		return count;
+	return source_of(image) ? source_info_find(image->source, address, places) : 1;
+}
+
+static void report_problem(struct image *image)
+{
+	struct strmap *problems = &image->context->problems;
+	AUTO_FREE char *text = NULL;
+
+	if (!image->problem.len || image->tried.complaining || problems->count == MAX_PROBLEMS)
+		return;
+	image->tried.complaining = true;
+	text = xasprintf(
+		"some names or lines of %s are unknown, for want of its debug information: %s",
+		image->mapping.path, buf_string(&image->problem));
+	strmap_add(problems, text, strlen(text));
 }
 
 static const char *srcline_of(struct image_context *context, const struct source_place *place)
@@ -167,7 +176,7 @@ static const char *srcline_of(struct image_context *context, const struct source
 	return names_text(&context->names, text);
 }
 
-static struct site *find_site(struct image *image, uint32_t pid, uint64_t offset, bool with_inlines)
+static struct site *find_site(struct image *image, uint64_t offset, bool with_inlines)
 {
 	struct image_context *context = image->context;
 	struct frame function = { .dso = image->mapping.path };
@@ -178,13 +187,13 @@ static struct site *find_site(struct image *image, uint32_t pid, uint64_t offset
 	uint64_t address;
 
 	if (elf_file_address_of(image->main.file, offset, 0, &address)) {
-		symbol = symbol_at(image, pid, address);
+		symbol = symbol_at(image, address);
 		if (symbol) {
 			function.sym = names_symbol(&context->names, symbol->name);
 			function.offset = address - symbol->address;
 		}
-		if ((with_inlines || context->naming.srcline) && source_of(image, pid))
-			nr_places = source_info_find(image->source, address, places);
+		if (with_inlines || context->naming.srcline)
+			nr_places = find_places(image, address, places);
 	}
 	if (!with_inlines)
 		nr_places = 1;
@@ -215,42 +224,55 @@ const struct site *image_site(struct image *image, uint32_t pid, uint64_t offset
 		return site;
 	if (image->sites.count >= MAX_CACHED_ADDRESSES)
 		idmap_free(&image->sites, free);
-	site = find_site(image, pid, offset, with_inlines);
+	image->search.pid = pid;
+	site = find_site(image, offset, with_inlines);
+	report_problem(image);
 	idmap_put(&image->sites, key, site);
 	return site;
 }
 
 /* A return address is looked up one byte early, which for this function is just before it. */
-static bool is_arm64_sigreturn(struct image *image, uint32_t pid, uint64_t address)
+static bool is_arm64_sigreturn(struct image *image, uint64_t address)
 {
 	const struct elf_symbol *symbol;
 
 	if (image->main.file->machine != EM_AARCH64 || strcmp(image->mapping.path, VDSO_DSO) != 0)
 		return false;
-	symbol = symbol_at(image, pid, address + 1);
+	symbol = symbol_at(image, address + 1);
 	return symbol && !strcmp(symbol->name, "__kernel_rt_sigreturn");
 }
 
-static const struct cfi_rule *find_rule(struct image *image, uint32_t pid, uint64_t offset)
+static const struct cfi_rule *find_go_rule(struct image *image, uint64_t address)
 {
-	const struct elf_file *file = image->main.file, *debug;
-	const struct elf_symbol *symbol;
+	const struct elf_file *file = image->main.file;
+	struct go_function function;
+	int32_t frame_size;
+
+	if (!symbol_at(image, address) || !file->go || !go_table_find(file->go, address, &function))
+		return NULL;
+	frame_size = go_value_at(file->go, &function, GO_FRAME_SIZE, address);
+	return frame_size < 0 ? NULL : cfi_for_go(&image->cfi, file->machine, frame_size);
+}
+
+static const struct cfi_rule *find_rule(struct image *image, uint64_t offset)
+{
+	const struct elf_file *file = image->main.file;
 	const struct cfi_rule *rule;
 	uint64_t address;
+	int words_pushed;
 
 	if (!file->machine || !machine_find(file->machine) || !file->is_64_bit ||
 	    !elf_file_address_of(file, offset, 0, &address))
 		return NULL;
-	if (is_arm64_sigreturn(image, pid, address))
+	if (is_arm64_sigreturn(image, address))
 		return cfi_for_arm64_sigreturn(&image->cfi);
-	rule = cfi_from_eh_frame(&image->cfi, file, address);
+	rule = cfi_from_eh_frame(&image->cfi, file, address) ?: find_go_rule(image, address);
 	if (rule)
 		return rule;
-	symbol = symbol_at(image, pid, address);
-	if (symbol && strstr(symbol->name, PLT_SUFFIX))
-		return cfi_for_stub(&image->cfi, file->machine);
-	debug = file_with(image, pid, ".debug_frame");
-	return debug ? cfi_from_debug_frame(&image->cfi, debug, address) : NULL;
+	words_pushed = plt_words_pushed(file, address);
+	if (words_pushed >= 0)
+		return cfi_for_stub(&image->cfi, file->machine, words_pushed);
+	return cfi_from_debug_frame(&image->cfi, &image->search, file, address);
 }
 
 const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t offset)
@@ -260,7 +282,8 @@ const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t of
 	if (!rule && main_file(image)) {
 		if (image->rules.count >= MAX_CACHED_ADDRESSES)
 			idmap_free(&image->rules, NULL);
-		rule = find_rule(image, pid, offset);
+		image->search.pid = pid;
+		rule = find_rule(image, offset);
 		idmap_put(&image->rules, offset, rule ? (void *)rule : image);
 	}
 	return rule == image ? NULL : rule;

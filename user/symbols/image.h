@@ -16,7 +16,8 @@ struct image_context {
 	struct file_opener *opener;
 	struct names names;
 	enum provenance provenance;
-	size_t nr_unproven; /* files of another machine that were found by their path alone */
+	size_t nr_unproven;	/* files of another machine that were found by their path alone */
+	struct strmap problems; /* a set of notes on debug information that could not be used */
 };
 
 /* The frames at an address: inlined calls if they are wanted, and then the function. */

@@ -10,6 +10,15 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 
+#define X86_BND "\xf2"
+#define X86_ENDBR "\xf3\x0f\x1e\xfa"
+#define X86_JUMP "\xff\x25"
+#define X86_LOAD_R11 "\x41\xbb"
+#define ARM64_BTI_C 0xd503245f
+#define ARM64_PUSH_X16_X30 0xa9bf7bf0
+
+static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
 struct stubs {
 	struct plt_entry *entries;
 	size_t count;
@@ -30,18 +39,29 @@ static bool skip_bytes(struct cursor *code, const char *bytes)
 	return code->left >= len && !memcmp(code->at, bytes, len) && cursor_take(code, len);
 }
 
-/* [endbr64] [bnd] jmp *SLOT(%rip) */
+/* mold does not say how large its stubs are. A short one is a bare jump, and so is the next. */
+static uint64_t x86_stub_size(struct cursor code, const Elf64_Shdr *section)
+{
+	bool is_short = skip_bytes(&code, X86_JUMP) && cursor_take(&code, 6) &&
+			(!code.left || skip_bytes(&code, X86_JUMP));
+
+	return is_short || section->sh_entsize == 8 ? 8 : 16;
+}
+
+/* [endbr64] [mov $INDEX, %r11d] [bnd] jmp *SLOT(%rip) */
 static void scan_x86(struct stubs *stubs, struct cursor code, const Elf64_Shdr *section)
 {
-	uint64_t size = section->sh_entsize == 8 ? 8 : 16;
+	uint64_t size = x86_stub_size(code, section);
 
 	for (uint64_t address = section->sh_addr; code.left >= size; address += size) {
 		struct cursor stub = cursor_slice(&code, size);
 		int32_t distance;
 
-		skip_bytes(&stub, "\xf3\x0f\x1e\xfa");
-		skip_bytes(&stub, "\xf2");
-		if (!skip_bytes(&stub, "\xff\x25"))
+		skip_bytes(&stub, X86_ENDBR);
+		if (skip_bytes(&stub, X86_LOAD_R11))
+			cursor_u32(&stub);
+		skip_bytes(&stub, X86_BND);
+		if (!skip_bytes(&stub, X86_JUMP))
 			continue;
 		distance = (int32_t)cursor_u32(&stub);
 		add_stub(stubs, address, size, address + size - stub.left + distance);
@@ -51,7 +71,6 @@ static void scan_x86(struct stubs *stubs, struct cursor code, const Elf64_Shdr *
 /* [bti c] adrp x16, SLOT; ldr x17, [x16, :lo12:SLOT]; add; br x17 */
 static void scan_arm64(struct stubs *stubs, struct cursor code, const Elf64_Shdr *section)
 {
-	const uint32_t bti_c = 0xd503245f;
 	uint32_t before = 0, adrp = 0;
 
 	for (uint64_t address = section->sh_addr - 4; code.left >= 4; address += 4) {
@@ -61,7 +80,7 @@ static void scan_arm64(struct stubs *stubs, struct cursor code, const Elf64_Shdr
 			uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
 			int64_t distance = (int64_t)(int32_t)(pages << 11) * 2;
 			uint64_t slot = (address & ~0xfffULL) + distance + (load >> 10 & 0xfff) * 8;
-			uint64_t lead = before == bti_c ? 4 : 0;
+			uint64_t lead = before == ARM64_BTI_C ? 4 : 0;
 
 			add_stub(stubs, address - lead, 16 + lead, slot);
 		}
@@ -99,7 +118,6 @@ static void name_stubs(struct stubs *stubs, const struct elf_file *file, const c
 
 struct plt_entry *plt_read(const struct elf_file *file, size_t *count)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	struct stubs stubs = {};
 	Elf64_Shdr header;
 
@@ -121,4 +139,65 @@ struct plt_entry *plt_read(const struct elf_file *file, size_t *count)
 	idmap_free(&stubs.by_slot, NULL);
 	*count = stubs.count;
 	return stubs.entries;
+}
+
+/* To bind a function lazily, its stub pushes an index, and then the table's head one more word. */
+static int x86_words_pushed(struct cursor stub, size_t offset)
+{
+	static const struct {
+		const char *opcode;
+		uint8_t operand_size;
+		int8_t before, after; /* words on the stack; -1 for as they were */
+	} steps[] = {
+		{ X86_ENDBR, 0, -1, -1 },    { X86_BND, 0, -1, -1 }, { X86_JUMP, 4, -1, -1 },
+		{ X86_LOAD_R11, 4, -1, -1 }, { "\x68", 4, 0, 1 }, /* push $INDEX */
+		{ "\x41\x53", 0, 0, 1 },			  /* push %r11 */
+		{ "\xff\x35", 4, 1, 2 },			  /* push SLOT(%rip) */
+	};
+	const uint8_t *start = stub.at;
+	int words = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps);) {
+		if (!skip_bytes(&stub, steps[i].opcode)) {
+			i++;
+			continue;
+		}
+		cursor_take(&stub, steps[i].operand_size);
+		if ((size_t)(stub.at - start) > offset)
+			return MAX(words, steps[i].before);
+		words = MAX(words, steps[i].after);
+		i = 0;
+	}
+	return words;
+}
+
+/* Only the table's head, of 32 bytes, pushes anything. */
+static int arm64_words_pushed(struct cursor table, uint64_t offset)
+{
+	for (uint64_t at = 0; at < offset && offset < 32; at += 4)
+		if (cursor_u32(&table) == ARM64_PUSH_X16_X30)
+			return 2;
+	return 0;
+}
+
+int plt_words_pushed(const struct elf_file *file, uint64_t address)
+{
+	bool is_x86 = file->machine == EM_X86_64;
+	Elf64_Shdr header;
+	uint8_t code[16];
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		uint64_t offset, start;
+		size_t size;
+
+		if (!elf_file_section(file, sections[i], NULL, &header) ||
+		    address - header.sh_addr >= header.sh_size)
+			continue;
+		offset = address - header.sh_addr;
+		start = is_x86 ? offset - offset % sizeof(code) : 0;
+		size = elf_file_read(file, header.sh_offset + start, code, sizeof(code));
+		return is_x86 ? x86_words_pushed(cursor_over(code, size), offset - start)
+			      : arm64_words_pushed(cursor_over(code, size), offset);
+	}
+	return -1;
 }

@@ -15,3 +15,6 @@ struct plt_entry {
 
 /* The caller frees the array. The names last as long as the file. */
 struct plt_entry *plt_read(const struct elf_file *file, size_t *count);
+
+/* How many words a stub has pushed when it reaches this linked address; -1 if that is in none. */
+int plt_words_pushed(const struct elf_file *file, uint64_t address);

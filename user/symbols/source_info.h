@@ -14,9 +14,9 @@ struct source_place {
 
 struct source_info;
 
-/* NULL if the file, which must outlive the result, has no DWARF that can be used. */
-struct source_info *source_info_open(const struct elf_file *file,
-				     const struct debug_search *search);
+/* NULL if the binary has no DWARF that can be used. The search must outlive the result. */
+struct source_info *source_info_open(const struct debug_search *search,
+				     const struct elf_file *binary);
 void source_info_close(struct source_info *info); /* accepts NULL */
 
 /*

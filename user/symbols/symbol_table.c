@@ -117,6 +117,7 @@ static void add_plt_entries(struct symbol_table *table, const struct elf_file *f
 			.name = strmap_add(&table->plt_names, name, strlen(name))->key,
 			.address = entries[i].address,
 			.size = entries[i].size,
+			.binding = STB_GLOBAL, /* to outrank the NAME$plt of mold */
 		};
 	}
 }

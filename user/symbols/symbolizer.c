@@ -56,6 +56,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	processes_free(&symbolizer->processes);
 	kernel_free(&symbolizer->kernel);
 	names_free(&symbolizer->context.names);
+	strmap_free(&symbolizer->context.problems, NULL);
 	free(symbolizer->lone_site);
 	free(symbolizer->room);
 	free(symbolizer);
@@ -425,6 +426,8 @@ void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *n
 			notes,
 			"%zu files were recorded under another kernel and without build ids, so the names from those at the same paths here may be wrong; give the right ones with --symfs",
 			symbolizer->context.nr_unproven);
+	for (size_t i = 0; i < symbolizer->context.problems.count; i++)
+		loss_notes_add(notes, "%s", symbolizer->context.problems.entries[i]->key);
 	if (symbolizer->processes.dropped_mappings)
 		loss_notes_add(
 			notes,

@@ -18,11 +18,6 @@ static int open_mapped(UNUSED struct file_opener *opener, const struct mapping *
 	return open_mapped_file(mapping);
 }
 
-static int open_path(UNUSED struct file_opener *opener, uint32_t pid, const char *path)
-{
-	return pid == OWN_ROOT ? open_regular(path) : open_in_root_of(pid, path);
-}
-
 /* The pid that a process knows itself by; 0 if it is gone. */
 static uint32_t innermost_pid(uint32_t pid)
 {
@@ -64,7 +59,8 @@ static void describe(struct file_opener *opener, uint32_t pid)
 
 void live_files_open(struct live_files *files, const struct naming *naming)
 {
-	files->opener = (struct file_opener){ open_mapped, open_path, open_jit_map, describe };
+	files->opener =
+		(struct file_opener){ open_mapped, path_opener.open_path, open_jit_map, describe };
 	files->symbolizer = symbolizer_new(naming, &files->opener);
 }
 

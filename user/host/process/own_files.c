@@ -10,7 +10,13 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "host/process/proc_maps.h"
-#include "symbols/opener.h"
+
+static int open_path(UNUSED struct file_opener *opener, uint32_t pid, const char *path)
+{
+	return pid == OWN_ROOT ? open_regular(path) : open_in_root_of(pid, path);
+}
+
+struct file_opener path_opener = { .open_path = open_path };
 
 int open_own_vdso(const struct mapping *mapping)
 {

@@ -2,7 +2,10 @@
 /* Files of this machine that serve both live runs and recordings. Each is a descriptor, or -1. */
 #pragma once
 
-#include "model/mapping.h"
+#include "symbols/opener.h"
+
+/* It can only open_path, which is enough for a debug_search. */
+extern struct file_opener path_opener;
 
 /* A copy of our vdso, which is that of every 64-bit process; none for a 32-bit one's mapping. */
 int open_own_vdso(const struct mapping *mapping);

@@ -55,7 +55,7 @@ static struct elf_file *adopt(Elf *elf, int fd, struct error *err)
 }
 
 /* Done before libelf sees the file, since it allocates for as many sections as are claimed. */
-static int check_start(const void *start, size_t size, struct error *err)
+static int check_start(const void *start, size_t size, bool must_run, struct error *err)
 {
 	union {
 		Elf32_Ehdr narrow;
@@ -68,7 +68,7 @@ static int check_start(const void *start, size_t size, struct error *err)
 		return fail(err, "not an ELF file");
 	if (ident[EI_DATA] != ELFDATA2LSB)
 		return fail(err, "not a little-endian ELF file");
-	if (header.wide.e_type != ET_EXEC && header.wide.e_type != ET_DYN)
+	if (must_run && header.wide.e_type != ET_EXEC && header.wide.e_type != ET_DYN)
 		return fail(err, "neither an executable nor a shared library");
 	if (ident[EI_CLASS] == ELFCLASS64 ? header.wide.e_shoff && !header.wide.e_shnum
 					  : header.narrow.e_shoff && !header.narrow.e_shnum)
@@ -76,20 +76,30 @@ static int check_start(const void *start, size_t size, struct error *err)
 	return 0;
 }
 
-struct elf_file *elf_file_open(int fd, struct error *err)
+static struct elf_file *open_fd(int fd, bool must_run, struct error *err)
 {
 	Elf64_Ehdr start;
 	ssize_t size = pread(fd, &start, sizeof(start), 0);
 
-	if (check_start(&start, MAX(size, 0), err))
+	if (check_start(&start, MAX(size, 0), must_run, err))
 		return NULL;
 	elf_version(EV_CURRENT);
 	return adopt(elf_begin(fd, ELF_C_READ, NULL), fd, err);
 }
 
+struct elf_file *elf_file_open(int fd, struct error *err)
+{
+	return open_fd(fd, true, err);
+}
+
+struct elf_file *elf_file_open_any(int fd, struct error *err)
+{
+	return open_fd(fd, false, err);
+}
+
 struct elf_file *elf_file_open_memory(void *image, size_t size, struct error *err)
 {
-	if (check_start(image, size, err))
+	if (check_start(image, size, true, err))
 		return NULL;
 	elf_version(EV_CURRENT);
 	return adopt(elf_memory(image, size), -1, err);

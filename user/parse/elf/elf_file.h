@@ -48,6 +48,7 @@ struct elf_file {
 
 /* The descriptor or the memory stays the caller's, and must outlast the result. */
 struct elf_file *elf_file_open(int fd, struct error *err);
+struct elf_file *elf_file_open_any(int fd, struct error *err); /* even an object file */
 struct elf_file *elf_file_open_memory(void *image, size_t size, struct error *err);
 void elf_file_close(struct elf_file *file); /* accepts NULL */
 
