@@ -2,7 +2,7 @@
 /* Runs a --filter: comparisons that each choose the next, until one accepts or rejects. */
 #pragma once
 
-#include "bpf/operands.h"
+#include "bpf/faults.h"
 
 /* The verifier goes through the short cut for registers at each test, and has a budget. */
 #define FEW_TESTS 4
@@ -57,6 +57,17 @@ VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
 	return BT_BEGINS_WITH | ((__u64)len == wanted ? BT_EQUAL : BT_GREATER);
 }
 
+VERIFIED_ONCE int compare_text_or_fault(const struct hit *hit, const struct bt_arg *arg,
+					const struct bt_test *test)
+{
+	int relations = compare_text(hit, arg, test);
+
+	if (relations != BT_UNKNOWN)
+		return relations;
+	fault_in(hit, arg);
+	return compare_text(hit, arg, test);
+}
+
 /* Returns the relations that hold: none for an argument that is NULL or absent. */
 static __always_inline int compare(void *ctx, enum origin origin, const struct hit *hit,
 				   const struct bt_site *site, const struct bt_test *test)
@@ -78,7 +89,9 @@ static __always_inline int compare(void *ctx, enum origin origin, const struct h
 		if (arg->value.kind == BT_ABSENT)
 			return 0;
 		if (test->is_text)
-			return compare_text(hit, arg, test);
+			return origin == FROM_SLEEPABLE_UPROBE
+				       ? compare_text_or_fault(hit, arg, test)
+				       : compare_text(hit, arg, test);
 		if (read_number(ctx, is_uprobe(origin) && config.most_tests <= FEW_TESTS, hit,
 				&arg->value, &value))
 			return BT_UNKNOWN;

@@ -34,6 +34,7 @@ struct hit {
 	/* While a record with sections is built: */
 	__u32 scratch;
 	__u32 size;
+	bool is_sample;
 };
 
 /* Of the uprobe that is being handled, if it goes through a perf event. */

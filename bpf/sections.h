@@ -9,7 +9,7 @@
 #pragma once
 
 #include "bpf/account.h"
-#include "bpf/operands.h"
+#include "bpf/faults.h"
 
 #define SCRATCH_TRIES 32
 
@@ -58,14 +58,16 @@ static __always_inline struct bt_section *next_section(const struct hit *hit)
 }
 
 /* A negative size stands for a failure. */
-static __always_inline void end_section(struct hit *hit, struct bt_section *section, long size)
+static __always_inline void end_section(struct hit *hit, struct bt_section *section,
+					enum bt_tag tag, long size)
 {
+	section->tag = tag;
 	section->state = size < 0 ? BT_UNREADABLE : BT_WHOLE;
 	section->size = size < 0 ? 0 : size;
 	hit->size += sizeof(*section) + (section->size + 7) / 8 * 8;
 }
 
-static __always_inline void add_words(struct hit *hit, __u64 first, __u64 second)
+static __always_inline void add_words(struct hit *hit, enum bt_tag tag, __u64 first, __u64 second)
 {
 	struct bt_section *section = next_section(hit);
 
@@ -73,48 +75,30 @@ static __always_inline void add_words(struct hit *hit, __u64 first, __u64 second
 		return;
 	section->data[0] = first;
 	section->data[1] = second;
-	end_section(hit, section, 2 * sizeof(__u64));
+	end_section(hit, section, tag, 2 * sizeof(__u64));
 }
 
-VERIFIED_ONCE int add_text(struct hit *hit, const struct bt_arg *arg)
+/* Returns whether the text was out of reach, which fault_in() may mend. */
+VERIFIED_ONCE int add_text(struct hit *hit, const struct bt_arg *arg, __u32 index)
 {
 	struct bt_section *section = next_section(hit);
 	struct extent extent;
 	long size;
 
-	if (!section || !arg || arg->kind == BT_NUMBER)
-		return 0;
-	if (read_extent(hit, arg, &extent)) {
-		end_section(hit, section, -1);
-	} else if (!extent.address) {
-		end_section(hit, section, 0);
+	if (!section || !arg || arg->kind == BT_NUMBER || read_extent(hit, arg, &extent))
+		return false;
+	section->arg = index;
+	if (!extent.address) {
+		end_section(hit, section, BT_TAG_TEXT, 0);
 		section->state = BT_NULL;
-	} else {
-		/* One byte more than is kept tells whether there was more. */
-		size = copy_extent(section->data, config.max_string + 1, arg, &extent);
-		end_section(hit, section, size > config.max_string ? config.max_string : size);
-		if (size > config.max_string)
-			section->state = BT_CUT;
+		return false;
 	}
-	return 0;
-}
-
-/* Makes an argument's pages present, which only a program that may sleep can do. */
-VERIFIED_ONCE int fault_in(const struct hit *hit, const struct bt_arg *arg)
-{
-	void *bin = hit ? element(&wastebins, hit->cpu) : NULL;
-	struct extent extent;
-
-	if (!bin || !arg || arg->kind == BT_NUMBER || read_extent(hit, arg, &extent))
-		return 0;
-	for (__u64 at = 0; at <= config.max_string + BT_SMALLEST_PAGE; at += BT_SMALLEST_PAGE) {
-		__u64 page = (extent.address + at) & -BT_SMALLEST_PAGE;
-
-		if (copy_extent(bin, config.max_string + 1, arg, &extent) >= 0 ||
-		    bpf_copy_from_user(bin, 1, (void *)page))
-			break;
-	}
-	return 0;
+	/* One byte more than is kept tells whether there was more. */
+	size = copy_extent(section->data, config.max_string + 1, arg, &extent);
+	end_section(hit, section, BT_TAG_TEXT, size > config.max_string ? config.max_string : size);
+	if (size > config.max_string)
+		section->state = BT_CUT;
+	return size < 0;
 }
 
 VERIFIED_ONCE int end_of_dynamic_field(const struct hit *hit, const struct bt_operand *field)
@@ -139,7 +123,7 @@ VERIFIED_ONCE int add_tracepoint_record(struct hit *hit, const struct bt_site *s
 	for (__u32 i = 0; i < BT_MAX_DYNAMIC_FIELDS && i < site->nr_dynamic_fields; i++)
 		size = -at_most(-size, -(__u64)end_of_dynamic_field(hit, &site->dynamic_fields[i]));
 	size = at_most(size, config.max_section);
-	end_section(hit, section,
+	end_section(hit, section, BT_TAG_FIELDS,
 		    bpf_probe_read_kernel(section->data, size, (void *)hit->context) ? -1
 										     : (long)size);
 	/* The common fields, which the kernel has replaced with a pointer of its own. */
@@ -147,14 +131,15 @@ VERIFIED_ONCE int add_tracepoint_record(struct hit *hit, const struct bt_site *s
 	return 0;
 }
 
-static __always_inline void add_frames(void *ctx, struct hit *hit, bool wanted, __u64 flags)
+static __always_inline void add_frames(void *ctx, struct hit *hit, enum bt_tag tag)
 {
+	__u64 flags = tag == BT_TAG_USER_FRAMES ? BPF_F_USER_STACK : 0;
 	struct bt_section *section = next_section(hit);
 	__u32 size = config.max_frames * sizeof(__u64);
 
 	if (!section)
 		return;
-	end_section(hit, section, wanted ? bpf_get_stack(ctx, section->data, size, flags) : 0);
+	end_section(hit, section, tag, bpf_get_stack(ctx, section->data, size, flags));
 	if (hit->is_before_return)
 		section->data[0] = hit->ip;
 }
@@ -190,7 +175,7 @@ static __always_inline int add_user_stack(struct hit *hit, __u64 top, __u64 size
 	section->size = 0;
 	for (__u32 page = 0; page <= config.stack_bytes / BT_SMALLEST_PAGE + 1; page++)
 		add_stack_page(hit, top, size, page);
-	end_section(hit, section, READ_ONCE(section->size));
+	end_section(hit, section, BT_TAG_USER_STACK, READ_ONCE(section->size));
 	return 0;
 }
 
@@ -204,16 +189,14 @@ VERIFIED_ONCE int add_user_state(struct hit *hit)
 	if (!section)
 		return 0;
 	if (task->flags & PF_KTHREAD ||
-	    bpf_probe_read_kernel(section->data, size, (void *)bpf_task_pt_regs(task))) {
-		end_section(hit, section, -1);
-		return add_user_stack(hit, 0, 0);
-	}
+	    bpf_probe_read_kernel(section->data, size, (void *)bpf_task_pt_regs(task)))
+		return 0;
 	if (hit->is_before_return) {
 		section->data[REGISTER_IP] = hit->ip;
 		section->data[REGISTER_SP] += RETURN_ADDRESS_SIZE;
 	}
 	top = section->data[REGISTER_SP];
-	end_section(hit, section, size);
+	end_section(hit, section, BT_TAG_REGISTERS, size);
 	return add_user_stack(hit, top, stack_in_use(task, top));
 }
 

@@ -9,7 +9,16 @@
 
 static __always_inline __u32 fixed_size(void)
 {
-	return sizeof(struct bt_record) + (config.max_args + config.has_returns) * sizeof(__u64);
+	return BT_FIXED_SIZE(config);
+}
+
+/*
+ * A sample may come in an NMI, which cannot wait for the lock of a ring. So it shares none with the
+ * programs that it may interrupt.
+ */
+static __always_inline void *ring_of(const struct bt_cpu *cpu, bool is_sample)
+{
+	return cpu ? element(&rings, cpu->ring + (is_sample && config.samples_apart)) : NULL;
 }
 
 /* Waking the reader costs an interrupt, so it is done for a batch. A timer finds what is left. */
@@ -48,7 +57,8 @@ static __always_inline void fill_numbers(void *ctx, bool has_registers, struct b
 	for (__u32 i = 0; i < config.max_args && i < site->nr_args; i++) {
 		__u64 value = 0;
 
-		if (read_number(ctx, has_registers, hit, &site->args[i].value, &value))
+		if (site->args[i].kind == BT_NUMBER &&
+		    read_number(ctx, has_registers, hit, &site->args[i].value, &value))
 			record->unreadable |= 1 << i;
 		record->args[i] = value;
 	}
@@ -58,7 +68,7 @@ static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
 					   const struct bt_site *site, enum origin origin)
 {
 	struct bt_cpu *cpu = element(&cpus, hit->cpu);
-	void *ring = cpu ? element(&rings, cpu->ring) : NULL;
+	void *ring = ring_of(cpu, false);
 	struct bt_record *record = ring ? bpf_ringbuf_reserve(ring, fixed_size(), 0) : NULL;
 
 	if (!record)
@@ -83,8 +93,39 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 	hit->size = fixed_size();
 	totals = next_section(hit);
 	if (totals && config.counts)
-		end_section(hit, totals, config.nr_totals * sizeof(__u64));
+		end_section(hit, totals, BT_TAG_TOTALS, config.nr_totals * sizeof(__u64));
 	return 0;
+}
+
+/* Returns whether some text was out of reach. */
+static __always_inline bool add_args(struct hit *hit, const struct bt_site *site)
+{
+	int out_of_reach = 0;
+
+	begin_record(hit, site);
+	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++)
+		out_of_reach |= add_text(hit, &site->args[i], i);
+	return out_of_reach;
+}
+
+/* A thread that waits for a page holds no scratch space meanwhile, as any number of them may. */
+static __always_inline bool claim_and_add_args(struct hit *hit, const struct bt_site *site,
+					       enum origin origin)
+{
+	struct scratch *space;
+
+	if (!claim_scratch(hit))
+		return false;
+	if (!add_args(hit, site) || origin != FROM_SLEEPABLE_UPROBE)
+		return true;
+	space = scratch_of(hit);
+	if (space)
+		release_scratch(space);
+	fault_in_args(hit, site);
+	if (!claim_scratch(hit))
+		return false;
+	add_args(hit, site);
+	return true;
 }
 
 static __always_inline void add_sections(void *ctx, struct hit *hit, const struct bt_site *site,
@@ -93,31 +134,40 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 	if (origin == FROM_SAMPLE) {
 		const struct bpf_perf_event_data *sample = ctx;
 
-		add_words(hit, sample->sample_period, sample->addr);
+		add_words(hit, BT_TAG_SAMPLE, sample->sample_period, sample->addr);
 	} else if (is_uprobe(origin) && site->role != BT_HIT) {
-		add_words(hit, hit->function, hit->repeats);
+		add_words(hit, BT_TAG_RETURN, hit->function, hit->repeats);
 	}
-	for (__u32 i = 0; i < config.max_args && i < site->nr_args; i++)
-		add_text(hit, &site->args[i]);
 	if (origin == FROM_TRACEPOINT && site->raw_size)
 		add_tracepoint_record(hit, site);
-	if (config.max_frames) {
-		add_frames(ctx, hit, origin == FROM_TRACEPOINT || origin == FROM_SAMPLE, 0);
-		add_frames(ctx, hit, config.walk_user_frames, BPF_F_USER_STACK);
-		add_user_state(hit);
-	}
+	if (!config.max_frames)
+		return;
+	if (!is_uprobe(origin))
+		add_frames(ctx, hit, BT_TAG_KERNEL_FRAMES);
+	if (config.walk_user_frames)
+		add_frames(ctx, hit, BT_TAG_USER_FRAMES);
+	add_user_state(hit);
+}
+
+/* With so wide a margin, the reader cannot have made the room just now. */
+static __always_inline bool is_half_empty(void *ring, __u32 size)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + size <
+	       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
 }
 
 static __always_inline bool submit(const struct hit *hit, struct scratch *space, bool counters_too)
 {
 	struct bt_cpu *cpu = element(&cpus, hit->cpu);
-	void *ring = cpu ? element(&rings, cpu->ring) : NULL;
+	void *ring = ring_of(cpu, hit->is_sample);
 	struct bpf_dynptr reserved;
 
 	if (!ring)
 		return false;
 	if (bpf_ringbuf_reserve_dynptr(ring, hit->size, 0, &reserved)) {
 		bpf_ringbuf_discard_dynptr(&reserved, 0);
+		if (hit->is_sample && is_half_empty(ring, hit->size))
+			atomic_add(&state.lost_to_locks, 1);
 		return false;
 	}
 	stamp((void *)space->record, config.counts
@@ -153,9 +203,11 @@ VERIFIED_ONCE int end_record_without_counters(const struct hit *hit)
 static __always_inline bool stream_sections(void *ctx, struct hit *hit, const struct bt_site *site,
 					    enum origin origin)
 {
-	if (!claim_scratch(hit))
+	hit->is_sample = origin == FROM_SAMPLE;
+	if (!claim_and_add_args(hit, site, origin)) {
+		atomic_add(&state.lost_to_scratch, 1 + hit->repeats);
 		return false;
-	begin_record(hit, site);
+	}
 	add_sections(ctx, hit, site, origin);
 	return origin == FROM_SLEEPABLE_UPROBE ? end_record_without_counters(hit)
 					       : end_record_with_counters(hit);

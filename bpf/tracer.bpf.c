@@ -208,19 +208,10 @@ static __always_inline const struct bt_site *site_of_target(struct hit *hit)
 	return attribute_hit(hit) ? element(&sites, hit->site) : NULL;
 }
 
-VERIFIED_ONCE int fault_in_args(const struct hit *hit, const struct bt_site *site)
-{
-	for (__u32 i = 0; site && site->has_text && i < BT_MAX_ARGS && i < site->nr_args; i++)
-		fault_in(hit, &site->args[i]);
-	return 0;
-}
-
 /* Returns whether the filter passed it. */
 static __always_inline bool handle_at(void *ctx, struct hit *hit, const struct bt_site *site,
 				      enum origin origin)
 {
-	if (origin == FROM_SLEEPABLE_UPROBE && site->has_text)
-		fault_in_args(hit, site);
 	if (config.most_tests && !filter_accepts(ctx, hit, site, origin))
 		return false;
 	if (config.streams && site->total == BT_STREAMED)

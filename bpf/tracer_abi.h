@@ -60,6 +60,7 @@ struct bt_config {
 	__u32 most_tests;	    /* in any filter */
 	bool streams;
 	bool streams_sections; /* some site's records have sections */
+	bool samples_apart;    /* each CPU has a second ring, for its samples */
 	__u32 max_args;
 	__u32 max_record;
 	__u32 max_section;
@@ -74,7 +75,7 @@ struct bt_config {
 	__u32 sampler_sites[BT_SAMPLERS];
 };
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the halves must not share a line.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the parts must not share a line.
 struct bt_state {
 	/* Read at every hit, and written seldom. */
 	bool running;
@@ -82,7 +83,11 @@ struct bt_state {
 	__u32 self_pid; /* in the initial namespace */
 	__u32 pid_level;
 	__u64 pid_namespace;
-	__u64 lost; /* records that found no room */
+
+	/* Under overload, written by every CPU at every hit. */
+	__u64 lost __attribute__((aligned(64))); /* records, for any cause */
+	__u64 lost_to_locks;
+	__u64 lost_to_scratch;
 
 	/* Written at every birth and death of a thread. */
 	__u64 serial __attribute__((aligned(64)));
@@ -335,11 +340,11 @@ struct bt_site {
 
 /*
  * A record has `max_args` words; with `has_returns` one more, the stack pointer at a function's
- * call; and then those of these sections that apply, in this order: the thread's totals; the
- * function that returns, and how many more of its calls do; a sample's period and address; each
- * argument that is not a number; a tracepoint's record; kernel frames, user frames, user registers
- * and the user stack.
+ * call; and then sections, in any order, up to its end.
  */
+#define BT_FIXED_SIZE(config) \
+	(sizeof(struct bt_record) + ((config).max_args + (config).has_returns) * sizeof(__u64))
+
 struct bt_record {
 	__u64 time_ns; /* taken after the space was reserved */
 	__u64 ip;
@@ -360,8 +365,24 @@ enum bt_section_state {
 	BT_UNREADABLE,
 };
 
+/* Each has a writer in bpf/sections.h, and a row in user/plan/sections.c. */
+enum bt_tag {
+	BT_TAG_TOTALS, /* the thread's */
+	BT_TAG_RETURN, /* the function that returns, and how many more of its calls do */
+	BT_TAG_SAMPLE, /* its period and address */
+	BT_TAG_TEXT,   /* an argument that is not a number */
+	BT_TAG_FIELDS, /* a tracepoint's record */
+	BT_TAG_KERNEL_FRAMES,
+	BT_TAG_USER_FRAMES,
+	BT_TAG_REGISTERS, /* the user's */
+	BT_TAG_USER_STACK,
+	BT_NR_TAGS,
+};
+
 struct bt_section {
 	__u32 size; /* of the data, which is then padded to 8 bytes */
-	enum bt_section_state state;
+	__u8 tag;
+	__u8 state;
+	__u8 arg; /* of BT_TAG_TEXT */
 	__u64 data[];
 };

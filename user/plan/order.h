@@ -38,5 +38,11 @@ uint64_t order_scan(struct order *order, uint64_t now_ns);
 /* The oldest record up to `limit_ns`, which lasts until the next call; or NULL. */
 const void *order_next(struct order *order, uint64_t limit_ns);
 
+/* Of a record that order_next() has given. */
+static inline uint32_t order_size_of(const void *record)
+{
+	return *(const uint32_t *)((const char *)record - RING_HEADER_SIZE);
+}
+
 /* Whether every record that was written before the last scan has been handed out. */
 bool order_is_drained(const struct order *order);

@@ -5,12 +5,11 @@
 #include "plan/plan_args.h"
 #include "plan/plan_returns.h"
 #include "plan/plan_uprobes.h"
+#include "plan/sections.h"
 
 #define DEFAULT_MAX_THREADS 32768
 #define DEFAULT_SLOT_BYTES (24 << 20) /* fewer threads get a slot when there are many events */
 #define MAX_THREADS (1 << 22)
-#define MAX_TRACEPOINT_RECORD 8192 /* the kernel's own limit */
-#define MAX_REGISTERS_SIZE (34 * 8)
 
 static uint32_t first_word_of_counter(uint32_t counter)
 {
@@ -223,33 +222,18 @@ static int plan_counting(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static void allow_section(struct bt_config *config, uint32_t *record_size, uint32_t size)
+/* A software event's samples never come in an NMI, and no sample interrupts another. */
+static bool samples_may_interrupt(const struct plan_request *request)
 {
-	*record_size += sizeof(struct bt_section) + roundup(size, 8);
-	config->max_section = MAX(config->max_section, roundup(size, 8));
-}
+	bool in_nmi = false, has_others = false;
 
-/* The most that a site's sections can take. */
-static uint32_t allow_sections(struct bt_config *config, const struct plan_site *site)
-{
-	uint32_t size = 0;
+	for (size_t i = 0; i < request->nr_streamed; i++) {
+		const struct event *event = &request->streamed[i];
 
-	if (config->counts)
-		allow_section(config, &size, config->nr_totals * sizeof(__u64));
-	if (site_is_return(site) || site->hook == HOOK_SAMPLER)
-		allow_section(config, &size, 2 * sizeof(__u64));
-	for (size_t i = 0; i < site->abi.nr_args; i++)
-		if (site->abi.args[i].kind != BT_NUMBER)
-			allow_section(config, &size, config->max_string);
-	if (site->abi.raw_size)
-		allow_section(config, &size, MAX_TRACEPOINT_RECORD);
-	if (config->max_frames) {
-		allow_section(config, &size, config->max_frames * sizeof(__u64));
-		allow_section(config, &size, config->max_frames * sizeof(__u64));
-		allow_section(config, &size, MAX_REGISTERS_SIZE);
-		allow_section(config, &size, config->stack_bytes);
+		has_others |= counts_hits(event);
+		in_nmi |= !counts_hits(event) && event->attr.type != PERF_TYPE_SOFTWARE;
 	}
-	return size;
+	return in_nmi && has_others;
 }
 
 static int plan_streaming(struct plan *plan, struct error *err)
@@ -276,16 +260,15 @@ static int plan_streaming(struct plan *plan, struct error *err)
 	}
 	for (struct plan_site *site = plan->sites + first; site < plan->sites + plan->nr_sites;
 	     site++) {
-		uint32_t sections = allow_sections(config, site);
+		uint32_t sections = sections_allow(config, site);
 
 		site->abi.has_sections = sections;
 		most_sections = MAX(most_sections, sections);
 		config->max_args = MAX(config->max_args, site->abi.nr_args);
 	}
 	config->streams_sections = most_sections;
-	config->max_record = sizeof(struct bt_record) +
-			     (config->max_args + config->has_returns) * sizeof(__u64) +
-			     most_sections;
+	config->max_record = BT_FIXED_SIZE(*config) + most_sections;
+	config->samples_apart = samples_may_interrupt(request);
 	return 0;
 }
 

@@ -12,7 +12,11 @@ struct unpacker {
 	/* The last record, and what was captured of its stack. */
 	struct record record;
 	struct raw_stack stack;
+	uint32_t
+		repeats; /* it happened so many times more, as when one return ends several calls */
 
+	size_t fixed_size;
+	const struct plan_site *site;
 	struct value args[BT_MAX_ARGS];
 	struct reading *readings;
 	struct user_state user;
@@ -23,7 +27,7 @@ void unpacker_init(struct unpacker *unpacker, const struct plan *plan);
 void unpacker_free(struct unpacker *unpacker);
 
 /*
- * Fills in `record`, which points into `raw`; all but its host, and the names of addresses. Returns
- * how many more times the event happened, as when one return ends several calls.
+ * Fills in `record`, which points into the `size` bytes at `raw`; all but its host, and the names
+ * of addresses. False if they are malformed.
  */
-uint32_t unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw);
+bool unpacker_unpack(struct unpacker *unpacker, const struct bt_record *raw, size_t size);

@@ -55,21 +55,26 @@ int rings_open(struct rings *rings, struct tracer *tracer, uint64_t size, struct
 {
 	const struct id_list *online = &tracer->online;
 	uint32_t largest = tracer->plan.config.max_record + RING_HEADER_SIZE;
-	uint32_t *keys AUTO_FREE = xcalloc(online->count, sizeof(*keys));
+	size_t per_cpu = 1 + tracer->plan.config.samples_apart, most = per_cpu * online->count;
+	uint32_t *keys AUTO_FREE = xcalloc(most, sizeof(*keys));
 	uint32_t count;
 
 	*rings = (struct rings){
-		.rings = xcalloc(online->count, sizeof(*rings->rings)),
-		.fds = xcalloc(online->count, sizeof(*rings->fds)),
+		.rings = xcalloc(most, sizeof(*rings->rings)),
+		.fds = xcalloc(most, sizeof(*rings->fds)),
 		/* The kernel maps the data twice over; a record that wraps needs only this much. */
 		.data_bytes = size + MIN(largest, size),
 		.wake_fd = epoll_create1(EPOLL_CLOEXEC),
 	};
-	/* A CPU that comes online later shares the first ring. */
-	for (size_t i = 0; i < online->count; i++) {
-		if (tracer->cpus[online->ids[i]].left_out)
+	/* A CPU that comes online later shares the rings of the first. */
+	for (size_t i = 0; i < most; i++) {
+		volatile struct bt_cpu *cpu = &tracer->cpus[online->ids[i / per_cpu]];
+
+		if (cpu->left_out)
 			continue;
-		tracer->cpus[online->ids[i]].ring = keys[rings->count] = rings->count;
+		if (i % per_cpu == 0)
+			cpu->ring = rings->count;
+		keys[rings->count] = rings->count;
 		if (add_ring(rings, size)) {
 			error_set(err, STATUS_FAILED, errno, "cannot make the ring buffers");
 			return error_append(err, "; lower --buffer-size");

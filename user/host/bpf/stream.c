@@ -46,6 +46,7 @@ struct stream {
 	uint32_t repeated;		 /* times that it has been handed out already */
 	uint64_t lost_before_round;
 	uint64_t lost;
+	uint64_t malformed;
 	uint64_t late;
 	bool cut_short;
 	struct record aside;
@@ -258,11 +259,24 @@ static void attach_frames(struct stream *stream, struct record *record)
 	unnamed_attach(&stream->unnamed, record, has_stack ? &stream->unpacker.stack : NULL, flags);
 }
 
+/* It is a loss, though none that BPF has counted. */
+static const struct record *malformed_record(struct stream *stream)
+{
+	const struct record *loss = loss_record(stream, 1);
+
+	stream->lost--;
+	stream->malformed++;
+	stream->waiting = NULL;
+	return loss;
+}
+
 static const struct record *event_record(struct stream *stream)
 {
 	struct record *record = &stream->unpacker.record;
 
-	if (stream->repeated++ == unpacker_unpack(&stream->unpacker, stream->waiting)) {
+	if (!unpacker_unpack(&stream->unpacker, stream->waiting, order_size_of(stream->waiting)))
+		return malformed_record(stream);
+	if (stream->repeated++ == stream->unpacker.repeats) {
 		stream->waiting = NULL;
 		stream->repeated = 0;
 	}
@@ -317,6 +331,34 @@ static bool hides_multiplexing(const struct stream *stream)
 	return false;
 }
 
+/* Only a full ring is helped by a larger one. */
+static void report_lost(struct stream *stream)
+{
+	const volatile struct bt_state *state = stream->tracer->state;
+	const struct {
+		uint64_t count;
+		const char *why;
+	} causes[] = {
+		{ state->lost_to_locks,
+		  "samples were lost because another CPU held the lock of their buffer, as one that came online shares it; start the run again" },
+		{ state->lost_to_scratch,
+		  "events were lost because too many threads were preempted while they wrote one; trace fewer threads, or narrow the events with --filter" },
+		{ stream->malformed,
+		  "events were lost because they were garbled; report this as a bug" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (causes[i].count)
+			loss_notes_add(stream->notes, "%" PRIu64 " %s", causes[i].count,
+				       causes[i].why);
+	if (stream->lost > state->lost_to_locks + state->lost_to_scratch)
+		loss_notes_add(
+			stream->notes,
+			"events came faster than they could be written; raise --buffer-size (now %" PRIu64
+			"K for each CPU), or narrow them with --filter",
+			stream->rings.rings[0].size >> 10);
+}
+
 void stream_report(struct stream *stream)
 {
 	tell_of_misses(stream);
@@ -337,10 +379,5 @@ void stream_report(struct stream *stream)
 		loss_notes_add(
 			stream->notes,
 			"a thread was left without a CPU while it wrote an event, and the events behind that one are missing");
-	if (stream->lost)
-		loss_notes_add(
-			stream->notes,
-			"events came faster than they could be written; raise --buffer-size (now %" PRIu64
-			"K for each CPU), or narrow them with --filter",
-			stream->rings.rings[0].size >> 10);
+	report_lost(stream);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "host/bpf/refusals.h"
 #include "host/keeper/route.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -133,7 +134,7 @@ static void size_maps(const struct tracer *tracer)
 	size_map(object->maps.scratch, config->nr_scratch);
 	size_map(object->maps.wastebins, plan->uprobes_read_text ? tracer->nr_cpus : 0);
 	size_map(object->maps.counters, (size_t)tracer->nr_cpus * config->nr_counters);
-	size_map(object->maps.rings, tracer->nr_cpus);
+	size_map(object->maps.rings, (size_t)tracer->nr_cpus * (1 + config->samples_apart));
 	bpf_map__set_value_size(object->maps.slots, tracer->slot_size);
 	bpf_map__set_value_size(object->maps.wastebins, string_size);
 	bpf_map__set_value_size(object->maps.scratch, sizeof(__u64) + config->max_record +
@@ -200,8 +201,7 @@ int tracer_load(struct tracer *tracer, struct error *err)
 	libbpf_set_print(print_if_debugging);
 	choose_route(tracer);
 	code = try_load(tracer);
-	/* Debian's 6.12.122 lists bpf_perf_event_read_value() as a helper, and then refuses it. */
-	if (code == EINVAL && tracer->plan.config.timed_counters) {
+	if (code == EINVAL && tracer->plan.config.timed_counters && refuses_counter_times()) {
 		tracer->plan.config.timed_counters = 0;
 		tracer->counters_lack_times = true;
 		code = try_load(tracer);

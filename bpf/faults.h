@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Text in a page that is not present. Only after a read has failed is the page brought in. */
+#pragma once
+
+#include "bpf/operands.h"
+
+/* Makes an argument's pages present, which only a program that may sleep can do. */
+VERIFIED_ONCE int fault_in(const struct hit *hit, const struct bt_arg *arg)
+{
+	void *bin = hit ? element(&wastebins, hit->cpu) : NULL;
+	struct extent extent;
+
+	if (!bin || !arg || arg->kind == BT_NUMBER || read_extent(hit, arg, &extent))
+		return 0;
+	for (__u64 at = 0; at <= config.max_string + BT_SMALLEST_PAGE; at += BT_SMALLEST_PAGE) {
+		__u64 page = (extent.address + at) & -BT_SMALLEST_PAGE;
+
+		if (copy_extent(bin, config.max_string + 1, arg, &extent) >= 0 ||
+		    bpf_copy_from_user(bin, 1, (void *)page))
+			break;
+	}
+	return 0;
+}
+
+VERIFIED_ONCE int fault_in_args(const struct hit *hit, const struct bt_site *site)
+{
+	for (__u32 i = 0; site && site->has_text && i < BT_MAX_ARGS && i < site->nr_args; i++)
+		fault_in(hit, &site->args[i]);
+	return 0;
+}
