@@ -11,7 +11,7 @@
 
 #include "base/mem.h"
 #include "check.h"
-#include "parse/elf/function.h"
+#include "code/function.h"
 #include "parse/elf/usdt.h"
 
 static int copy_of_self(void)

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "code/exits.h"
+#include "code/function.h"
 #include "host/probes/target_files.h"
-#include "parse/elf/function.h"
 
 #define KERNEL_RETURNS_FLAG "--kernel-returns"
 

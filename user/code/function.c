@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "parse/elf/function.h"
+#include "code/function.h"
 
 #include <fnmatch.h>
 
