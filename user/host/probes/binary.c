@@ -4,24 +4,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "host/probes/file_change.h"
-#include "host/process/proc_maps.h"
-
-static void open_debug_file(struct binary *binary)
-{
-	struct cursor id = elf_file_build_id(binary->elf);
-	struct buf path AUTO(buf_free) = { 0 };
-	struct error ignored;
-
-	if (id.left < 2 || id.left > MAX_BUILD_ID || elf_file_has_section(binary->elf, ".symtab"))
-		return;
-	buf_printf(&path, "/usr/lib/debug/.build-id/%02x/", cursor_u8(&id));
-	while (id.left)
-		buf_printf(&path, "%02x", cursor_u8(&id));
-	buf_str(&path, ".debug");
-	binary->debug_fd = open_regular(buf_string(&path));
-	if (binary->debug_fd >= 0)
-		binary->elf->debug = elf_file_open(binary->debug_fd, &ignored);
-}
+#include "host/process/own_files.h"
 
 static int read_binary(struct binary *binary, struct error *err)
 {
@@ -37,15 +20,18 @@ static int read_binary(struct binary *binary, struct error *err)
 	startup = elf_file_startup(binary->elf);
 	if (startup)
 		elf_file_offset_of(binary->elf, startup, PF_X, &binary->file.startup);
-	open_debug_file(binary);
 	return 0;
 }
 
-struct binary *binary_new(int fd, const char *path, struct error *err)
+struct binary *binary_new(int fd, const char *path, uint32_t pid, const char *symfs,
+			  struct error *err)
 {
 	struct binary *binary = xcalloc(1, sizeof(*binary));
+	char *real_path = pid == OWN_ROOT ? realpath(path, NULL) : NULL;
 
-	*binary = (struct binary){ .file = { .path = xstrdup(path), .fd = fd }, .debug_fd = -1 };
+	binary->file = (struct probe_file){ .path = xstrdup(path), .fd = fd };
+	binary->search = (struct debug_search){ &path_opener, symfs, pid,
+						real_path ?: xstrdup(path), &binary->problem };
 	if (!read_binary(binary, err))
 		return binary;
 	error_prepend(err, "%s: ", path);
@@ -61,19 +47,51 @@ void binary_free(void *binary)
 		return;
 	free(self->usdt.sites);
 	code_map_free(self->code);
-	if (self->elf)
-		elf_file_close(self->elf->debug);
+	debug_info_close(self->debug_info);
 	elf_file_close(self->elf);
-	close_fd(&self->debug_fd);
+	held_elf_close(&self->symbols);
+	buf_free(&self->problem);
+	free((char *)self->search.path);
 	close_fd(&self->file.fd);
 	free(self->file.path);
 	free(self);
+}
+
+static void seek_symbols(struct binary *binary)
+{
+	if (binary->has_sought_symbols)
+		return;
+	binary->has_sought_symbols = true;
+	binary->symbols = debug_symbols_find(&binary->search, binary->elf);
+	binary->elf->debug = binary->symbols.file;
+}
+
+int binary_load_symbols(struct binary *binary, struct error *err)
+{
+	seek_symbols(binary);
+	if (elf_file_load_symbols(binary->elf, err))
+		return error_prepend(err, "%s: ", binary->file.path);
+	return 0;
+}
+
+int binary_load_debug_info(struct binary *binary, struct error *err)
+{
+	if (!binary->has_sought_debug_info)
+		binary->debug_info = debug_info_open(&binary->search, binary->elf, DEBUG_ALL);
+	binary->has_sought_debug_info = true;
+	if (!binary->debug_info && binary->problem.len)
+		return fail(err, "cannot use the debug information of %s: %s", binary->file.path,
+			    buf_string(&binary->problem));
+	return 0;
 }
 
 int binary_load_usdt(struct binary *binary, struct error *err)
 {
 	if (binary->usdt_loaded)
 		return 0;
+	/* An operand may name a global. */
+	if (elf_file_has_section(binary->elf, ".note.stapsdt"))
+		seek_symbols(binary);
 	free(binary->usdt.sites);
 	if (usdt_sites_read(binary->elf, &binary->usdt, err)) {
 		binary->usdt.count = 0;

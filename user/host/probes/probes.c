@@ -260,8 +260,8 @@ static int search_functions_in(struct search *search, struct binary *binary, str
 	struct functions functions AUTO(functions_free) = { 0 };
 
 	binary_list_add(&search->binaries, binary);
-	if (elf_file_load_symbols(binary->elf, err))
-		return error_prepend(err, "%s: ", binary->file.path);
+	if (binary_load_symbols(binary, err))
+		return -1;
 	functions_find(binary->elf, search->query.name, search->query.kind, &functions);
 	if (functions.count && search->query.kind == PROBE_RETURN && binary_load_code(binary, err))
 		return -1;

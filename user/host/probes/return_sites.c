@@ -14,10 +14,10 @@ static char *harm_in(const struct binary_list *list)
 	struct error ignored;
 
 	for (size_t i = 0; i < list->count; i++) {
-		const struct binary *binary = list->items[i];
+		struct binary *binary = list->items[i];
 		const char *sign;
 
-		elf_file_load_symbols(binary->elf, &ignored);
+		binary_load_symbols(binary, &ignored);
 		sign = unwinding_sign(binary->elf);
 		if (sign)
 			return xasprintf("%s, which %s", binary->file.path, sign);

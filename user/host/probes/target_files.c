@@ -47,8 +47,8 @@ static int fail_to_open(const char *path, int code, struct error *err)
 }
 
 /* Takes over `fd`, which may be the -1 of a failed open. */
-static int add_file(struct target_files *files, int fd, const char *path, struct binary_list *list,
-		    struct error *err)
+static int add_file(struct target_files *files, int fd, const char *path, uint32_t pid,
+		    struct binary_list *list, struct error *err)
 {
 	struct strmap_entry *entry;
 	struct stat status;
@@ -61,17 +61,23 @@ static int add_file(struct target_files *files, int fd, const char *path, struct
 			   2 * sizeof(uint64_t));
 	if (entry->value)
 		close(fd);
-	else if (!(entry->value = binary_new(fd, path, err)))
+	else if (!(entry->value = binary_new(fd, path, pid, NULL, err)))
 		return -1;
 	binary_list_add(list, entry->value);
 	return 0;
 }
 
-static void add_library(struct target_files *files, int fd, const char *path)
+static int add_own_file(struct target_files *files, const char *path, struct binary_list *list,
+			struct error *err)
+{
+	return add_file(files, open_regular(path), path, OWN_ROOT, list, err);
+}
+
+static void add_library(struct target_files *files, int fd, const char *path, uint32_t pid)
 {
 	struct error err;
 
-	if (add_file(files, fd, path, &files->libraries, &err))
+	if (add_file(files, fd, path, pid, &files->libraries, &err))
 		target_files_warn(files, "%s; its probes, if any, are left out", err.text);
 }
 
@@ -80,11 +86,12 @@ static int load_command(struct target_files *files, struct error *err)
 	char *program AUTO_FREE = find_executable(files->target->command[0], err);
 	struct strmap paths = { 0 };
 
-	if (!program || add_file(files, open_regular(program), program, &files->programs, err))
+	if (!program || add_own_file(files, program, &files->programs, err))
 		return -1;
 	find_libraries(program, &paths);
 	for (size_t i = 0; i < paths.count; i++)
-		add_library(files, open_regular(paths.entries[i]->key), paths.entries[i]->key);
+		add_library(files, open_regular(paths.entries[i]->key), paths.entries[i]->key,
+			    OWN_ROOT);
 	strmap_free(&paths, NULL);
 	return 0;
 }
@@ -114,7 +121,7 @@ static void add_mapped_library(struct target_files *files, const struct mapping 
 	    (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0))
 		close(fd);
 	else
-		add_library(files, fd, mapping->path);
+		add_library(files, fd, mapping->path, mapping->pid);
 }
 
 static int load_process(struct target_files *files, uint32_t pid, struct error *err)
@@ -129,7 +136,7 @@ static int load_process(struct target_files *files, uint32_t pid, struct error *
 	snprintf(link, sizeof(link), "/proc/%u/exe", maps.task);
 	if (readlink(link, program, sizeof(program) - 1) < 0)
 		return fail_errno(err, errno, "cannot find the program of process %u", pid);
-	if (add_file(files, open_regular(link), program, &files->programs, err))
+	if (add_file(files, open_regular(link), program, maps.task, &files->programs, err))
 		return -1;
 	for (size_t i = 0; i < maps.count; i++)
 		if (strcmp(maps.mappings[i].path, program) != 0)
@@ -199,8 +206,7 @@ void target_files_beside(struct target_files *files, struct binary *binary,
 	for (size_t i = 0; i < files->libraries.count; i++)
 		binary_list_add(list, files->libraries.items[i]);
 	for (size_t i = 0; i < paths.count; i++)
-		add_file(files, open_regular(paths.entries[i]->key), paths.entries[i]->key, list,
-			 &ignored);
+		add_own_file(files, paths.entries[i]->key, list, &ignored);
 	strmap_free(&paths, NULL);
 }
 
@@ -243,13 +249,13 @@ static int add_named_in_process(struct target_files *files, uint32_t pid, const 
 		if (!path_means(path, mapping->path) && !path_means(canonical, mapping->path))
 			continue;
 		is_mapped = true;
-		if (add_file(files, open_mapped_file(mapping), mapping->path, list, err))
+		if (add_file(files, open_mapped_file(mapping), mapping->path, maps.task, list, err))
 			return -1;
 	}
 	if (is_mapped || path[0] != '/')
 		return 0;
 	fd = open_in_root_of(maps.task, path);
-	return fd < 0 ? 0 : add_file(files, fd, path, list, err);
+	return fd < 0 ? 0 : add_file(files, fd, path, maps.task, list, err);
 }
 
 static int add_by_bare_name(struct target_files *files, const char *name, struct binary_list *list,
@@ -260,7 +266,7 @@ static int add_by_bare_name(struct target_files *files, const char *name, struct
 	int result = 0;
 
 	if (program)
-		return add_file(files, open_regular(program), program, list, err);
+		return add_own_file(files, program, list, err);
 	if (files->target->kind == TARGET_COMMAND && target_files_load(files, err))
 		return -1;
 	for (size_t i = 0; i < files->libraries.count; i++)
@@ -273,8 +279,7 @@ static int add_by_bare_name(struct target_files *files, const char *name, struct
 		result = fail_usage(err, "no file, program or library is named %s; give its path",
 				    name);
 	for (size_t i = 0; i < paths.count && !result; i++)
-		result = add_file(files, open_regular(paths.entries[i]->key), paths.entries[i]->key,
-				  list, err);
+		result = add_own_file(files, paths.entries[i]->key, list, err);
 	strmap_free(&paths, NULL);
 	return result;
 }
@@ -294,6 +299,6 @@ int target_files_named(struct target_files *files, const char *path, struct bina
 	if (list->count)
 		return 0;
 	if (strchr(path, '/') || (!stat(path, &status) && !S_ISDIR(status.st_mode)))
-		return add_file(files, open_regular(path), path, list, err);
+		return add_own_file(files, path, list, err);
 	return add_by_bare_name(files, path, list, err);
 }
