@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "base/mem.h"
-#include "host/events/tracefs.h"
 #include "host/events/vendor_events.h"
+#include "host/machine/tracefs.h"
 #include "host/perf/perf_event.h"
 #include "parse/spec/generic_events.h"
 

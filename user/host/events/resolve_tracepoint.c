@@ -5,7 +5,7 @@
 #include "base/mem.h"
 #include "host/events/resolver.h"
 #include "host/events/syscalls.h"
-#include "host/events/tracefs.h"
+#include "host/machine/tracefs.h"
 #include "parse/spec/event_args.h"
 #include "parse/trace/tracepoint.h"
 

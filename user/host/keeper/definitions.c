@@ -11,9 +11,9 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/mem.h"
-#include "host/events/tracefs.h"
 #include "host/keeper/heirs.h"
 #include "host/keeper/route.h"
+#include "host/machine/tracefs.h"
 #include "model/counts.h"
 
 #define GROUP_PREFIX "bttools_"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "host/events/tracefs.h"
+#include "host/machine/tracefs.h"
 
 #include <errno.h>
 #include <fcntl.h>
