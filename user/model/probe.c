@@ -8,11 +8,11 @@
 
 char *function_probe_name(enum probe_kind kind, const char *path, const char *function)
 {
-	const char *file = basename(path);
+	const char *file = path ? basename(path) : "";
 	int len = 0;
 
 	while (isalnum((unsigned char)file[len]) || file[len] == '_')
 		len++;
-	return xasprintf("probe_%.*s:%s%s", len, file, function,
+	return xasprintf("probe%s%.*s:%s%s", path ? "_" : "", len, file, function,
 			 kind == PROBE_RETURN ? "__return" : "");
 }

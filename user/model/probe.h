@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* USDT and function probes, resolved to places in files. */
+/* USDT and function probes, resolved to places in files or in the kernel. */
 #pragma once
 
 #include <stddef.h>
@@ -49,8 +49,12 @@ enum site_place {
 #define ALWAYS_TAKEN UINT32_MAX
 
 struct probe_site {
-	const struct probe_file *file;
+	const struct probe_file *file; /* NULL unless the probe's origin is PROBE_IN_FILES */
 	enum site_role role;
+	/* In the kernel, the place is `address`; or if that is 0, `offset` bytes past the symbol.
+	 */
+	const char *symbol;
+	const char *module; /* or NULL */
 	/* For a function in a file: */
 	enum site_place place;
 	bool is_go;	   /* an entry is then just past the check of the stack's size */
@@ -85,13 +89,27 @@ enum probe_kind {
 	PROBE_RETURN,
 };
 
+enum probe_origin {
+	PROBE_IN_FILES,
+	PROBE_IN_KERNEL,
+	PROBE_IN_TRACEFS, /* a uprobe that someone has defined there; only the kernel has its file
+			   */
+};
+
+#define KPROBE_PMU "/sys/bus/event_source/devices/kprobe"
+
 /* All the sites that go by one name. */
 struct probe {
 	enum probe_kind kind;
+	enum probe_origin origin;
+	bool is_from_glob; /* set only in the kernel, which may yet refuse the function */
 	char *name; /* as printed: sdt_PROVIDER:NAME, probe_FILE:FUNC or probe_FILE:FUNC__return */
 	struct probe_site *sites;
 	size_t nr_sites;
 };
 
-/* For the caller to free. As in perf, "/lib/libc.so.6" gives probe_libc:FUNCTION. */
+/*
+ * For the caller to free. As in perf, "/lib/libc.so.6" gives probe_libc:FUNCTION; and NULL, for the
+ * kernel, probe:FUNCTION.
+ */
 char *function_probe_name(enum probe_kind kind, const char *path, const char *function);

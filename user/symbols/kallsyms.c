@@ -51,25 +51,33 @@ static uint64_t take_address(char **text)
 }
 
 /* "ADDRESS TYPE NAME", and for a module a tab and "[MODULE]". */
-static void read_line(struct kallsyms *kallsyms, char *line, const char *anchor,
+bool kallsyms_split(char *text, struct kallsyms_line *line)
+{
+	line->address = take_address(&text);
+	if (text[0] != ' ' || !text[1] || text[2] != ' ')
+		return false;
+	line->is_function = strchr("tTwW", text[1]) && text[3] != '$';
+	line->module = text + 3;
+	*strchrnul(line->module, '\n') = '\0';
+	line->name = strsep(&line->module, "\t");
+	return true;
+}
+
+static void read_line(struct kallsyms *kallsyms, char *text, const char *anchor,
 		      uint64_t anchor_address)
 {
-	uint64_t address = take_address(&line);
-	char *name, *rest;
+	struct kallsyms_line line;
 
-	if (!address || line[0] != ' ' || !line[1] || line[2] != ' ')
+	if (!kallsyms_split(text, &line) || !line.address)
 		return;
-	rest = line + 3;
-	*strchrnul(rest, '\n') = '\0';
-	name = strsep(&rest, "\t");
-	if (anchor_address && !rest && !strcmp(name, anchor))
-		kallsyms->shift = address - anchor_address;
-	if (name[0] == '_' && !rest && !strcmp(name, "_etext"))
-		kallsyms->text_end = address;
-	if (name[0] == '_' && !rest && !strcmp(name, "_edata"))
-		kallsyms->data_end = address;
-	if (strchr("tTwW", line[1]) && name[0] != '$')
-		add_entry(kallsyms, address, name, rest ? rest : "");
+	if (anchor_address && !line.module && !strcmp(line.name, anchor))
+		kallsyms->shift = line.address - anchor_address;
+	if (line.name[0] == '_' && !line.module && !strcmp(line.name, "_etext"))
+		kallsyms->text_end = line.address;
+	if (line.name[0] == '_' && !line.module && !strcmp(line.name, "_edata"))
+		kallsyms->data_end = line.address;
+	if (line.is_function)
+		add_entry(kallsyms, line.address, line.name, line.module ?: "");
 }
 
 /* Aliases stay in the order of the file, so that a search finds the last, as perf does. */

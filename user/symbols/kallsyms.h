@@ -31,3 +31,13 @@ void kallsyms_load(struct kallsyms *kallsyms, int fd, const char *anchor, uint64
 void kallsyms_free(struct kallsyms *kallsyms);
 
 bool kallsyms_find(const struct kallsyms *kallsyms, uint64_t address, struct kernel_symbol *symbol);
+
+struct kallsyms_line {
+	uint64_t address; /* 0 if the kernel hides it */
+	char *name;
+	char *module; /* as in struct kernel_symbol */
+	bool is_function;
+};
+
+/* Takes one line apart, in place. */
+bool kallsyms_split(char *text, struct kallsyms_line *line);

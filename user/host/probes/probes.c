@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "host/probes/kprobes.h"
 #include "host/probes/return_sites.h"
 
 #define NAME_THE_FILE "name the file that has the probe: usdt:PATH:PROVIDER:NAME"
@@ -12,6 +13,8 @@
 
 struct probe_catalog {
 	struct target_files files;
+	struct kernel_symbols kernel;
+	struct strmap texts;
 	struct probe **probes;
 	size_t nr_probes;
 };
@@ -43,7 +46,33 @@ void probe_catalog_free(struct probe_catalog *catalog)
 	}
 	free(catalog->probes);
 	target_files_free(&catalog->files);
+	kernel_symbols_free(&catalog->kernel);
+	strmap_free(&catalog->texts, NULL);
 	free(catalog);
+}
+
+struct probe *probe_catalog_add(struct probe_catalog *catalog, const char *name)
+{
+	struct probe *probe = xcalloc(1, sizeof(*probe));
+
+	probe->name = xstrdup(name);
+	*ARRAY_PUSH(catalog->probes, catalog->nr_probes) = probe;
+	return probe;
+}
+
+const char *probe_catalog_keep_text(struct probe_catalog *catalog, const char *text)
+{
+	return strmap_add(&catalog->texts, text, strlen(text))->key;
+}
+
+struct kernel_symbols *probe_catalog_kernel(struct probe_catalog *catalog)
+{
+	return &catalog->kernel;
+}
+
+void probe_catalog_warn(struct probe_catalog *catalog, const char *line)
+{
+	target_files_warn(&catalog->files, "%s", line);
 }
 
 const char *probe_catalog_warning(const struct probe_catalog *catalog, size_t *position)
@@ -57,13 +86,11 @@ static void add_site(struct search *search, const char *name, const struct binar
 		     struct probe_site site)
 {
 	struct strmap_entry *entry = strmap_add(&search->found, name, strlen(name));
-	struct probe_catalog *catalog = search->catalog;
 	struct probe *probe = entry->value;
 
 	if (!probe) {
-		probe = entry->value = xcalloc(1, sizeof(*probe));
-		*probe = (struct probe){ .kind = search->query.kind, .name = xstrdup(name) };
-		*ARRAY_PUSH(catalog->probes, catalog->nr_probes) = probe;
+		probe = entry->value = probe_catalog_add(search->catalog, name);
+		probe->kind = search->query.kind;
 	}
 	site.file = &binary->file;
 	*ARRAY_PUSH(probe->sites, probe->nr_sites) = site;
@@ -311,6 +338,25 @@ static int search_named(struct search *search, struct error *err)
 	return result;
 }
 
+static int search_kernel(struct search *search, struct error *err)
+{
+	struct probe_catalog *catalog = search->catalog;
+	int failed = kprobes_find(&catalog->kernel, &search->query, &catalog->files, &search->found,
+				  err);
+
+	for (size_t i = 0; i < search->found.count; i++)
+		*ARRAY_PUSH(catalog->probes, catalog->nr_probes) = search->found.entries[i]->value;
+	return failed;
+}
+
+static int run_search(struct search *search, bool wants_defaults, struct error *err)
+{
+	if (search->query.path)
+		return search_named(search, err);
+	return search->query.kind == PROBE_USDT ? search_target(search, wants_defaults, err)
+						: search_kernel(search, err);
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp((*(const struct probe *const *)a)->name,
@@ -331,7 +377,7 @@ int probe_catalog_find(struct probe_catalog *catalog, const struct probe_query *
 	*matches = (struct probe_matches){ 0 };
 	search.query.provider = query->provider ?: "*";
 	search.query.name = query->name ?: "*";
-	if (query->path ? search_named(&search, err) : search_target(&search, !query->name, err))
+	if (run_search(&search, !query->name, err))
 		return -1;
 	if (!search.found.count)
 		return fail_no_match(&search, err);
