@@ -5,7 +5,6 @@
 #include <sys/epoll.h>
 
 #include "base/file.h"
-#include "base/heap.h"
 #include "base/mem.h"
 #include "host/machine/cpus.h"
 #include "host/perf/family.h"
@@ -23,9 +22,6 @@ struct setuid_watch {
 	struct sideband_rings rings;
 	int wake_fd;
 	struct family family;
-	struct heap pending; /* records as the kernel wrote them, by time */
-	uint64_t nr_drained;
-	uint64_t latest_ns;
 	struct idmap loading; /* the processes between an exec and its first mapping */
 	char program[COMM_SIZE];
 	bool has_found;
@@ -83,9 +79,6 @@ void setuid_watch_close(struct setuid_watch *watch)
 		return;
 	close_fd(&watch->wake_fd);
 	sideband_rings_close(&watch->rings);
-	while (watch->pending.count)
-		free(heap_pop(&watch->pending).item);
-	heap_free(&watch->pending);
 	idmap_free(&watch->loading, NULL);
 	family_free(&watch->family);
 	free(watch);
@@ -94,25 +87,6 @@ void setuid_watch_close(struct setuid_watch *watch)
 int setuid_watch_fd(const struct setuid_watch *watch)
 {
 	return watch->wake_fd;
-}
-
-static bool parse(const struct perf_event_header *bytes, struct perf_record *parsed)
-{
-	return perf_record_parse(bytes, bytes->size, SIDEBAND_SAMPLE_TYPE, parsed);
-}
-
-static void take_record(void *context, struct perf_event_header *bytes)
-{
-	struct setuid_watch *watch = context;
-	struct perf_record parsed;
-
-	if (!parse(bytes, &parsed)) {
-		free(bytes);
-		return;
-	}
-	watch->latest_ns = MAX(watch->latest_ns, parsed.trailer.time_ns);
-	heap_push(&watch->pending,
-		  (struct heap_entry){ parsed.trailer.time_ns, watch->nr_drained++, bytes });
 }
 
 static void follow_task(struct setuid_watch *watch, struct record *record)
@@ -147,19 +121,15 @@ static void follow(struct setuid_watch *watch, struct perf_record *parsed)
 void setuid_watch_update(struct setuid_watch *watch)
 {
 	struct epoll_event edges[MAX_THREAD_EVENTS];
+	struct perf_record parsed;
 	uint64_t complete_ns;
 
 	epoll_wait(watch->wake_fd, edges, ARRAY_SIZE(edges), 0);
-	sideband_rings_drain(&watch->rings, take_record, watch);
-	complete_ns = watch->latest_ns;
-	sideband_rings_drain(&watch->rings, take_record, watch);
-	while (watch->pending.count && watch->pending.entries[0].key <= complete_ns) {
-		struct perf_event_header *bytes AUTO_FREE = heap_pop(&watch->pending).item;
-		struct perf_record parsed;
-
-		if (parse(bytes, &parsed))
-			follow(watch, &parsed);
-	}
+	sideband_rings_drain(&watch->rings, NULL, NULL);
+	complete_ns = watch->rings.latest_ns;
+	sideband_rings_drain(&watch->rings, NULL, NULL);
+	while (sideband_rings_next(&watch->rings, complete_ns, &parsed))
+		follow(watch, &parsed);
 }
 
 const char *setuid_watch_program(const struct setuid_watch *watch)

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "base/heap.h"
 #include "base/mem.h"
 #include "host/machine/cgroup.h"
 #include "host/machine/cpus.h"
@@ -22,8 +21,6 @@ struct sideband {
 	struct sideband_rings rings;
 	struct family family;
 	struct live_files files;
-	struct heap pending; /* records as the kernel wrote them, by time */
-	uint64_t nr_drained;
 	uint64_t nr_lost;
 	struct record current;
 };
@@ -114,9 +111,6 @@ void sideband_close(struct sideband *sideband)
 	if (!sideband)
 		return;
 	sideband_rings_close(&sideband->rings);
-	while (sideband->pending.count)
-		free(heap_pop(&sideband->pending).item);
-	heap_free(&sideband->pending);
 	family_free(&sideband->family);
 	live_files_close(&sideband->files);
 	free(sideband);
@@ -127,32 +121,20 @@ struct symbolizer *sideband_symbolizer(struct sideband *sideband)
 	return sideband->files.symbolizer;
 }
 
-static bool parse(const struct perf_event_header *bytes, struct perf_record *parsed)
-{
-	return perf_record_parse(bytes, bytes->size, SIDEBAND_SAMPLE_TYPE, parsed);
-}
-
-static void take_record(void *context, struct perf_event_header *bytes)
+static void open_early(void *context, const struct perf_record *parsed)
 {
 	struct sideband *sideband = context;
-	struct perf_record parsed;
 
-	if (!parse(bytes, &parsed)) {
-		free(bytes);
-		return;
-	}
 	/* A newborn is not in the family yet, but events on threads report on nobody else. */
-	if (parsed.kind == PERF_KIND_CODE_MAPPING &&
+	if (parsed->kind == PERF_KIND_CODE_MAPPING &&
 	    (sideband->rings.follow_threads ||
-	     family_has_process(&sideband->family, parsed.mapping.pid)))
-		symbolizer_expect(sideband->files.symbolizer, &parsed.mapping);
-	heap_push(&sideband->pending,
-		  (struct heap_entry){ parsed.trailer.time_ns, sideband->nr_drained++, bytes });
+	     family_has_process(&sideband->family, parsed->mapping.pid)))
+		symbolizer_expect(sideband->files.symbolizer, &parsed->mapping);
 }
 
 void sideband_drain(struct sideband *sideband)
 {
-	sideband_rings_drain(&sideband->rings, take_record, sideband);
+	sideband_rings_drain(&sideband->rings, open_early, sideband);
 	symbolizer_tick(sideband->files.symbolizer);
 }
 
@@ -179,13 +161,10 @@ static bool apply(struct sideband *sideband, struct perf_record *parsed)
 
 const struct record *sideband_advance(struct sideband *sideband, uint64_t time_ns)
 {
-	struct heap *pending = &sideband->pending;
+	struct perf_record parsed;
 
-	while (pending->count && pending->entries[0].key <= time_ns) {
-		AUTO_FREE struct perf_event_header *bytes = heap_pop(pending).item;
-		struct perf_record parsed;
-
-		if (parse(bytes, &parsed) && apply(sideband, &parsed)) {
+	while (sideband_rings_next(&sideband->rings, time_ns, &parsed)) {
+		if (apply(sideband, &parsed)) {
 			sideband->current = parsed.record;
 			return &sideband->current;
 		}

@@ -15,13 +15,14 @@
 #define RING_SIZE (512 * 1024)
 #define SMALL_RING_SIZE (128 * 1024)
 #define MANY_CPUS 32
+#define SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
 static int open_event(struct sideband_rings *rings, struct perf_place place, struct error *err)
 {
 	const struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = SIDEBAND_SAMPLE_TYPE,
+		.sample_type = SAMPLE_TYPE,
 		.sample_id_all = 1,
 		.inherit = place.pid != ANY_TASK && !place.is_cgroup,
 		.exclude_kernel = 1,
@@ -103,6 +104,10 @@ void sideband_rings_close(struct sideband_rings *rings)
 		munmap(rings->rings[i], rings->mapped_size);
 	for (size_t i = 0; i < rings->nr_fds; i++)
 		close(rings->fds[i]);
+	while (rings->queue.count)
+		free(heap_pop(&rings->queue).item);
+	heap_free(&rings->queue);
+	free(rings->lent);
 	free(rings->rings);
 	free(rings->fds);
 	*rings = (struct sideband_rings){};
@@ -122,9 +127,28 @@ static struct perf_event_header *copy_record(const struct perf_event_mmap_page *
 	return copy;
 }
 
-void sideband_rings_drain(struct sideband_rings *rings,
-			  void (*take)(void *context, struct perf_event_header *record),
-			  void *context)
+static bool parse(const struct perf_event_header *bytes, struct perf_record *parsed)
+{
+	return perf_record_parse(bytes, bytes->size, SAMPLE_TYPE, parsed);
+}
+
+static void enqueue(struct sideband_rings *rings, struct perf_event_header *bytes,
+		    sideband_preview *preview, void *context)
+{
+	struct perf_record parsed;
+
+	if (!parse(bytes, &parsed)) {
+		free(bytes);
+		return;
+	}
+	if (preview)
+		preview(context, &parsed);
+	rings->latest_ns = MAX(rings->latest_ns, parsed.trailer.time_ns);
+	heap_push(&rings->queue,
+		  (struct heap_entry){ parsed.trailer.time_ns, rings->nr_queued++, bytes });
+}
+
+void sideband_rings_drain(struct sideband_rings *rings, sideband_preview *preview, void *context)
 {
 	for (size_t i = 0; i < rings->nr_rings; i++) {
 		struct perf_event_mmap_page *ring = rings->rings[i];
@@ -135,7 +159,16 @@ void sideband_rings_drain(struct sideband_rings *rings,
 
 			tail += record->size;
 			__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
-			take(context, record);
+			enqueue(rings, record, preview, context);
 		}
 	}
+}
+
+bool sideband_rings_next(struct sideband_rings *rings, uint64_t time_ns, struct perf_record *record)
+{
+	if (!rings->queue.count || rings->queue.entries[0].key > time_ns)
+		return false;
+	free(rings->lent);
+	rings->lent = heap_pop(&rings->queue).item;
+	return parse(rings->lent, record);
 }

@@ -2,10 +2,9 @@
 /* The perf events that count nothing, and only report mappings, forks, renames and exits. */
 #pragma once
 
+#include "base/heap.h"
 #include "base/number.h"
 #include "parse/trace/perf_record.h"
-
-#define SIDEBAND_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 
 /* A zeroed one is closed. */
 struct sideband_rings {
@@ -15,6 +14,11 @@ struct sideband_rings {
 	int *fds;
 	size_t nr_fds;
 	bool follow_threads; /* and not all that runs on a CPU */
+
+	struct heap queue; /* records as the kernel wrote them, by time */
+	uint64_t nr_queued;
+	uint64_t latest_ns; /* of all that were ever queued */
+	void *lent;
 };
 
 /* What is reported on: these threads and their offspring; else the cgroup; else all. */
@@ -28,7 +32,12 @@ int sideband_rings_open(struct sideband_rings *rings, const struct id_list *cpus
 			struct sideband_scope scope, struct error *err);
 void sideband_rings_close(struct sideband_rings *rings);
 
-/* `take` is given each new record, in memory that it must free. They come ring by ring. */
-void sideband_rings_drain(struct sideband_rings *rings,
-			  void (*take)(void *context, struct perf_event_header *record),
-			  void *context);
+typedef void sideband_preview(void *context, const struct perf_record *record);
+
+/* Queues the new records. `preview`, unless it is NULL, sees each at once, ring by ring. */
+void sideband_rings_drain(struct sideband_rings *rings, sideband_preview *preview, void *context);
+
+/* Takes the oldest from the queue, if it is no later than `time_ns`. It lasts until the next call.
+ */
+bool sideband_rings_next(struct sideband_rings *rings, uint64_t time_ns,
+			 struct perf_record *record);
