@@ -1,31 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Files that the installed perf will not write on demand. tests/perf_data.bats has the others. */
-#include <sys/utsname.h>
 #include <zstd.h>
 
-#include "check.h"
+#include "made_up_perf.h"
 #include "recording/perf_deferred.h"
-#include "recording/perf_format.h"
-#include "recording/perf_reader.h"
 #include "recording/perf_threads.h"
-#include "replayed.h"
-
-#define BASIC_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define THREAD(tid) ((uint64_t)(tid) << 32 | 7)
-#define FIRST_ID 11
-#define SECOND_ID 12
-
-static void add_record(struct buf *out, uint32_t type, uint16_t misc, const void *body, size_t size)
-{
-	struct perf_event_header header = { type, misc, sizeof(header) + size };
-
-	buf_add(out, &header, sizeof(header));
-	buf_add(out, body, size);
-}
-
-#define ADD_WORDS(out, type, misc, ...)                          \
-	add_record(out, type, misc, (uint64_t[]){ __VA_ARGS__ }, \
-		   sizeof((uint64_t[]){ __VA_ARGS__ }))
 
 static void add_sample(struct buf *out, uint32_t tid, uint64_t time)
 {
@@ -48,88 +27,12 @@ static void end_round(struct buf *out)
 	add_record(out, PERF_TOOL_FINISHED_ROUND, 0, NULL, 0);
 }
 
-static void add_attr(struct buf *out, struct perf_event_attr attr, uint64_t id)
-{
-	struct buf body AUTO(buf_free) = { 0 };
-
-	attr.size = sizeof(attr);
-	attr.sample_id_all = 1;
-	attr.sample_type |= BASIC_FIELDS;
-	buf_add(&body, &attr, sizeof(attr));
-	buf_add(&body, &id, sizeof(id));
-	add_record(out, PERF_TOOL_ATTR, 0, body.data, body.len);
-}
-
-static struct buf start_pipe_with(struct perf_event_attr attr)
-{
-	struct buf out = { 0 };
-
-	buf_add(&out, PERF_MAGIC "\20\0\0\0\0\0\0", 16);
-	add_attr(&out, attr, FIRST_ID);
-	return out;
-}
-
 static struct buf start_pipe(void)
 {
 	struct buf out = start_pipe_with((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE });
 
 	add_attr(&out, (struct perf_event_attr){ .config = PERF_COUNT_HW_INSTRUCTIONS }, SECOND_ID);
 	return out;
-}
-
-/* The names of the kernel that runs "here". It was booted with _text at KERNEL_TEXT. */
-#define KERNEL_TEXT 0xffffffff81000000
-#define KERNEL_SIZE 0x3000
-static const char kallsyms[] = "ffffffff81000000 T _text\n"
-			       "ffffffff81001000 T schedule\n"
-			       "ffffffff81003000 T _etext\n"
-			       "ffffffffc0000000 t pcm_open\t[snd_pcm]\n"
-			       "ffffffffc0001000 t pcm_close\t[snd_pcm]\n"
-			       "ffffffffc0008000 t ext4_read\t[ext4]\n"
-			       "ffffffffc0009000 t ext4_write\t[ext4]\n";
-
-static int open_kallsyms(struct file_opener *opener UNUSED, const struct mapping *mapping)
-{
-	int fd = mapping->pid == KERNEL_PID ? memfd_create("kallsyms", MFD_CLOEXEC) : -1;
-
-	CHECK(fd < 0 || pwrite(fd, kallsyms, strlen(kallsyms), 0) > 0);
-	return fd;
-}
-
-static struct file_opener only_kallsyms = { open_kallsyms, open_no_path, open_no_map, NULL };
-
-typedef void describer(struct buf *out, const struct record *record);
-
-/* What `describe` makes of each record; then the damage, or the failure. */
-static struct buf read_all(const struct buf *bytes, bool as_pipe, describer *describe)
-{
-	struct input input AUTO(input_close);
-	const struct record *record;
-	struct file_reader *reader;
-	struct buf text = { 0 };
-	struct error err;
-	int got = -1;
-
-	open_bytes(&input, bytes->data, bytes->len, as_pipe);
-	CHECK(is_perf_data(&input));
-	reader = perf_data_open(&input, &(struct naming){ 0 }, &only_kallsyms, &err);
-	while (reader && (got = reader->source.next(&reader->source, &record, &err)) > 0)
-		describe(&text, record);
-	if (reader)
-		reader->source.close(&reader->source);
-	buf_add(&text, input.damages.data, input.damages.len);
-	buf_str(&text, got < 0 ? err.text : "");
-	buf_string(&text);
-	return text;
-}
-
-static void check_read(const struct buf *bytes, describer *describe, const char *expected)
-{
-	for (int as_pipe = 0; as_pipe < 2; as_pipe++) {
-		struct buf text AUTO(buf_free) = read_all(bytes, as_pipe, describe);
-
-		CHECK_STR(text.data, expected);
-	}
 }
 
 static void briefly(struct buf *out, const struct record *record)
@@ -222,127 +125,6 @@ static void test_a_call_chain_loses_its_markers(void)
 	ADD_WORDS(&file, PERF_RECORD_SAMPLE, 0, FIRST_ID, 0, 1, 5, PERF_CONTEXT_KERNEL,
 		  0xffffffff81000000, PERF_CONTEXT_USER, 0x1000, 0x2000, 1, 0, 0, 0);
 	check_read(&file, with_stack, "ffffffff81000000 1000 2000 ");
-}
-
-static void add_text(struct buf *body, const char *text)
-{
-	buf_str(body, text);
-	buf_fill(body, 0, 8 - strlen(text) % 8);
-}
-
-static void add_feature(struct buf *out, uint64_t feature, const char *text)
-{
-	struct buf body AUTO(buf_free) = { 0 };
-
-	buf_add(&body, &feature, sizeof(feature));
-	buf_add(&body, &(uint32_t){ strlen(text) }, sizeof(uint32_t));
-	add_text(&body, text);
-	add_record(out, PERF_TOOL_FEATURE, 0, body.data, body.len);
-}
-
-static void add_kernel_mapping(struct buf *out, uint16_t mode, uint64_t start, uint64_t size,
-			       const char *path)
-{
-	uint64_t head[] = { KERNEL_PID, start, size, start };
-	uint64_t trailer[] = { 0, 0, FIRST_ID };
-	struct buf body AUTO(buf_free) = { 0 };
-
-	buf_add(&body, head, sizeof(head));
-	add_text(&body, path);
-	buf_add(&body, trailer, sizeof(trailer));
-	add_record(out, PERF_RECORD_MMAP, mode, body.data, body.len);
-}
-
-#define IN_KERNEL PERF_RECORD_MISC_KERNEL
-#define IN_USER PERF_RECORD_MISC_USER
-
-static struct buf start_host(const char *name, const char *release, uint64_t text, uint64_t size)
-{
-	struct buf file =
-		start_pipe_with((struct perf_event_attr){ .sample_type = PERF_SAMPLE_IP });
-
-	if (name) {
-		add_feature(&file, FEATURE_HOSTNAME, name);
-		add_feature(&file, FEATURE_OSRELEASE, release);
-	}
-	add_kernel_mapping(&file, IN_KERNEL, text, size, KERNEL_DSO "_text");
-	return file;
-}
-
-static void add_sample_at(struct buf *out, uint16_t mode, uint64_t ip)
-{
-	ADD_WORDS(out, PERF_RECORD_SAMPLE, mode, FIRST_ID, ip, THREAD(1), 1);
-}
-
-static void with_names(struct buf *out, const struct record *record)
-{
-	buf_printf(out, "%s(%s) ", record_location(record)->sym ?: "?",
-		   record_location(record)->dso ?: "?");
-}
-
-static void test_only_the_same_kernel_gives_names(const struct utsname *own)
-{
-	const uint64_t moved = KERNEL_TEXT + 0x200000;
-	const struct {
-		const char *name, *release;
-		uint64_t size;
-		bool is_named;
-	} hosts[] = {
-		{ own->nodename, own->release, 2 * KERNEL_SIZE, true },
-		{ own->nodename, "0.1", KERNEL_SIZE, false },
-		{ "other host", own->release, KERNEL_SIZE, true },
-		{ "other host", own->release, 2 * KERNEL_SIZE, false },
-		{ NULL, NULL, KERNEL_SIZE, true },
-		{ NULL, NULL, 2 * KERNEL_SIZE, false },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(hosts); i++) {
-		struct buf file AUTO(buf_free) =
-			start_host(hosts[i].name, hosts[i].release, moved, hosts[i].size);
-
-		add_sample_at(&file, IN_KERNEL, moved + 0x1010);
-		check_read(&file, with_names,
-			   hosts[i].is_named ? "schedule(" KERNEL_DSO ") " : "?(" KERNEL_DSO ") ");
-	}
-}
-
-static void test_a_module_has_names_only_where_it_was(const struct utsname *own)
-{
-	struct buf file AUTO(buf_free) =
-		start_host(own->nodename, own->release, KERNEL_TEXT, KERNEL_SIZE);
-
-	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0000000, 0x2000, "/m/snd-pcm.ko.xz");
-	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0008000, 0x1000, "/m/xfs.ko");
-	add_kernel_mapping(&file, IN_KERNEL, 0xffffffffc0009000, 0x2000, "[ext4]");
-	add_sample_at(&file, IN_KERNEL, 0xffffffffc0001010);
-	add_sample_at(&file, IN_KERNEL, 0xffffffffc0008010);
-	add_sample_at(&file, IN_KERNEL, 0xffffffffc0009010);
-	check_read(&file, with_names, "pcm_close([snd_pcm]) ?(/m/xfs.ko) ?([ext4]) ");
-}
-
-static void test_a_32_bit_kernel(void)
-{
-	struct buf file AUTO(buf_free) = start_host("old", "0.1", 0xc1000000, 0x800000);
-
-	add_kernel_mapping(&file, IN_KERNEL, 0xbf000000, ~0xbf000000UL, "/m/a.ko");
-	add_sample_at(&file, IN_KERNEL, 0xc1001000);
-	add_sample_at(&file, IN_KERNEL, 0xbf000010);
-	add_sample_at(&file, IN_KERNEL, 0xf0000000);
-	add_sample_at(&file, IN_USER, 0xc1001000);
-	check_read(&file, with_names, "?(" KERNEL_DSO ") ?(/m/a.ko) ?(?) ?(?) ");
-}
-
-static void test_a_guest_gets_no_names_of_the_host(const struct utsname *own)
-{
-	struct buf file AUTO(buf_free) =
-		start_host(own->nodename, own->release, KERNEL_TEXT, KERNEL_SIZE);
-
-	add_kernel_mapping(&file, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL_TEXT, KERNEL_SIZE, "/g.ko");
-	add_sample_at(&file, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL_TEXT + 0x1010);
-	add_sample_at(&file, PERF_RECORD_MISC_GUEST_USER, 0x401000);
-	add_sample_at(&file, IN_KERNEL, KERNEL_TEXT + 0x1010);
-	check_read(&file, with_names,
-		   "?([guest.kernel]) ?([guest.user]) schedule(" KERNEL_DSO ") ");
 }
 
 static void test_callers_from_the_branch_stack(void)
@@ -580,18 +362,11 @@ static void test_exited_threads_are_forgotten(void)
 
 int main(void)
 {
-	struct utsname own;
-
-	uname(&own);
 	test_names_follow_time_and_not_the_file();
 	test_a_late_event_is_kept();
 	test_a_loss_is_counted_once();
 	test_a_group_that_the_leader_samples();
 	test_a_call_chain_loses_its_markers();
-	test_only_the_same_kernel_gives_names(&own);
-	test_a_module_has_names_only_where_it_was(&own);
-	test_a_32_bit_kernel();
-	test_a_guest_gets_no_names_of_the_host(&own);
 	test_callers_from_the_branch_stack();
 	test_off_cpu_samples();
 	test_deferred_chains_keep_the_order();
