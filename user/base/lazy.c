@@ -6,6 +6,11 @@
 
 #include "base/error.h"
 
+const char *lazy_load(const char *library)
+{
+	return dlopen(library, RTLD_LAZY) ? NULL : dlerror();
+}
+
 void *lazy_symbol(const char *library, const char *name)
 {
 	void *handle = dlopen(library, RTLD_LAZY);

@@ -3,6 +3,9 @@
  */
 #pragma once
 
+/* For a caller that can fail in good order: NULL if the library loads, and else the reason. */
+const char *lazy_load(const char *library);
+
 /* Like running out of memory, a library that is missing ends the program with a message. */
 void *lazy_symbol(const char *library, const char *name) __attribute__((returns_nonnull));
 

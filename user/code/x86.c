@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Zydis does the decoding. Unlike Capstone 4, it knows all of AVX-512. */
 #include <Zydis/Zydis.h>
-#include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/lazy.h"
 #include "code/decoder.h"
 #include "model/probe.h"
 
@@ -21,25 +21,21 @@ struct decoded {
 };
 
 static ZydisDecoder decoder;
-static __typeof__(&ZydisDecoderDecodeFull) decode_full;
+static char library[32];
+
+#define ZYDIS(function) LAZY(library, function)
 
 int x86_decoder_load(struct error *err)
 {
-	__typeof__(&ZydisDecoderInit) init;
-	char name[32];
-	void *library;
+	const char *failure;
 
-	if (decode_full)
-		return 0;
-	snprintf(name, sizeof(name), "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+	snprintf(library, sizeof(library), "libZydis.so.%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
 		 ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
-	library = dlopen(name, RTLD_LAZY);
-	if (!library)
+	failure = lazy_load(library);
+	if (failure)
 		return fail(err, "cannot load the decoder that return probes need: %s; install %s",
-			    dlerror(), name);
-	init = dlsym(library, "ZydisDecoderInit");
-	decode_full = dlsym(library, "ZydisDecoderDecodeFull");
-	init(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+			    failure, library);
+	ZYDIS(ZydisDecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	return 0;
 }
 
@@ -169,7 +165,8 @@ struct instruction decode_x86(struct cursor *code, uint64_t address)
 	struct instruction out = { .address = address, .flow = FLOW_UNKNOWN, .size = 1 };
 	struct decoded d;
 
-	if (ZYAN_FAILED(decode_full(&decoder, code->at, code->left, &d.is, d.operands))) {
+	if (ZYAN_FAILED(ZYDIS(ZydisDecoderDecodeFull)(&decoder, code->at, code->left, &d.is,
+						      d.operands))) {
 		cursor_take(code, out.size);
 		return out;
 	}

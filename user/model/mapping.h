@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define MAX_BUILD_ID 20
 #define KERNEL_PID UINT32_MAX
@@ -20,3 +21,12 @@ struct mapping {
 	uint8_t build_id[MAX_BUILD_ID];
 	uint8_t build_id_size; /* 0 if unknown */
 };
+
+/* The length of a path from the kernel, without the mark that it adds once the file is deleted. */
+static inline size_t undeleted_length(const char *path)
+{
+	const char *mark = " (deleted)";
+	size_t len = strlen(path), mark_len = strlen(mark);
+
+	return len > mark_len && !strcmp(path + len - mark_len, mark) ? len - mark_len : len;
+}

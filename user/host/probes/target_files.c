@@ -15,8 +15,6 @@
 #include "host/process/proc_maps.h"
 #include "host/process/threads.h"
 
-#define DELETED " (deleted)"
-
 void target_files_free(struct target_files *files)
 {
 	strmap_free(&files->by_inode, binary_free);
@@ -213,9 +211,7 @@ void target_files_beside(struct target_files *files, struct binary *binary,
 /* A name with no slash stands for the file of that name in any directory. */
 static bool path_means(const char *path, const char *mapped)
 {
-	size_t len = strlen(mapped);
-	bool is_deleted = len > strlen(DELETED) && !strcmp(mapped + len - strlen(DELETED), DELETED);
-	char *original AUTO_FREE = xstrndup(mapped, is_deleted ? len - strlen(DELETED) : len);
+	char *original AUTO_FREE = xstrndup(mapped, undeleted_length(mapped));
 
 	return strchr(path, '/') ? !strcmp(path, original)
 				 : is_library_name(path, basename(original));
