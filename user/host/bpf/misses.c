@@ -17,6 +17,8 @@
 #define LOOK_AT_PROCESSES_NS NSEC_PER_SEC
 
 #define USE_FILE_SCOPE "--probe-scope file misses none"
+#define FOLLOW_FORKS \
+	"run as root or with CAP_SYS_ADMIN and CAP_DAC_OVERRIDE, or use --probe-scope file"
 #define NO_HUGE_PAGES "turn off the program's huge pages for code"
 
 enum program_name {
@@ -237,7 +239,7 @@ void misses_update(struct misses *misses)
 		      "bttools-keeper, the process that holds the probes, was killed; run again");
 	if (has_lost_leader(tracer))
 		blame(misses, NULL,
-		      "the kernel's probes go by a process's first thread, which has exited; run as root, or use --probe-scope file");
+		      "the kernel's probes go by a process's first thread, which has exited; " FOLLOW_FORKS);
 	for (size_t i = 0; i < tracer->plan.nr_batches; i++)
 		check_file(misses, i);
 	check_traps(misses);
@@ -265,9 +267,9 @@ void misses_report_doubts(const struct misses *misses, void (*say)(void *context
 		const char *line;
 	} doubts[] = {
 		{ by_leader && state->late_births,
-		  "the target forked, and hits in its children were missed; following forks takes root, or --probe-scope file" },
+		  "the target forked, and hits in its children were missed; " FOLLOW_FORKS },
 		{ state->leader_has_left && !has_lost_leader(tracer),
-		  "a process's first thread has exited, so hits in files that it loaded afterwards were missed; run as root, or use --probe-scope file" },
+		  "a process's first thread has exited, so hits in files that it loaded afterwards were missed; " FOLLOW_FORKS },
 		{ probes && !by_leader && (state->late_execs || state->late_births),
 		  state->late_execs
 			  ? "the kernel took the probes from a process that ran a setuid program, and its first hits may have been missed; " USE_FILE_SCOPE

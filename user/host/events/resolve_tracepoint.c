@@ -43,7 +43,7 @@ static int add_tracepoint(void *context, const char *system, const char *name)
 	if (!event->format) {
 		error_set(resolver->err, STATUS_FAILED, errno, "cannot read the format of %s",
 			  printed);
-		return error_append(resolver->err, "; run as root");
+		return error_append(resolver->err, "; " TO_READ_TRACEFS);
 	}
 	event->tracepoint = tracepoint_parse(event->format, resolver->err);
 	if (!event->tracepoint)

@@ -40,9 +40,11 @@ int tracefs_open(const char *root, struct error *err)
 	if (events >= 0)
 		return events;
 	error_set(err, STATUS_FAILED, errno, "cannot read the kernel's tracepoints");
-	if (err->code == EACCES || err->code == EPERM)
-		return error_append(err, "; run as root, or have tracefs mounted on "
-					 "/sys/kernel/tracing and readable");
+	if (err->code == EACCES)
+		return error_append(err, "; " TO_READ_TRACEFS);
+	if (err->code == EPERM)
+		return error_append(err, "; run as root, or with CAP_SYS_ADMIN, or have tracefs "
+					 "mounted on /sys/kernel/tracing");
 	return error_append(err, "; the kernel needs CONFIG_EVENT_TRACING");
 }
 

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+#define TO_READ_TRACEFS "run as root, or with CAP_DAC_READ_SEARCH"
+
 /* The root of a mount that no one else sees, and that ends with the descriptor; or -1 and errno. */
 int tracefs_mount(bool writable);
 

@@ -15,6 +15,8 @@
 #include "host/process/proc_maps.h"
 #include "host/process/threads.h"
 
+#define TO_READ_PROCESS "run as root, or with CAP_SYS_PTRACE"
+
 void target_files_free(struct target_files *files)
 {
 	strmap_free(&files->by_inode, binary_free);
@@ -103,7 +105,7 @@ static int read_maps(uint32_t pid, struct proc_maps *maps, struct error *err)
 	}
 	if (err->code == ENOENT)
 		return fail(err, "no such process or thread: %u", pid);
-	return error_append(err, "; run as root, or with CAP_SYS_PTRACE");
+	return error_append(err, "; " TO_READ_PROCESS);
 }
 
 /* A JIT compiler's code is mapped from files that are not ELF, or from none that can be opened. */
@@ -132,8 +134,10 @@ static int load_process(struct target_files *files, uint32_t pid, struct error *
 	if (!maps.count)
 		return 0; /* a kernel thread */
 	snprintf(link, sizeof(link), "/proc/%u/exe", maps.task);
-	if (readlink(link, program, sizeof(program) - 1) < 0)
-		return fail_errno(err, errno, "cannot find the program of process %u", pid);
+	if (readlink(link, program, sizeof(program) - 1) < 0) {
+		error_set(err, STATUS_FAILED, errno, "cannot find the program of process %u", pid);
+		return err->code == EACCES ? error_append(err, "; " TO_READ_PROCESS) : -1;
+	}
 	if (add_file(files, open_regular(link), program, maps.task, &files->programs, err))
 		return -1;
 	for (size_t i = 0; i < maps.count; i++)
