@@ -57,10 +57,16 @@ static const struct rule {
 
 static const struct rule rate = { ROLE_NONE, ROLE_CLOCK, "/sec", RATIO_RATE, 0, INFINITY };
 
+/* On a hybrid machine, the upper half names the PMU. */
+static uint64_t config_of(const struct event *event)
+{
+	return event->generic_config ?: event->attr.config;
+}
+
 static unsigned int role_of(const struct event *event)
 {
-	/* On a hybrid machine, the upper half of the config names the PMU. */
-	uint32_t config = event->attr.config;
+	uint32_t type = event->generic_config ? event->generic_type : event->attr.type;
+	uint32_t config = config_of(event);
 
 	if (event_is_clock(event))
 		return ROLE_CLOCK;
@@ -68,19 +74,21 @@ static unsigned int role_of(const struct event *event)
 		return ROLE_RUNQ_WAIT;
 	if (event->kind == EVENT_BLOCKED_TIME)
 		return ROLE_BLOCKED_TIME;
-	if (event->kind == EVENT_COUNTER && event->attr.type == PERF_TYPE_HARDWARE)
+	if (event->kind == EVENT_COUNTER && type == PERF_TYPE_HARDWARE)
 		return ROLE_HARDWARE | config;
-	if (event->kind == EVENT_COUNTER && event->attr.type == PERF_TYPE_HW_CACHE)
+	if (event->kind == EVENT_COUNTER && type == PERF_TYPE_HW_CACHE)
 		return ROLE_CACHE | config;
 	return ROLE_NONE;
 }
 
 /* instructions:u over cycles:k means nothing, and neither does a ratio across types of core. */
-static bool count_the_same_code(const struct perf_event_attr *a, const struct perf_event_attr *b)
+static bool count_the_same_code(const struct event *one, const struct event *other)
 {
+	const struct perf_event_attr *a = &one->attr, *b = &other->attr;
+
 	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
 	       a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
-	       a->exclude_idle == b->exclude_idle && a->config >> 32 == b->config >> 32;
+	       a->exclude_idle == b->exclude_idle && config_of(one) >> 32 == config_of(other) >> 32;
 }
 
 /* The columns that have a role. They are few, even beside thousands of probes. */
@@ -102,8 +110,7 @@ static size_t find_partner(const struct partners *partners, size_t index, unsign
 		const struct column *other = &columns->items[i];
 
 		if (role_of(other->event) != role ||
-		    (role != ROLE_CLOCK &&
-		     !count_the_same_code(&column->event->attr, &other->event->attr)))
+		    (role != ROLE_CLOCK && !count_the_same_code(column->event, other->event)))
 			continue;
 		if (other->group == column->group)
 			return i;

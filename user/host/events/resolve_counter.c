@@ -95,8 +95,8 @@ static int resolve_generic(struct resolver *resolver, const struct event_spec *s
 		if (pmu->role != PMU_CORE)
 			continue;
 		event = add_on(resolver, spec, pmu, spec->name);
-		generic_event_encode(generic, &pmu->type, &event->attr);
-		if (apply_terms(resolver, spec, NULL, event))
+		if (apply_hybrid_generic(resolver, spec, pmu, generic, event) ||
+		    apply_terms(resolver, spec, NULL, event))
 			return -1;
 	}
 	return FOUND;

@@ -102,8 +102,8 @@ int apply_pmu_event(struct resolver *resolver, const struct event_spec *spec, co
 }
 
 /* A core PMU also takes generic and vendor names, and any PMU a raw code. */
-static int apply_event_name(struct resolver *resolver, const struct pmu *pmu, const char *name,
-			    struct event *event)
+static int apply_event_name(struct resolver *resolver, const struct event_spec *spec,
+			    const struct pmu *pmu, const char *name, struct event *event)
 {
 	bool is_hybrid = resolver_pmus(resolver)->nr_core > 1;
 	struct generic_event generic;
@@ -117,8 +117,9 @@ static int apply_event_name(struct resolver *resolver, const struct pmu *pmu, co
 	}
 	if (generic.type != PERF_TYPE_RAW && pmu->role != PMU_CORE)
 		return NOT_FOUND;
-	generic_event_encode(&generic,
-			     is_hybrid || generic.type == PERF_TYPE_RAW ? &pmu->type : NULL,
+	if (is_hybrid)
+		return apply_hybrid_generic(resolver, spec, pmu, &generic, event);
+	generic_event_encode(&generic, generic.type == PERF_TYPE_RAW ? &pmu->type : NULL,
 			     &event->attr);
 	return FOUND;
 }
@@ -165,7 +166,7 @@ static int apply_term(struct resolver *resolver, const struct event_spec *spec,
 	if (result == NOT_FOUND && is_event_name(pmu, term))
 		result = apply_pmu_event(resolver, spec, pmu, term->name, event);
 	if (result == NOT_FOUND && is_event_name(pmu, term))
-		result = apply_event_name(resolver, pmu, term->name, event);
+		result = apply_event_name(resolver, spec, pmu, term->name, event);
 	if (result == NOT_FOUND)
 		result = unknown_term(pmu, term, resolver->err);
 	if (result)

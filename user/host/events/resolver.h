@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "host/events/event_names.h"
 #include "parse/spec/event_spec.h"
+#include "parse/spec/generic_events.h"
 
 /* What looking for an event gives, besides -1. */
 enum lookup {
@@ -45,6 +46,10 @@ int apply_terms(struct resolver *resolver, const struct event_spec *spec, const 
 /* Applies the event that the PMU calls `name`, if it has one. The terms of `spec` come after. */
 int apply_pmu_event(struct resolver *resolver, const struct event_spec *spec, const struct pmu *pmu,
 		    const char *name, struct event *event);
+/* Applies a generic hardware event for one PMU of a hybrid CPU, in a form that the kernel takes. */
+int apply_hybrid_generic(struct resolver *resolver, const struct event_spec *spec,
+			 const struct pmu *pmu, const struct generic_event *generic,
+			 struct event *event);
 
 int apply_modifiers(struct resolver *resolver, const struct modifiers *modifiers,
 		    struct event *event);
