@@ -9,6 +9,7 @@
 
 #include "caret.h"
 #include "host/events/event_names.h"
+#include "host/events/topdown.h"
 
 #define PMUS "sys/bus/event_source/devices/"
 #define EVENTS "sys/kernel/tracing/events/"
@@ -86,6 +87,22 @@ static machine hybrid = {
 	CORE("cpu_atom", "10"),
 	{ PMUS "cpu_atom/cpus", "2,5" },
 	{ PMUS "cpu_core/events/slots", "event=0,umask=4" },
+	{ 0 },
+};
+
+static machine ice_lake = { CORE("cpu", "4"),
+			    { PMUS "cpu/events/slots", "event=0,umask=4" },
+			    { 0 } };
+
+static machine big_little = {
+	CORE("big", "1000"),
+	{ PMUS "big/cpus", "0" },
+	{ PMUS "big/events/br_retired", "event=0x21" },
+	{ PMUS "big/events/pc_write_retired", "event=0xc" },
+	{ PMUS "big/events/l1d_cache_refill", "event=3" },
+	CORE("little", "1001"),
+	{ PMUS "little/cpus", "1" },
+	{ PMUS "little/events/pc_write_retired", "event=0xc" },
 	{ 0 },
 };
 
@@ -243,7 +260,7 @@ static void test_modifiers_and_groups(void)
 	check("cycles:G,cycles:GH,cycles:pp",
 	      "cycles:G 0:0 -H; cycles:GH 0:0; cycles:pp 0:0 precise=0x2");
 	check("{cs,faults:k}:uDe,cs",
-	      "cs 1:0x3 -k -h pinned exclusive; +faults:k 1:0x2 -h; cs 1:0x3");
+	      "cs 1:0x3 -k -h pinned exclusive; +faults:k 1:0x2 -h pinned exclusive; cs 1:0x3");
 	check("{sched:*},{cs}",
 	      "sched:sched_switch 2:0x12c; +sched:sched_wakeup 2:0x12d; cs 1:0x3");
 	check("sched:sched_switch:k", "sched:sched_switch 2:0x12c");
@@ -401,9 +418,41 @@ static void test_hybrid_cpu(void)
 	check("cpu_*/event=1/",
 	      "cpu_atom/event=1/ 10:0x1 -G @2,5; cpu_core/event=1/ 4:0x1 -G @0,1");
 	check("{r1,cs,r2}:D",
-	      "cpu_atom/r1/ 10:0x1 -G pinned @2,5; +cpu_atom/r2/ 10:0x2 -G @2,5; "
-	      "cpu_core/r1/ 4:0x1 -G pinned @0,1; +cpu_core/r2/ 4:0x2 -G @0,1; cs 1:0x3 pinned");
+	      "cpu_atom/r1/ 10:0x1 -G pinned @2,5; +cpu_atom/r2/ 10:0x2 -G pinned @2,5; "
+	      "cpu_core/r1/ 4:0x1 -G pinned @0,1; +cpu_core/r2/ 4:0x2 -G pinned @0,1; cs 1:0x3 pinned");
 	check_refused("cpu/event=1/", "cpu_core");
+}
+
+/* No kernel has PMUs of these types, so each refuses their generic events as an old one would. */
+static void test_generic_events_by_their_own_names(void)
+{
+	check("branch-instructions:u", "big/branch-instructions/u 1000:0x21 -k -h -G @0; "
+				       "little/branch-instructions/u 1001:0xc -k -h -G @1");
+	check("big/l1d-read-miss/,little/l1d-read-miss/",
+	      "big/l1d-read-miss/ 1000:0x3 -G @0; little/l1d-read-miss/ 3:0x3e900010000 -G @1");
+}
+
+static void check_topdown(const char *events, const char *expected)
+{
+	struct event_list list AUTO(event_list_free) = resolve(events, NULL);
+	struct buf out AUTO(buf_free) = { 0 };
+
+	topdown_arrange(&list);
+	for (size_t i = 0; i < list.count; i++) {
+		buf_str(&out, !i ? "" : list.events[i].in_group ? "+" : " ");
+		buf_str(&out, list.events[i].name);
+	}
+	CHECK_STR(buf_string(&out), expected);
+}
+
+static void test_topdown_metrics_follow_slots(void)
+{
+	check_topdown("cs,r8000,cycles,r8700,r8800", "cs slots+r8000+r8700 cycles r8800");
+	check_topdown("r8000,cs,slots,slots", "slots+r8000 cs slots");
+	check_topdown("r8000,r8000,r8100:u,r8200", "slots+r8000+r8200 slots+r8000 slots:u+r8100:u");
+	check_topdown("{cs,r8000,r400},{cycles,r8100},r8200",
+		      "r400+r8000+cs slots+r8100+cycles slots+r8200");
+	check_topdown("{cycles,slots},r8000", "cycles+slots slots+r8000");
 }
 
 static void test_one_core_pmu_with_a_cpu_list(void)
@@ -429,8 +478,13 @@ int main(void)
 	test_vendor_names();
 #endif
 	test_listed_names_resolve();
+	check_topdown("r8000", "r8000");
 	use_machine(hybrid);
 	test_hybrid_cpu();
+	use_machine(ice_lake);
+	test_topdown_metrics_follow_slots();
+	use_machine(big_little);
+	test_generic_events_by_their_own_names();
 	use_machine(arm);
 	test_one_core_pmu_with_a_cpu_list();
 	return 0;

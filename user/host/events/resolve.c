@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "host/events/resolver.h"
+#include "host/events/topdown.h"
 #include "host/events/vendor_events.h"
 #include "host/probes/probes.h"
 #include "parse/spec/event_args.h"
@@ -188,10 +189,10 @@ static void link_group(struct event *events, size_t count)
 			memmove(&events[i + 1], &events[i], (next - i) * sizeof(member));
 			events[i] = member;
 		}
-		/* The kernel takes these two from a group's leader only. */
 		events[i].in_group = next < count;
-		events[i].attr.pinned = pinned && !events[i].in_group;
-		events[i].attr.exclusive = exclusive && !events[i].in_group;
+		/* These hold for the whole group, whichever member comes to lead it. */
+		events[i].attr.pinned = pinned;
+		events[i].attr.exclusive = exclusive;
 	}
 }
 
@@ -205,8 +206,10 @@ static int add_events(struct resolver *resolver, const struct event_spec *spec,
 
 	resolver->error_offset = spec->offset;
 	result = resolve_spec(resolver, spec, target);
-	for (size_t i = first; i < list->count && !result; i++)
+	for (size_t i = first; i < list->count && !result; i++) {
+		list->events[i].topdown = topdown_part_of(resolver, &list->events[i]);
 		result = apply_modifiers(resolver, &spec->modifiers, &list->events[i]);
+	}
 	/* A caret under the start of the only event would say nothing. */
 	if (result && err->status == STATUS_USAGE &&
 	    (resolver->error_offset || strchr(request->events, ',')))

@@ -60,6 +60,9 @@ int perf_event_open_at(const struct perf_event_attr *attr, struct perf_place pla
 	int fd;
 
 	sized.size = sizeof(sized);
+	/* The kernel takes these two from a group's leader only. */
+	if (place.group_fd != NO_GROUP)
+		sized.pinned = sized.exclusive = false;
 	fd = syscall(SYS_perf_event_open, &sized, place.pid, place.cpu, place.group_fd, flags);
 	if (fd >= 0)
 		return fd;
