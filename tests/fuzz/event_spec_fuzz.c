@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (const struct event_spec *spec = specs.items; spec < specs.items + specs.count;
 	     spec++) {
 		assert(!strncmp(text + spec->offset, spec->text, strlen(spec->text)));
-		assert(spec->nr_args <= spec->nr_positions && spec->nr_positions <= MAX_PROBE_ARGS);
+		assert(spec->nr_args <= MAX_PROBE_ARGS && spec->nr_positions <= MAX_PROBE_ARGS);
 		assert(event_spec_matches(spec, spec->text));
 		event_spec_matches(spec, "probe_app:main");
 		generic_event_find(spec->text, &generic);

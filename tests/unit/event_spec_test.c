@@ -37,7 +37,7 @@ static const struct form {
 	{ "sdt_app:none()", "usdt app none 0 positions" },
 	{ "sdt_app:begin(id, _ ,path: str)", "usdt app begin 3 positions id@0:0 path@2:5" },
 	{ "sdt_a:b(i:int,u:uint,h:hex,f:float,_)", "usdt a b 5 positions i@0:1 u@1:2 h@2:3 f@3:4" },
-	{ "sdt_a:b(s:str[n],b:bytes[0x10],n)", "usdt a b 3 positions s@0:5[@2] b@1:6[16] n@2:0" },
+	{ "sdt_a:b(s:str[n],b:bytes[0x10],n)", "usdt a b 3 positions s@0:5[n] b@1:6[16] n@2:0" },
 	{ "sdt_a:b(s:s32,u:u8,x:x64)", "usdt a b 3 positions s@0:1/4 u@1:2/1 x@2:3/8" },
 	{ "usdt:/opt/a b,{c}/lib.so:p:n", "usdt /opt/a b,{c}/lib.so p n" },
 	{ "usdt:./12\\:30/app:p:n(x)", "usdt ./12:30/app p n 1 positions x@0:0" },
@@ -58,8 +58,8 @@ static void describe_args(const struct event_spec *spec, struct buf *out)
 			buf_printf(out, "/%u", arg->size);
 		if (arg->length)
 			buf_printf(out, "[%u]", arg->length);
-		if (arg->length_position != NO_POSITION)
-			buf_printf(out, "[@%d]", arg->length_position);
+		if (arg->length_name)
+			buf_printf(out, "[%s]", arg->length_name);
 	}
 }
 

@@ -5,6 +5,9 @@
 #include <linux/perf_event.h>
 
 #include "base/number.h"
+#include "model/enumeration.h"
+#include "model/expression.h"
+#include "model/fetch.h"
 #include "model/filter.h"
 #include "model/probe.h"
 #include "model/tracepoint.h"
@@ -32,19 +35,54 @@ enum arg_type {
 	ARG_FLOAT,
 	ARG_STR,
 	ARG_BYTES,
+	/* In network order. */
+	ARG_BIG_ENDIAN,
+	ARG_IPV4,
+	ARG_IPV6,
 };
 
 #define NO_POSITION (-1)
+
+/* What an expression comes to at the sites that are on one instruction. */
+struct bound_arg {
+	const struct probe_file *file;
+	uint64_t offset;
+	enum site_place place;
+	struct site_arg read;
+};
 
 /* One printed argument of a probe or of a system call. */
 struct event_arg {
 	char *name;
 	enum arg_type type;
-	uint8_t size;	     /* s32, u8 and their kin: only so many low bytes count; else 0 */
-	int position;	     /* among the site's operands, or the system call's arguments */
-	uint32_t length;     /* str[16], bytes[16]; else 0 */
-	int length_position; /* of the operand that holds the length; else NO_POSITION */
+	uint8_t size;	   /* s32, u8 and their kin: only so many low bytes count; else 0 */
+	int position;	   /* among the site's operands, or the system call's arguments */
+	uint32_t length;   /* str[16], bytes[16]; else 0 */
+	char *length_name; /* of the argument that holds the length; or NULL */
+
+	/* One that is an expression has NO_POSITION. */
+	struct expression *expression; /* only in an event_spec */
+	struct bound_arg *bound;       /* only in an event; see model/site_arg.h */
+	size_t nr_bound;
+	struct enumeration *enumeration; /* or NULL */
 };
+
+/* Not for ARG_AS_NOTED. */
+static inline enum value_type arg_value_type(enum arg_type type)
+{
+	static const enum value_type types[] = {
+		[ARG_INT] = VALUE_INT,	       [ARG_UINT] = VALUE_UINT, [ARG_HEX] = VALUE_HEX,
+		[ARG_FLOAT] = VALUE_DOUBLE,    [ARG_STR] = VALUE_STR,	[ARG_BYTES] = VALUE_BYTES,
+		[ARG_BIG_ENDIAN] = VALUE_UINT, [ARG_IPV4] = VALUE_UINT, [ARG_IPV6] = VALUE_BYTES,
+	};
+
+	return types[type];
+}
+
+static inline bool arg_is_swapped(const struct event_arg *arg)
+{
+	return arg->type == ARG_BIG_ENDIAN || arg->type == ARG_IPV4;
+}
 
 enum syscall_side {
 	NOT_A_SYSCALL,

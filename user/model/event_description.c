@@ -28,13 +28,9 @@ static enum value_type noted_type(const struct probe *probe, size_t position)
 
 static enum value_type value_type_of(const struct event *event, const struct event_arg *arg)
 {
-	static const enum value_type types[] = {
-		[ARG_INT] = VALUE_INT,	    [ARG_UINT] = VALUE_UINT, [ARG_HEX] = VALUE_HEX,
-		[ARG_FLOAT] = VALUE_DOUBLE, [ARG_STR] = VALUE_STR,   [ARG_BYTES] = VALUE_BYTES,
-	};
-
-	return arg->type == ARG_AS_NOTED ? noted_type(event->probe, arg->position)
-					 : types[arg->type];
+	if (arg->bound)
+		return arg->bound->read.type;
+	return arg->type ? arg_value_type(arg->type) : noted_type(event->probe, arg->position);
 }
 
 /* A system call declares most flags, and some addresses, as plain integers. */

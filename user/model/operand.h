@@ -34,6 +34,7 @@ struct operand {
 	uint32_t size; /* in bytes; above 8 only for OPERAND_MEMORY */
 	bool is_signed;
 	bool is_float;
+	bool in_kernel; /* it is a kernel function's, so an address may be the kernel's */
 	int8_t base;
 	uint8_t base_shift; /* 8 for %ah */
 	int8_t index;

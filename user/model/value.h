@@ -8,6 +8,7 @@
 #include "base/buf.h"
 
 #define MAX_PROBE_ARGS 12
+#define IPV6_SIZE 16
 
 enum value_type {
 	VALUE_INT,

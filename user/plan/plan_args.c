@@ -2,6 +2,7 @@
 #include "plan/plan_args.h"
 
 #include "model/registers.h"
+#include "model/site_arg.h"
 
 _Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_FILTER_TESTS == BT_MAX_TESTS &&
 		       MAX_FILTER_TEXT < BT_MAX_TEST_TEXT && FILTER_ACCEPT == BT_ACCEPT &&
@@ -55,90 +56,41 @@ static struct bt_operand translate(const struct operand *operand)
 	};
 }
 
-static enum value_type type_of(const struct event_arg *arg, const struct operand *operand)
+static bool needs_chain(const struct fetch *fetch)
 {
-	enum value_type as_float = operand->size == 4 ? VALUE_FLOAT : VALUE_DOUBLE;
-
-	switch (arg->type) {
-	case ARG_INT:
-		return VALUE_INT;
-	case ARG_UINT:
-		return VALUE_UINT;
-	case ARG_HEX:
-		return VALUE_HEX;
-	case ARG_FLOAT:
-		return as_float;
-	case ARG_STR:
-		return VALUE_STR;
-	case ARG_BYTES:
-		return VALUE_BYTES;
-	default:
-		if (operand->size > 8)
-			return VALUE_BYTES;
-		if (operand->is_float)
-			return as_float;
-		return operand->is_signed ? VALUE_INT : VALUE_UINT;
-	}
+	return fetch->nr_steps || fetch->shift || fetch->bits % 8 || fetch->is_swapped;
 }
 
-/* The operand is a pointer to the text or, if it is wider than a pointer, the text itself. */
-static void plan_text(struct bt_arg *out, const struct event_arg *arg,
-		      const struct probe_site *place)
+static struct bt_operand translate_fetch(const struct fetch *fetch)
 {
-	uint32_t size = place->args[arg->position].size;
+	struct bt_operand out = translate(&fetch->start);
 
-	out->value.is_signed = false;
-	out->has_length = true;
-	if (arg->length_position != NO_POSITION) {
-		if ((size_t)arg->length_position < place->nr_args)
-			out->length = translate(&place->args[arg->length_position]);
-	} else if (arg->length || size > 8) {
-		out->length = constant(arg->length ? arg->length : size);
-	} else {
-		out->has_length = false;
-	}
-}
-
-/* A length that is typed s32 has no say in the upper half of its register. */
-static void narrow_length(struct bt_operand *length, const struct event *event, int position)
-{
-	for (const struct event_arg *arg = event->args; arg < event->args + event->nr_args; arg++) {
-		if (arg->position == position && arg->size) {
-			length->size = MIN(length->size, arg->size);
-			length->is_signed = arg->type == ARG_INT;
-		}
-	}
+	if (out.kind == BT_UNAVAILABLE || needs_chain(fetch))
+		return (struct bt_operand){ .kind = BT_UNAVAILABLE };
+	out.is_signed = fetch->is_signed;
+	if (fetch->bits)
+		out.size = MIN(out.size, fetch->bits / 8);
+	return out;
 }
 
 static void plan_probe_arg(struct plan_site *site, size_t i)
 {
-	const struct event_arg *arg = &site->event->args[i];
-	const struct operand *operand = &site->place->args[arg->position];
+	struct site_arg read = site_arg_at(site->event, &site->event->args[i], site->place);
 	struct bt_arg *out = &site->abi.args[i];
-	enum value_type type = type_of(arg, operand);
-	bool is_float = type == VALUE_FLOAT || type == VALUE_DOUBLE;
 
-	if ((size_t)arg->position >= site->place->nr_args) {
+	if (read.is_absent) {
 		site->shapes[i].state = VALUE_ABSENT;
 		out->value.kind = BT_ABSENT;
 		return;
 	}
-	site->shapes[i].type = type;
-	out->value = translate(operand);
-	if (type == VALUE_STR || type == VALUE_BYTES) {
-		out->kind = type == VALUE_STR ? BT_STRING : BT_BYTES;
-		plan_text(out, arg, site->place);
-		narrow_length(&out->length, site->event, arg->length_position);
-		site->abi.has_text = true;
+	site->shapes[i].type = read.type;
+	out->value = translate_fetch(&read.value);
+	if (read.type != VALUE_STR && read.type != VALUE_BYTES)
 		return;
-	}
-	out->value.is_signed = type == VALUE_INT;
-	if (arg->size)
-		out->value.size = MIN(out->value.size, arg->size);
-	/* A function's floats are in vector registers, which a probe is not given. */
-	if (operand->size > 8 || (is_float && (site->event->probe->kind != PROBE_USDT ||
-					       (operand->size != 4 && operand->size != 8))))
-		out->value = (struct bt_operand){ .kind = BT_UNAVAILABLE };
+	out->kind = read.type == VALUE_STR ? BT_STRING : BT_BYTES;
+	out->has_length = read.has_length;
+	out->length = translate_fetch(&read.length);
+	site->abi.has_text = true;
 }
 
 static void plan_syscall_arg(struct plan_site *site, size_t i)
@@ -151,7 +103,7 @@ static void plan_syscall_arg(struct plan_site *site, size_t i)
 
 	if (site->hook == HOOK_TRACEPOINT)
 		word = SYSCALL_RECORD_FIRST_WORD + arg->position;
-	site->shapes[i].type = type_of(arg, &operand);
+	site->shapes[i].type = arg_value_type(arg->type);
 	site->abi.has_text |= arg->type == ARG_STR;
 	site->abi.args[i] = (struct bt_arg){
 		.kind = arg->type == ARG_STR ? BT_STRING : BT_NUMBER,

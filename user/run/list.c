@@ -11,7 +11,7 @@
 #include "base/suggest.h"
 #include "host/events/event_names.h"
 #include "host/events/resolve.h"
-#include "host/probes/probes.h"
+#include "host/probes/site_scope.h"
 #include "parse/scanner.h"
 #include "parse/spec/event_args.h"
 
@@ -102,19 +102,47 @@ static void add_argument(struct buf *out, const struct probe *probe, size_t posi
 	strmap_free(&types, NULL);
 }
 
-static void add_probe(struct buf *out, const char *spelling, const struct probe *probe)
+static void add_sites(struct buf *out, const struct probe *probe)
 {
 	const struct probe_file *file = probe->sites[0].file;
 	bool in_one_file = true;
 
-	add_name(out, spelling);
-	for (size_t i = 0; probe->kind == PROBE_USDT && i < probe_arg_count(probe); i++)
-		add_argument(out, probe, i);
 	for (size_t i = 0; i < probe->nr_sites; i++)
 		in_one_file &= probe->sites[i].file == file;
 	buf_printf(out, "[%zu site%s in ", probe->nr_sites, probe->nr_sites == 1 ? "" : "s");
 	escape_text(out, file->path, strlen(file->path));
-	buf_str(out, in_one_file ? "]\n" : " and other files]\n");
+	buf_str(out, in_one_file ? "]" : " and other files]");
+}
+
+static void add_signature(struct buf *out, const struct event_list *list, const struct probe *probe)
+{
+	struct buf text AUTO(buf_free) = { 0 };
+
+	for (size_t i = 0; probe->kind != PROBE_USDT && i < probe->nr_sites && !text.len; i++) {
+		struct scope scope AUTO(scope_free) = { 0 };
+
+		if (site_scope_open(list->probes, probe, &probe->sites[i], &scope,
+				    &(struct error){ 0 }) <= 0)
+			break;
+		if (scope.function)
+			scope_declare(&scope, &text);
+	}
+	if (text.len)
+		buf_char(out, ' ');
+	escape_text(out, text.data, text.len);
+}
+
+static void add_probe(struct buf *out, const char *spelling, const struct event_list *list,
+		      size_t index)
+{
+	const struct probe *probe = list->events[index].probe;
+
+	add_name(out, spelling);
+	for (size_t i = 0; probe->kind == PROBE_USDT && i < probe_arg_count(probe); i++)
+		add_argument(out, probe, i);
+	add_sites(out, probe);
+	add_signature(out, list, probe);
+	buf_char(out, '\n');
 }
 
 static int find_probes(struct event_list *list, const char *events, const struct target *target,
@@ -137,7 +165,7 @@ static int list_target(struct listing *listing, const struct target *target, str
 		return -1;
 	for (size_t i = 0; i < list.count; i++)
 		if (is_wanted(listing, list.events[i].name))
-			add_probe(listing->out, list.events[i].name, list.events[i].probe);
+			add_probe(listing->out, list.events[i].name, &list, i);
 	return 0;
 }
 
@@ -170,7 +198,7 @@ static int list_file(struct buf *out, const char *glob, const struct target *tar
 	for (size_t i = 0; i < list.count; i++) {
 		char *spelling AUTO_FREE = spelling_in_file(specs.items, list.events[i].probe);
 
-		add_probe(out, spelling, list.events[i].probe);
+		add_probe(out, spelling, &list, i);
 	}
 	return 0;
 }

@@ -14,6 +14,11 @@ struct own_dwarf {
 struct unit {
 	Dwarf_Die root;
 	bool is_skeleton; /* and its split unit has not been sought */
+	/* Its functions, once one has been asked for. */
+	struct range_map by_address; /* each value is one of `functions` */
+	Dwarf_Die **functions;
+	size_t nr_functions;
+	Dwarf_Off indexed_to; /* the offset of the last DIE visited */
 };
 
 struct debug_info {
@@ -118,11 +123,21 @@ struct debug_info *debug_info_open(const struct debug_search *search, const stru
 	return info;
 }
 
+static void unit_free(struct unit *unit)
+{
+	for (size_t i = 0; i < unit->nr_functions; i++)
+		free(unit->functions[i]);
+	free(unit->functions);
+	range_map_free(&unit->by_address);
+}
+
 void debug_info_close(struct debug_info *info)
 {
 	if (!info)
 		return;
 	range_map_free(&info->by_address);
+	for (size_t i = 0; i < info->nr_units; i++)
+		unit_free(&info->units[i]);
 	free(info->units);
 	own_dwarf_close(&info->main);
 	own_dwarf_close(&info->shared);
@@ -158,4 +173,54 @@ Dwarf_Die *debug_info_unit_at(struct debug_info *info, uint64_t linked_address)
 	const struct range *range = range_map_find(&info->by_address, linked_address);
 
 	return range ? root_of(info, range->value) : NULL;
+}
+
+static void add_function(struct unit *unit, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Die *kept = NULL;
+
+	for (ptrdiff_t at = 0; (at = DW(dwarf_ranges)(die, at, &base, &start, &end)) > 0;) {
+		/* Code that the linker dropped is left at address 0. */
+		if (!start)
+			continue;
+		if (!kept) {
+			kept = xmemdup(die, sizeof(*die));
+			*ARRAY_PUSH(unit->functions, unit->nr_functions) = kept;
+		}
+		range_map_put(&unit->by_address, (struct range){ start, end, 0, kept });
+	}
+}
+
+/* Functions lie in namespaces and types, and lambdas and nested functions in other functions. */
+static void index_functions(struct unit *unit, Dwarf_Die *parent, unsigned int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_DIE_NESTING || DW(dwarf_child)(parent, &die))
+		return;
+	do {
+		/* Forged links to siblings could lead to the same DIEs over and over. */
+		if (DW(dwarf_dieoffset)(&die) <= unit->indexed_to)
+			return;
+		unit->indexed_to = DW(dwarf_dieoffset)(&die);
+		if (DW(dwarf_tag)(&die) == DW_TAG_subprogram)
+			add_function(unit, &die);
+		index_functions(unit, &die, depth + 1);
+	} while (!DW(dwarf_siblingof)(&die, &die));
+}
+
+const Dwarf_Die *debug_info_function_at(struct debug_info *info, uint64_t linked_address)
+{
+	Dwarf_Die *root = debug_info_unit_at(info, linked_address);
+	const struct range *function;
+	struct unit *unit;
+
+	if (!root)
+		return NULL;
+	unit = container_of(root, struct unit, root);
+	if (!unit->indexed_to)
+		index_functions(unit, root, 0);
+	function = range_map_find(&unit->by_address, linked_address);
+	return function ? function->value : NULL;
 }

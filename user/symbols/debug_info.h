@@ -29,3 +29,6 @@ Dwarf *debug_info_dwarf(const struct debug_info *info);
 size_t debug_info_nr_units(const struct debug_info *info);
 Dwarf_Die *debug_info_unit(struct debug_info *info, size_t index);
 Dwarf_Die *debug_info_unit_at(struct debug_info *info, uint64_t linked_address); /* or NULL */
+
+/* The compiled function that has this address, not one that was inlined there; or NULL. */
+const Dwarf_Die *debug_info_function_at(struct debug_info *info, uint64_t linked_address);

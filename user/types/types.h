@@ -67,6 +67,7 @@ struct types {
 	/* The definition of a struct, union, enum or typedef. */
 	int (*find)(struct types *types, enum type_kind kind, const char *name, struct type *type,
 		    struct error *err);
+	bool is_go;
 };
 
 void members_free(struct members *members);

@@ -47,6 +47,7 @@ void binary_free(void *binary)
 		return;
 	free(self->usdt.sites);
 	code_map_free(self->code);
+	dwarf_scopes_free(self->scopes);
 	debug_info_close(self->debug_info);
 	elf_file_close(self->elf);
 	held_elf_close(&self->symbols);

@@ -4,7 +4,7 @@
 
 #include "code/code_map.h"
 #include "parse/elf/usdt.h"
-#include "symbols/debug_info.h"
+#include "types/dwarf_scope.h"
 
 struct binary {
 	struct probe_file file;
@@ -15,7 +15,8 @@ struct binary {
 	bool has_sought_symbols;
 	struct debug_info *debug_info; /* or NULL; after binary_load_debug_info() */
 	bool has_sought_debug_info;
-	struct usdt_sites usdt; /* after binary_load_usdt() */
+	struct dwarf_scopes *scopes; /* or NULL: site_scope.c sets it */
+	struct usdt_sites usdt;	     /* after binary_load_usdt() */
 	bool usdt_loaded;
 	struct code_map *code; /* after binary_load_code() */
 };

@@ -142,17 +142,15 @@ static void add_signature(const struct btf *btf, const struct btf_type *prototyp
 	convention_place(scope);
 }
 
-void btf_scope(const struct btf *btf, const char *function, struct scope *scope)
+void btf_scope(const struct btf *btf, const struct btf_type *function, struct scope *scope)
 {
-	int number = function ? btf__find_by_name_kind(btf, function, BTF_KIND_FUNC) : -1;
-	const struct btf_type *entry = number > 0 ? btf__type_by_id(btf, number) : NULL;
-	const struct btf_type *prototype = entry ? btf__type_by_id(btf, entry->type) : NULL;
+	const struct btf_type *prototype = function ? btf__type_by_id(btf, function->type) : NULL;
 	struct btf_types *source = xcalloc(1, sizeof(*source));
 
 	*source = (struct btf_types){ { describe, list_members, find }, btf };
 	*scope = (struct scope){ .types = &source->types, .source = source };
 	if (!prototype || !btf_is_func_proto(prototype))
 		return;
-	scope->function = name_at(btf, entry->name_off);
+	scope->function = name_at(btf, function->name_off);
 	add_signature(btf, prototype, scope);
 }

@@ -5,9 +5,10 @@
 #include "types/scope.h"
 
 struct btf;
+struct btf_type;
 
 /*
  * As at the first instruction or the return of a function that keeps to the calling convention. The
- * scope has only types if `function` is NULL or BTF lacks it. `btf` must outlast it.
+ * scope has only types if `function` is NULL. `btf` must outlast it.
  */
-void btf_scope(const struct btf *btf, const char *function, struct scope *scope);
+void btf_scope(const struct btf *btf, const struct btf_type *function, struct scope *scope);

@@ -47,6 +47,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 	free(symbols->text);
 	free(symbols->items);
 	strmap_free(&symbols->traceable, NULL);
+	kernel_types_free(&symbols->types);
 }
 
 static void read_traceable(struct strmap *traceable)

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/hashmap.h"
+#include "host/probes/kernel_types.h"
 
 struct kernel_name {
 	uint64_t address; /* 0 if the kernel hides it from us */
@@ -21,6 +22,7 @@ struct kernel_symbols {
 	size_t count;
 	struct strmap traceable; /* as keys; empty if tracefs does not tell */
 	bool knows_traceable;
+	struct kernel_types types;
 };
 
 /* Does nothing the second time. */

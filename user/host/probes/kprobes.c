@@ -52,6 +52,7 @@ static void set_args(struct probe_site *site, enum probe_kind kind, bool is_know
 	for (size_t i = 0; i < site->nr_args; i++) {
 		site->args[i] = operand_at(
 			kind == PROBE_RETURN ? convention.result : convention.arguments[i], 0);
+		site->args[i].in_kernel = true;
 		if (!is_known)
 			site->args[i].kind = OPERAND_UNAVAILABLE;
 	}

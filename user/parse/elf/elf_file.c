@@ -505,3 +505,21 @@ int elf_file_linkage(const struct elf_file *file, struct elf_linkage *linkage, s
 	}
 	return 0;
 }
+
+/* On x86-64 they end at the thread pointer. On arm64 they follow the two words that it points to.
+ */
+bool elf_file_thread_offset(const struct elf_file *file, uint64_t *offset)
+{
+	const Elf64_Phdr *block = elf_file_segment(file, PT_TLS);
+	const uint64_t header_size = 16;
+	uint64_t alignment;
+
+	if (!block)
+		return false;
+	alignment = MAX(block->p_align, 1);
+	if (file->machine == EM_X86_64)
+		*offset -= block->p_memsz + (-(block->p_vaddr + block->p_memsz) % alignment);
+	else
+		*offset += header_size + (block->p_vaddr - header_size) % alignment;
+	return true;
+}

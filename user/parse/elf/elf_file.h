@@ -114,6 +114,9 @@ struct cursor elf_file_build_id(const struct elf_file *file);
 /* As opposed to a shared library, even one that can be run. */
 bool elf_file_is_program(const struct elf_file *file);
 
+/* Turns an offset among a program's own thread-locals into one from the thread pointer. */
+bool elf_file_thread_offset(const struct elf_file *file, uint64_t *offset);
+
 /* The first of the file's code to run once it is loaded, as linked; 0 if that is not known. */
 uint64_t elf_file_startup(const struct elf_file *file);
 

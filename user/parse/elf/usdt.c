@@ -57,17 +57,6 @@ static void index_symbols(struct reader *reader)
 	}
 }
 
-/* On x86-64 a program's own thread-locals end at the thread pointer, which is aligned for them. */
-static bool thread_offset(const struct elf_file *file, uint64_t *value)
-{
-	const Elf64_Phdr *block = elf_file_segment(file, PT_TLS);
-
-	if (!block)
-		return false;
-	*value -= block->p_memsz + (-(block->p_vaddr + block->p_memsz) % MAX(block->p_align, 1));
-	return true;
-}
-
 static bool find_symbol(void *data, const char *name, enum symbol_use use, uint64_t *value)
 {
 	bool wants_thread_local = use == SYMBOL_THREAD_OFFSET || use == SYMBOL_MODULE_OFFSET;
@@ -91,7 +80,7 @@ static bool find_symbol(void *data, const char *name, enum symbol_use use, uint6
 	case SYMBOL_FINAL_ADDRESS:
 		return reader->is_program;
 	case SYMBOL_THREAD_OFFSET:
-		return reader->is_program && thread_offset(reader->file, value);
+		return reader->is_program && elf_file_thread_offset(reader->file, value);
 	case SYMBOL_MODULE_OFFSET:
 		/* In a program the linker may have rewritten the code to use another base. */
 		return !reader->is_program;

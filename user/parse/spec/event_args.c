@@ -63,9 +63,8 @@ static void add_arg(struct event *event, char *name, enum arg_type type)
 {
 	int position = event->nr_args;
 
-	*ARRAY_PUSH(event->args, event->nr_args) = (struct event_arg){
-		.name = name, .type = type, .position = position, .length_position = NO_POSITION
-	};
+	*ARRAY_PUSH(event->args, event->nr_args) =
+		(struct event_arg){ .name = name, .type = type, .position = position };
 }
 
 void event_set_syscall_args(struct event *event)
@@ -119,7 +118,10 @@ int event_set_probe_args(struct event *event, const struct event_spec *spec, str
 
 		*arg = spec->args[i];
 		arg->name = xstrdup(arg->name);
-		if (arg->type == ARG_FLOAT && event->probe->kind != PROBE_USDT)
+		arg->length_name = xstrdup(arg->length_name);
+		arg->expression = NULL;
+		if (arg->type == ARG_FLOAT && arg->position != NO_POSITION &&
+		    event->probe->kind != PROBE_USDT)
 			return fail_usage(
 				err,
 				"a function's floats are in registers that a probe cannot read; "

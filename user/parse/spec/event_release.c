@@ -3,13 +3,19 @@
 
 #include <stdlib.h>
 
+#include "parse/spec/expression_parse.h"
 #include "parse/spec/filter_parse.h"
 #include "parse/trace/tracepoint.h"
 
 void event_args_free(struct event_arg *args, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		free(args[i].name);
+		free(args[i].length_name);
+		expression_free(args[i].expression);
+		free(args[i].bound);
+		enumeration_free(args[i].enumeration);
+	}
 	free(args);
 }
 

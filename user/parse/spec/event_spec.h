@@ -31,6 +31,8 @@ enum modifier {
 };
 
 #define ONLY_PROBES_TAKE_ARGS "only USDT and function probes take an argument list"
+#define UNNAMED_LENGTH "no argument is named %s; give the length a name in this list"
+#define UNFIT_LENGTH "a length must be an integer, and %s is not"
 #define MODIFIER_ADVICE "u k h I G H p P D W e or b"
 
 struct modifiers {
@@ -76,7 +78,10 @@ struct event_spec {
 	size_t args_offset;
 	struct event_arg *args; /* without `_` */
 	size_t nr_args;
-	size_t nr_positions; /* with `_` */
+	size_t nr_positions; /* with `_`, and without expressions */
+	bool has_star;
+	size_t star_index; /* of the argument that it stands before */
+	size_t star_offset;
 };
 
 struct event_specs {

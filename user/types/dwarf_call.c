@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+#include "types/dwarf_call.h"
+
+#include "base/mem.h"
+#include "types/convention.h"
+#include "types/dwarf_entry.h"
+
+/* From this version on, clang marks a function whose parameters or result it has removed. */
+#define CLANG_TELLS 15
+
+static bool is_argument_register(const struct piece *piece)
+{
+	return piece->start.kind == OPERAND_VALUE && convention_number_of(piece->start.base) &&
+	       !piece->start.offset;
+}
+
+static bool is_in_callers_frame(const struct piece *piece)
+{
+	return piece->start.kind == OPERAND_VALUE && piece->nr_loads &&
+	       piece->start.base == convention.stack_pointer &&
+	       piece->start.offset >= convention.return_address_size;
+}
+
+/* The pieces that a caller can have filled in. */
+static struct location as_passed(const struct dwarf_function *function, struct frame_view view,
+				 bool is_clone, Dwarf_Die *entry)
+{
+	struct location passed = { 0 };
+	struct noted_location noted;
+	bool counts_from_call;
+
+	if (!entry->addr)
+		return passed;
+	noted = location_noted(&view, entry);
+	/* A place that counts from a register, and not from the call, assumes the prologue has run.
+	 */
+	view.base.offset++;
+	counts_from_call = function->is_by_gcc && noted.location.count &&
+			   location_noted(&view, entry).location.pieces->start.offset !=
+				   noted.location.pieces->start.offset;
+	for (size_t i = 0; i < noted.location.count; i++) {
+		const struct piece *piece = &noted.location.pieces[i];
+
+		if (is_argument_register(piece) ||
+		    (counts_from_call && is_in_callers_frame(piece)) ||
+		    (function->is_by_gcc && is_clone && piece->start.kind == OPERAND_CONSTANT))
+			passed.pieces[passed.count++] = *piece;
+	}
+	return passed;
+}
+
+static bool is_same_piece(const struct piece *a, const struct piece *b)
+{
+	return a->start.kind == b->start.kind && a->start.base == b->start.base &&
+	       a->start.offset == b->start.offset && a->nr_loads == b->nr_loads;
+}
+
+static bool contradicts(const struct location *noted, const struct location *usual)
+{
+	for (size_t i = 0; i < noted->count; i++)
+		for (size_t j = 0; j < usual->count; j++)
+			if (noted->pieces[i].offset == usual->pieces[j].offset &&
+			    !is_same_piece(&noted->pieces[i], &usual->pieces[j]))
+				return true;
+	return false;
+}
+
+/* Removing parameters keeps the order of the rest. Assigning one to another does not. */
+static bool are_in_order(const struct location *noted, size_t count)
+{
+	unsigned int last = 0;
+
+	for (const struct location *location = noted; location < noted + count; location++) {
+		unsigned int before = last;
+
+		for (size_t i = 0; i < location->count; i++) {
+			unsigned int number = convention_number_of(location->pieces[i].start.base);
+
+			if (number && number <= before)
+				return false;
+			last = MAX(last, number);
+		}
+	}
+	return true;
+}
+
+/* Whether DWARF has it, once the frame is set up, just where the convention puts it on the stack.
+ */
+static bool stays_on_stack(struct dwarf_function *function, struct frame_view view,
+			   Dwarf_Die *entry, const struct location *usual)
+{
+	struct location noted;
+	struct piece *piece = noted.pieces;
+
+	if (!entry->addr || usual->count != 1 || !is_in_callers_frame(usual->pieces))
+		return false;
+	view.address = dwarf_function_body(function);
+	dwarf_function_view(function, &view);
+	noted = location_noted(&view, entry).location;
+	if (noted.count != 1 || !view.frame.kind || piece->start.base != view.frame.base)
+		return false;
+	piece->start.base = convention.stack_pointer;
+	piece->start.offset += convention.return_address_size - (uint64_t)view.frame.offset;
+	return is_same_piece(piece, usual->pieces);
+}
+
+void settle_parameters(struct dwarf_function *function, const struct frame_view *view,
+		       bool is_clone, Dwarf_Die *entries, struct variables *parameters)
+{
+	struct location *noted AUTO_FREE = xcalloc(parameters->count, sizeof(*noted));
+	bool conforms = function->is_c && !is_clone, in_order;
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		noted[i] = as_passed(function, *view, is_clone, &entries[i]);
+		conforms &= !contradicts(&noted[i], &parameters->items[i].location);
+	}
+	in_order = are_in_order(noted, parameters->count);
+	for (size_t i = 0; i < parameters->count; i++) {
+		struct location *location = &parameters->items[i].location;
+		bool is_doubted = !conforms && !is_clone && noted[i].count &&
+				  is_in_callers_frame(noted[i].pieces);
+
+		/* gcc renames what it changes. clang's callers pass nothing for what is not used.
+		 */
+		if (conforms && location->count &&
+		    (function->is_by_gcc || function->is_unoptimised ||
+		     stays_on_stack(function, *view, &entries[i], location)))
+			continue;
+		*location = in_order && !is_doubted ? noted[i] : (struct location){ 0 };
+	}
+}
+
+bool keeps_result(struct dwarf_function *function, bool is_clone)
+{
+	return function->is_c && !is_clone &&
+	       (function->is_by_gcc || function->is_unoptimised ||
+		function->clang_version >= CLANG_TELLS ||
+		die_is_set(&function->die, DW_AT_external));
+}
