@@ -6,7 +6,7 @@
 #include "host/events/resolver.h"
 #include "host/events/topdown.h"
 #include "host/events/vendor_events.h"
-#include "host/probes/probes.h"
+#include "host/probes/site_scope.h"
 #include "parse/spec/event_args.h"
 #include "parse/spec/event_release.h"
 #include "parse/spec/generic_events.h"
@@ -63,6 +63,9 @@ static int resolve_probes(struct resolver *resolver, const struct event_spec *sp
 		result = event_set_probe_args(event, spec, resolver->err);
 		if (result && spec)
 			resolver->error_offset = spec->args_offset;
+		else if (spec && spec->has_args)
+			result = event_bind_args(event, spec, site_scope_open, list->probes,
+						 &resolver->error_offset, resolver->err);
 	}
 	free(matches.probes);
 	return result;
