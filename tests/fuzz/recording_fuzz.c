@@ -33,7 +33,7 @@ static void read_as_file(const uint8_t *data, size_t size)
 static void decode(const struct stream_info *info, struct cursor payload, struct buf *text,
 		   struct encoder *encoder)
 {
-	struct decoder *decoder = decoder_new(info, &verbatim);
+	struct decoder *decoder = decoder_new(info, &verbatim, NULL);
 	const struct record *record;
 
 	decoder_start(decoder, payload);

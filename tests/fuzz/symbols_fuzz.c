@@ -17,19 +17,19 @@ struct input {
 	int fd;
 };
 
-static int open_jit_map(struct file_opener *opener, UNUSED uint32_t pid)
+static int open_path(struct file_opener *opener, UNUSED uint32_t pid, UNUSED const char *path)
 {
 	return dup(container_of(opener, struct input, opener)->fd);
 }
 
 static int open_mapped(struct file_opener *opener, const struct mapping *mapping)
 {
-	return open_jit_map(opener, mapping->pid);
+	return open_path(opener, mapping->pid, mapping->path);
 }
 
-static int open_path(struct file_opener *opener, uint32_t pid, UNUSED const char *path)
+static int open_jit_map(struct file_opener *opener, struct perf_map_home *home)
 {
-	return open_jit_map(opener, pid);
+	return open_path(opener, home->pid, NULL);
 }
 
 const char *__lsan_default_suppressions(void);

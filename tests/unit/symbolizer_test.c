@@ -60,7 +60,7 @@ static int open_path(UNUSED struct file_opener *opener, UNUSED uint32_t pid,
 	return -1;
 }
 
-static int open_jit_map(UNUSED struct file_opener *opener, UNUSED uint32_t pid)
+static int open_jit_map(UNUSED struct file_opener *opener, UNUSED struct perf_map_home *home)
 {
 	return dup(fixture.jit_map);
 }

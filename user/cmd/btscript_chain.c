@@ -2,6 +2,7 @@
 #include "cmd/btscript_chain.h"
 
 #include "recording/writer.h"
+#include "stages/name_wait.h"
 #include "stages/unmatched.h"
 
 void chain_options_fit(struct chain_options *options)
@@ -25,6 +26,8 @@ static struct record_sink *open_printing(struct chain *chain, const struct chain
 	    selection_append(chain, &options->selection, false, err) ||
 	    deltas_append(chain, &options->deltas, err))
 		return NULL;
+	if (options->script.style.format == FORMAT_FOLDED)
+		name_wait_append(chain);
 	return script_open(&options->script, chain->info, err);
 }
 

@@ -107,6 +107,7 @@ struct stream_info {
 	const struct stream_host *hosts; /* several only when files are merged */
 	size_t nr_hosts;
 	const struct kernel_names *kernel_names; /* or NULL */
+	struct late_names *late_names;		 /* or NULL */
 	const struct carried_field *carried;	 /* names may repeat */
 	size_t nr_carried;
 };

@@ -14,6 +14,7 @@ enum chunk_type {
 	CHUNK_RECORDS = 2,
 	CHUNK_END = 3,
 	CHUNK_NOTES = 4,
+	CHUNK_NAMES = 5,
 };
 
 struct chunk_header {

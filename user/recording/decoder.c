@@ -2,6 +2,7 @@
 #include "recording/decoder.h"
 
 #include "base/mem.h"
+#include "model/late_names.h"
 #include "symbols/demangle.h"
 
 #define NO_CUT UINT64_MAX
@@ -24,6 +25,7 @@ struct name {
 struct decoder {
 	const struct stream_info *info;
 	const struct naming *naming;
+	struct redeemer *redeemer;
 	struct cursor times, fields, bytes, calls, cuts;
 	uint64_t time_ns;
 	uint64_t entry_sp;
@@ -51,12 +53,14 @@ struct decoder {
 	size_t nr_mentions;
 };
 
-struct decoder *decoder_new(const struct stream_info *info, const struct naming *naming)
+struct decoder *decoder_new(const struct stream_info *info, const struct naming *naming,
+			    struct redeemer *redeemer)
 {
 	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
 
 	decoder->info = info;
 	decoder->naming = naming;
+	decoder->redeemer = redeemer;
 	decoder->until_cut = NO_CUT;
 	decoder->counters = xcalloc(info->nr_counters, sizeof(*decoder->counters));
 	return decoder;
@@ -194,6 +198,8 @@ static RARE void define_frame(struct decoder *decoder)
 	frame->sym = take_symbol(decoder);
 	frame->dso = take_text(decoder);
 	frame->srcline = take_text(decoder);
+	if (decoder->redeemer && frame_ticket(frame))
+		decoder->redeemer->redeem(decoder->redeemer, frame);
 }
 
 static inline const struct frame *take_frame(struct decoder *decoder)

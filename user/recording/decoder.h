@@ -6,8 +6,15 @@
 
 struct decoder;
 
-/* Both are borrowed. Records have the names that `naming` asks for, as far as they were stored. */
-struct decoder *decoder_new(const struct stream_info *info, const struct naming *naming);
+/* Is handed each frame that has a ticket, to name it if it can. */
+struct redeemer {
+	void (*redeem)(struct redeemer *redeemer, struct frame *frame);
+};
+
+/* All are borrowed; `redeemer` may be NULL. Records have the names that `naming` asks for, as far
+ * as they were stored. */
+struct decoder *decoder_new(const struct stream_info *info, const struct naming *naming,
+			    struct redeemer *redeemer);
 void decoder_free(struct decoder *decoder);
 
 /* The payload is borrowed until the next one. */

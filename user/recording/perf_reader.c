@@ -365,6 +365,8 @@ struct file_reader *perf_data_open(struct input *input, const struct naming *nam
 	reader->kernel_names = kernel_names_from(reader->names.symbolizer);
 	reader->info = *perf_events_info(reader->events);
 	reader->info.kernel_names = &reader->kernel_names;
+	if (!input->is_file)
+		reader->info.late_names = symbolizer_late_names(reader->names.symbolizer);
 	reader->file = (struct file_reader){
 		.source = { &reader->info, reader_next, reader_close },
 		.format = "perf.data",

@@ -4,11 +4,14 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "model/late_names.h"
 #include "recording/chunk.h"
 #include "recording/decoder.h"
 #include "recording/description.h"
+#include "symbols/demangle.h"
 
 #define SEARCHED_BYTES (2 << 20)
+#define MAX_LATE_NAMES_BYTES (512 << 20)
 
 struct reader {
 	struct file_reader file;
@@ -19,6 +22,11 @@ struct reader {
 	struct kernel_names kernel_names;
 	struct buf payload;
 	struct loss_notes notes;
+	struct redeemer redeemer;
+	struct ticket_table
+		tickets; /* of a file, whose late names are all read at the first need */
+	bool has_sought_names;
+	struct late_names late_names; /* of a pipe, which are passed on as they come */
 	struct record cut;
 	bool is_cut_due; /* damage lies between the last record and the next */
 
@@ -168,6 +176,59 @@ static void take_notes(struct reader *reader, const struct chunk *chunk)
 			     reader->chunk_start);
 }
 
+static void keep_name(struct reader *reader, struct late_name name)
+{
+	char *demangled AUTO_FREE = reader->naming.no_demangle ? NULL : demangle(name.sym);
+
+	name.sym = demangled ?: name.sym;
+	if (reader->input->is_file)
+		ticket_table_add(&reader->tickets, &name);
+	else
+		late_name_put(&reader->late_names.queue, &name);
+}
+
+static void take_names(struct reader *reader, const struct chunk *chunk)
+{
+	struct buf payload AUTO(buf_free) = { 0 };
+	struct cursor in, names;
+	struct late_name name;
+
+	if (!chunk_inflate(&chunk->header, chunk->stored, &payload))
+		return;
+	in = cursor_over(payload.data, payload.len);
+	names = take_block(&in);
+	while (reader->tickets.bytes + reader->late_names.queue.len < MAX_LATE_NAMES_BYTES &&
+	       late_name_take(&names, &name))
+		keep_name(reader, name);
+}
+
+static void seek_names(struct reader *reader)
+{
+	uint64_t offset = reader->input->offset, searched_until = reader->searched_until;
+	struct chunk chunk;
+
+	input_seek(reader->input, 0);
+	reader->searched_until = 0;
+	while (reader->tickets.bytes < MAX_LATE_NAMES_BYTES && find_chunk(reader, &chunk))
+		if (chunk.header.type == CHUNK_NAMES && chunk.header.version == RECORDING_VERSION &&
+		    chunk.header.recording_id == reader->recording_id)
+			take_names(reader, &chunk);
+	input_seek(reader->input, offset);
+	reader->searched_until = searched_until;
+}
+
+static void redeem(struct redeemer *redeemer, struct frame *frame)
+{
+	struct reader *reader = container_of(redeemer, struct reader, redeemer);
+
+	if (reader->late_names.are_wanted)
+		return;
+	if (reader->input->is_file && !reader->has_sought_names)
+		seek_names(reader);
+	reader->has_sought_names = true;
+	ticket_table_redeem(&reader->tickets, frame);
+}
+
 static void end_reading(struct reader *reader, bool complete)
 {
 	reader->ended = true;
@@ -211,6 +272,8 @@ static bool load_chunk(struct reader *reader)
 		end_reading(reader, true);
 	if (chunk.header.type == CHUNK_NOTES)
 		take_notes(reader, &chunk);
+	if (chunk.header.type == CHUNK_NAMES && reader->late_names.are_wanted)
+		take_names(reader, &chunk);
 	return chunk.header.type == CHUNK_RECORDS && start_records(reader, &chunk);
 }
 
@@ -252,6 +315,8 @@ static void reader_close(struct record_source *source)
 	description_free(&reader->description);
 	buf_free(&reader->payload);
 	loss_notes_free(&reader->notes);
+	ticket_table_free(&reader->tickets);
+	buf_free(&reader->late_names.queue);
 	free(reader);
 }
 
@@ -322,7 +387,11 @@ struct file_reader *recording_open(struct input *input, const struct naming *nam
 		return NULL;
 	}
 	reader->cut = (struct record){ .kind = RECORD_CUT, .host = reader->description.info.hosts };
-	reader->decoder = decoder_new(&reader->description.info, &reader->naming);
+	reader->redeemer.redeem = redeem;
+	reader->decoder =
+		decoder_new(&reader->description.info, &reader->naming, &reader->redeemer);
+	reader->late_names.nr_open_tickets = 1; /* for all that a pipe tells */
+	reader->description.info.late_names = input->is_file ? NULL : &reader->late_names;
 	reader->kernel_names = decoder_kernel_names(reader->decoder);
 	reader->description.info.kernel_names = &reader->kernel_names;
 	return &reader->file;

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/output.h"
+#include "model/late_names.h"
 #include "model/loss.h"
 #include "recording/chunk.h"
 #include "recording/description.h"
@@ -19,6 +20,7 @@
 /* How long records may wait for their chunk to fill. Someone may be watching a pipe. */
 #define FILE_DELAY_NS (400 * NSEC_PER_MSEC)
 #define PIPE_DELAY_NS (20 * NSEC_PER_MSEC)
+#define FULL_NAMES_BYTES (1 << 20)
 /* Leaves room for the lengths of the columns. */
 #define MAX_COLUMN_BYTES (MAX_CHUNK_BYTES - 64)
 
@@ -167,6 +169,28 @@ static int write_notes(struct writer *writer, struct error *err)
 	return 0;
 }
 
+static int write_late_names(struct writer *writer, struct error *err)
+{
+	struct late_names *late = writer->encoder.info->late_names;
+	struct buf block AUTO(buf_free) = { 0 };
+	struct late_name name;
+	struct cursor queue;
+
+	if (!late)
+		return 0;
+	queue = cursor_over(late->queue.data, late->queue.len);
+	late->queue.len = 0;
+	while (late_name_take(&queue, &name)) {
+		late_name_put(&block, &name);
+		if (queue.left && block.len < FULL_NAMES_BYTES)
+			continue;
+		if (write_chunk(writer, CHUNK_NAMES, &block, 1, err) < 0)
+			return -1;
+		block.len = 0;
+	}
+	return 0;
+}
+
 static int writer_write(struct record_sink *sink, const struct record *record, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
@@ -192,7 +216,8 @@ static int writer_flush(struct record_sink *sink, uint64_t complete_ns UNUSED, s
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
-	if ((!writer->has_begun && begin(writer, err)) || write_notes(writer, err))
+	if ((!writer->has_begun && begin(writer, err)) || write_notes(writer, err) ||
+	    write_late_names(writer, err))
 		return -1;
 	if (has_records(writer) && monotonic_ns() >= writer->due_ns)
 		return write_records(writer, err);
@@ -201,7 +226,8 @@ static int writer_flush(struct record_sink *sink, uint64_t complete_ns UNUSED, s
 
 static int finish(struct writer *writer, struct error *err)
 {
-	if ((has_records(writer) && write_records(writer, err) < 0) || write_notes(writer, err))
+	if ((has_records(writer) && write_records(writer, err) < 0) || write_notes(writer, err) ||
+	    write_late_names(writer, err))
 		return -1;
 	/* No other chunk can be read without the description, so there is a spare. */
 	if (write_description(writer, err) < 0)
@@ -259,5 +285,7 @@ struct record_sink *recording_create(const char *path, const struct stream_info 
 		writer_close(&writer->sink, err);
 		return NULL;
 	}
+	if (info->late_names)
+		info->late_names->are_wanted = true;
 	return &writer->sink;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "symbols/image.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -18,6 +19,7 @@
 
 struct image {
 	struct image_context *context;
+	struct names names;
 	struct mapping mapping; /* the first that was seen */
 	int fd;			/* until `main` takes it over */
 	struct stat opened;
@@ -41,7 +43,8 @@ struct image *image_new(struct image_context *context, const struct mapping *map
 
 	image->context = context;
 	image->mapping = *mapping;
-	image->mapping.path = names_text(&context->names, mapping->path);
+	image->names.demangle = context->names.demangle;
+	image->mapping.path = names_text(&image->names, mapping->path);
 	image->fd = -1;
 	image->search = (struct debug_search){ context->opener, context->naming.symfs, OWN_ROOT,
 					       image->mapping.path, &image->problem };
@@ -59,6 +62,7 @@ void image_free(struct image *image)
 	held_elf_close(&image->main);
 	close_fd(&image->fd);
 	buf_free(&image->problem);
+	names_free(&image->names);
 	free(image);
 }
 
@@ -106,7 +110,14 @@ const char *image_path(const struct image *image)
 	return image->mapping.path;
 }
 
-static struct elf_file *main_file(struct image *image)
+int image_dup(struct image *image)
+{
+	if (!image->tried.open)
+		image_open(image, &image->mapping);
+	return fcntl(descriptor_of(image), F_DUPFD_CLOEXEC, 0);
+}
+
+const struct elf_file *image_file(struct image *image)
 {
 	if (!image->tried.open)
 		image_open(image, &image->mapping);
@@ -166,14 +177,14 @@ static void report_problem(struct image *image)
 	strmap_add(problems, text, strlen(text));
 }
 
-static const char *srcline_of(struct image_context *context, const struct source_place *place)
+static const char *srcline_of(struct image *image, const struct source_place *place)
 {
 	char text[512];
 
-	if (!context->naming.srcline || !place->file)
+	if (!image->context->naming.srcline || !place->file)
 		return NULL;
 	snprintf(text, sizeof(text), "%.480s:%u", basename(place->file), place->line);
-	return names_text(&context->names, text);
+	return names_text(&image->names, text);
 }
 
 static struct site *find_site(struct image *image, uint64_t offset, bool with_inlines)
@@ -189,7 +200,7 @@ static struct site *find_site(struct image *image, uint64_t offset, bool with_in
 	if (elf_file_address_of(image->main.file, offset, 0, &address)) {
 		symbol = symbol_at(image, address);
 		if (symbol) {
-			function.sym = names_symbol(&context->names, symbol->name);
+			function.sym = names_symbol(&image->names, symbol->name);
 			function.offset = address - symbol->address;
 		}
 		if (with_inlines || context->naming.srcline)
@@ -206,12 +217,12 @@ static struct site *find_site(struct image *image, uint64_t offset, bool with_in
 		if (frame.inlined && !places[i].function)
 			continue;
 		if (frame.inlined)
-			frame.sym = names_symbol(&context->names, places[i].function);
-		frame.srcline = srcline_of(context, &places[i]);
+			frame.sym = names_symbol(&image->names, places[i].function);
+		frame.srcline = srcline_of(image, &places[i]);
 		site->frames[site->count++] = frame;
 	}
 	site->is_label = symbol && symbol->type == STT_NOTYPE;
-	site->srcline = srcline_of(context, &places[0]);
+	site->srcline = srcline_of(image, &places[0]);
 	return site;
 }
 
@@ -220,7 +231,7 @@ const struct site *image_site(struct image *image, uint32_t pid, uint64_t offset
 	uint64_t key = offset << 1 | with_inlines;
 	struct site *site = idmap_get(&image->sites, key);
 
-	if (site || !main_file(image))
+	if (site || !image_file(image))
 		return site;
 	if (image->sites.count >= MAX_CACHED_ADDRESSES)
 		idmap_free(&image->sites, free);
@@ -279,7 +290,7 @@ const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t of
 {
 	const void *rule = idmap_get(&image->rules, offset);
 
-	if (!rule && main_file(image)) {
+	if (!rule && image_file(image)) {
 		if (image->rules.count >= MAX_CACHED_ADDRESSES)
 			idmap_free(&image->rules, NULL);
 		image->search.pid = pid;

@@ -14,7 +14,7 @@
 struct image_context {
 	struct naming naming;
 	struct file_opener *opener;
-	struct names names;
+	struct names names; /* the kernel's; each image has its own */
 	enum provenance provenance;
 	size_t nr_unproven;	/* files of another machine that were found by their path alone */
 	struct strmap problems; /* a set of notes on debug information that could not be used */
@@ -40,6 +40,10 @@ void image_open(struct image *image, const struct mapping *mapping);
 bool image_was_modified(const struct image *image);
 
 const char *image_path(const struct image *image);
+/* NULL if the file is missing or no ELF file. */
+const struct elf_file *image_file(struct image *image);
+/* A copy of its descriptor, or -1. */
+int image_dup(struct image *image);
 
 /*
  * What is at an offset in the file, until the next call; `pid` maps it. The site is NULL only if

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One copy of each name that was handed out, which outlives the file that it came from. */
+/* One copy of each name that was handed out, which lasts as long as the owner of these. */
 #pragma once
 
 #include <stdbool.h>

@@ -3,10 +3,11 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
+#include "symbols/jitdump.h"
+#include "symbols/moved_code.h"
 
 #define MAX_MAPPINGS (1 << 21) /* of all processes together */
 #define MIN_FILES_TO_SWEEP 256
-#define MEMFD_PREFIX "/memfd:"
 
 static void forget_mappings(struct processes *processes, struct process *process)
 {
@@ -19,7 +20,7 @@ static void free_process(void *item)
 	struct process *process = item;
 
 	range_map_free(&process->mappings);
-	jit_map_free(process->jit_map);
+	jit_map_release(process->jit_map);
 	idmap_free(&process->threads, NULL);
 	free(process);
 }
@@ -50,10 +51,21 @@ static struct process *get_process(struct processes *processes, uint32_t pid)
 	return process;
 }
 
-static void free_file(struct mapped_file *file)
+static uint64_t hash_of(const struct buf *identity)
 {
-	if (file->identity->value == file)
-		file->identity->value = NULL;
+	return hash_bytes(identity->data, identity->len);
+}
+
+static void forget_identity(struct processes *processes, const struct mapped_file *file)
+{
+	if (idmap_get(&processes->files_by_identity, hash_of(&file->identity)) == file)
+		idmap_remove(&processes->files_by_identity, hash_of(&file->identity));
+}
+
+static void free_file(struct processes *processes, struct mapped_file *file)
+{
+	forget_identity(processes, file);
+	buf_free(&file->identity);
 	if (file->image)
 		image_free(file->image);
 	free(file);
@@ -64,9 +76,9 @@ void processes_free(struct processes *processes)
 	idmap_free(&processes->by_pid, free_process);
 	idmap_free(&processes->departed, free_process);
 	for (size_t i = 0; i < processes->nr_files; i++)
-		free_file(processes->files[i]);
+		free_file(processes, processes->files[i]);
 	free(processes->files);
-	strmap_free(&processes->files_by_identity, NULL);
+	idmap_free(&processes->files_by_identity, NULL);
 }
 
 static void mark_in_use(UNUSED void *context, const struct range *range)
@@ -78,8 +90,13 @@ static void mark_files_of(const struct idmap *processes)
 {
 	const struct idmap_entry *entry;
 
-	for (size_t position = 0; (entry = idmap_next(processes, &position));)
-		range_map_visit(&((struct process *)entry->value)->mappings, mark_in_use, NULL);
+	for (size_t position = 0; (entry = idmap_next(processes, &position));) {
+		const struct process *process = entry->value;
+
+		range_map_visit(&process->mappings, mark_in_use, NULL);
+		if (process->first_file.value)
+			mark_in_use(NULL, &process->first_file);
+	}
 }
 
 /* Closes the files that nobody maps, unless they were asked for since the last sweep. */
@@ -96,27 +113,15 @@ static void sweep_files(struct processes *processes)
 			file->in_use = false;
 			processes->files[kept++] = file;
 		} else {
-			free_file(file);
+			free_file(processes, file);
 		}
 	}
 	processes->nr_files = processes->nr_files_kept = kept;
 }
 
-/* Where compilers that run inside a process put their code. */
-static bool is_anonymous(const char *path)
+static struct buf identity_of(const struct mapping *mapping)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[heap]", "[stack",    "[anon" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
-			return true;
-	return false;
-}
-
-static struct strmap_entry *identity_of(struct processes *processes, const struct mapping *mapping)
-{
-	AUTO(buf_free) struct buf key = {};
+	struct buf key = {};
 
 	if (!is_anonymous(mapping->path)) {
 		buf_add(&key, mapping->path, strlen(mapping->path) + 1);
@@ -127,23 +132,39 @@ static struct strmap_entry *identity_of(struct processes *processes, const struc
 		buf_char(&key, mapping->path[0] == '[' && mapping->end <= UINT32_MAX);
 		buf_add(&key, mapping->build_id, mapping->build_id_size);
 	}
-	return strmap_add(&processes->files_by_identity, key.data, key.len);
+	return key;
+}
+
+static bool has_identity(const struct mapped_file *file, const struct buf *identity)
+{
+	return file && file->identity.len == identity->len &&
+	       (!identity->len || !memcmp(file->identity.data, identity->data, identity->len));
+}
+
+/* A sweep visits every mapping, so the more there are, the rarer it is. */
+static bool is_sweep_due(const struct processes *processes)
+{
+	return !processes->is_describing && processes->nr_files - processes->nr_files_kept >=
+						    MIN_FILES_TO_SWEEP +
+							    processes->nr_mappings / 256 +
+							    processes->departed.count / 8;
 }
 
 static struct mapped_file *get_file(struct processes *processes, const struct mapping *mapping)
 {
-	struct strmap_entry *identity = identity_of(processes, mapping);
-	struct mapped_file *file = identity->value;
+	struct buf identity = identity_of(mapping);
+	struct mapped_file *file = idmap_get(&processes->files_by_identity, hash_of(&identity));
 
-	if (!file) {
-		/* A sweep visits every mapping, so the more there are, the rarer it is. */
-		if (processes->nr_files - processes->nr_files_kept >=
-		    MIN_FILES_TO_SWEEP + processes->nr_mappings / 256 +
-			    processes->departed.count / 8)
+	if (has_identity(file, &identity)) {
+		buf_free(&identity);
+	} else {
+		if (is_sweep_due(processes))
 			sweep_files(processes);
-		file = identity->value = xcalloc(1, sizeof(*file));
+		file = xcalloc(1, sizeof(*file));
 		file->identity = identity;
-		file->image = identity->len ? image_new(processes->context, mapping) : NULL;
+		file->image = identity.len ? image_new(processes->context, mapping) : NULL;
+		file->runtime = runtime_of_file(mapping->path);
+		idmap_put(&processes->files_by_identity, hash_of(&identity), file);
 		*ARRAY_PUSH(processes->files, processes->nr_files) = file;
 	}
 	file->in_use = true;
@@ -158,7 +179,7 @@ void processes_expect(struct processes *processes, const struct mapping *mapping
 		return;
 	/* `cp new old` keeps the inode. */
 	if (image_was_modified(file->image)) {
-		file->identity->value = NULL;
+		forget_identity(processes, file);
 		file = get_file(processes, mapping);
 	}
 	image_open(file->image, mapping);
@@ -172,10 +193,72 @@ static bool has_room_for(struct processes *processes, size_t nr_mappings)
 	return has_room;
 }
 
+struct jit_map *processes_jit_map(struct processes *processes, struct process *process)
+{
+	if (!process->jit_map)
+		process->jit_map = jit_map_new(processes->jit, process->pid);
+	return process->jit_map;
+}
+
+static void put_mapping(struct processes *processes, struct process *process,
+			const struct mapping *mapping, struct mapped_file *file)
+{
+	struct range range = { mapping->start, mapping->end, mapping->file_offset, file };
+
+	if (!strcmp(mapping->path, VDSO_DSO))
+		range.offset = 0;
+	if (file->image && !process->first_file.value)
+		process->first_file = range;
+	processes->nr_mappings -= process->mappings.count;
+	range_map_put(&process->mappings, range);
+	processes->nr_mappings += process->mappings.count;
+}
+
+/* A program is never unloaded, so what takes the place of its code is a copy of that. */
+static void keep_program(struct processes *processes, struct process *process,
+			 const struct mapping *copy)
+{
+	const struct range *first = &process->first_file;
+	const struct mapping anchor = { .start = first->start,
+					.file_offset = first->offset,
+					.path = "" };
+	struct mapped_file *program = first->value;
+	const struct elf_file *file = program ? image_file(program->image) : NULL;
+	struct mapping part;
+
+	for (size_t position = 0; file && moved_code_next(file, &anchor, copy, &position, &part);)
+		if (elf_file_is_program(file))
+			put_mapping(processes, process, &part, program);
+}
+
+static bool is_in_library(const struct process *process, uint64_t address)
+{
+	const struct range *range = range_map_find(&process->mappings, address);
+	const struct mapped_file *file = range ? range->value : NULL;
+
+	return file && file != process->first_file.value && file->image &&
+	       !may_hold_copied_code(image_path(file->image));
+}
+
+/* The kernel tells of no unmapping. Only the process itself shows if a library is still there. */
+static void map_own_memory(struct processes *processes, struct process *process,
+			   const struct mapping *mapping, struct mapped_file *file)
+{
+	struct file_opener *opener = processes->context->opener;
+	bool covers_library =
+		is_in_library(process, mapping->start) || is_in_library(process, mapping->end - 1);
+
+	process->generates_code = true;
+	put_mapping(processes, process, mapping, file);
+	if (file != process->first_file.value)
+		keep_program(processes, process, mapping);
+	if (covers_library && opener->find_moved_code && !processes->is_describing)
+		opener->find_moved_code(opener, process->pid);
+}
+
 void processes_map(struct processes *processes, const struct mapping *mapping)
 {
 	struct process *process = get_process(processes, mapping->pid);
-	struct range range = { mapping->start, mapping->end, mapping->file_offset, NULL };
 	struct mapped_file *file;
 
 	/* With no names rather than wrong ones, since this may replace a mapping. */
@@ -183,14 +266,16 @@ void processes_map(struct processes *processes, const struct mapping *mapping)
 		forget_mappings(processes, process);
 		return;
 	}
-	if (!strcmp(mapping->path, VDSO_DSO))
-		range.offset = 0;
-	range.value = file = get_file(processes, mapping);
-	process->generates_code |=
-		!file->image || !strncmp(mapping->path, MEMFD_PREFIX, strlen(MEMFD_PREFIX));
-	processes->nr_mappings -= process->mappings.count;
-	range_map_put(&process->mappings, range);
-	processes->nr_mappings += process->mappings.count;
+	file = get_file(processes, mapping);
+	process->runtime = process->runtime ?: file->runtime;
+	if (may_hold_copied_code(mapping->path))
+		map_own_memory(processes, process, mapping, file);
+	else
+		put_mapping(processes, process, mapping, file);
+	if (file->image && is_jitdump_path(mapping->path)) {
+		process->generates_code = true;
+		jit_map_add_dump(processes_jit_map(processes, process), image_dup(file->image));
+	}
 }
 
 void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid)
@@ -207,8 +292,10 @@ static void complete(struct processes *processes, struct process *process)
 	if (process->complete_in == processes->epoch)
 		return;
 	process->complete_in = processes->epoch;
+	processes->is_describing = true;
 	if (opener->describe)
 		opener->describe(opener, process->pid);
+	processes->is_describing = false;
 }
 
 void processes_describe(struct processes *processes, uint32_t pid)
@@ -231,6 +318,19 @@ void processes_release(struct processes *processes, struct process *process)
 		free_process(process);
 }
 
+static void inherit_code(void *jit_map, const struct range *range)
+{
+	jit_map_inherit(jit_map, range->start, range->end);
+}
+
+static void inherit_generated_code(struct processes *processes, struct process *child,
+				   struct process *parent)
+{
+	child->generates_code = true;
+	child->jit_map = jit_map_fork(processes_jit_map(processes, parent), child->pid);
+	range_map_visit(&child->mappings, inherit_code, child->jit_map);
+}
+
 static void fork_process(struct processes *processes, uint32_t pid, uint32_t parent_pid)
 {
 	struct process *parent = get_process(processes, parent_pid), *child;
@@ -245,6 +345,10 @@ static void fork_process(struct processes *processes, uint32_t pid, uint32_t par
 	child->generates_code = parent->generates_code;
 	if (child->mappings.count)
 		child->complete_in = processes->epoch;
+	child->first_file = parent->first_file;
+	child->runtime = parent->runtime;
+	if (parent->generates_code)
+		inherit_generated_code(processes, child, parent);
 }
 
 static void exit_thread(struct processes *processes, uint32_t pid, uint32_t tid)
@@ -257,6 +361,8 @@ static void exit_thread(struct processes *processes, uint32_t pid, uint32_t tid)
 	/* It may live on unseen: the exec of a set-user-ID program looks like an exit. */
 	process->complete_in = 0;
 	process->exit_number = ++processes->nr_exits;
+	if (process->jit_map)
+		jit_map_exit(process->jit_map);
 
 	slot = &processes->exited[process->exit_number % NR_REMEMBERED_EXITS];
 	oldest = idmap_get(&processes->by_pid, *slot);

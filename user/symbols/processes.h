@@ -16,21 +16,23 @@ struct process {
 	uint64_t exit_number;
 	unsigned int complete_in; /* the epoch in which all its mappings were known; or 0 */
 	struct jit_map *jit_map;  /* NULL until it is needed */
-	const char *jit_dso;
-	uint64_t jit_tick;   /* at which the map was last read */
-	bool generates_code; /* or may: it has mapped code that no file on disk holds */
+	bool generates_code;	  /* or may: it has mapped code that no file on disk holds */
+	size_t runtime;		  /* the index of the one that its files show */
+	struct range first_file;  /* its first mapping of one, which as a rule is its program */
 	size_t holds;
 };
 
 struct mapped_file {
 	struct image *image; /* NULL for anonymous memory */
-	struct strmap_entry *identity;
+	struct buf identity;
+	size_t runtime;
 	bool in_use;
 };
 
-/* Start with { .context = ..., .epoch = 1 }. */
+/* Start with { .context = ..., .jit = ..., .epoch = 1 }. */
 struct processes {
 	struct image_context *context;
+	struct jit_context *jit;
 	unsigned int epoch; /* a new one begins when notifications are lost */
 	struct idmap by_pid;
 	struct idmap departed; /* by their addresses: those that are gone, but held */
@@ -38,10 +40,11 @@ struct processes {
 	bool dropped_mappings; /* there were too many */
 	uint32_t exited[NR_REMEMBERED_EXITS];
 	uint64_t nr_exits;
-	struct strmap files_by_identity;
+	struct idmap files_by_identity; /* by its hash */
 	struct mapped_file **files;
 	size_t nr_files;
 	size_t nr_files_kept; /* by the last sweep */
+	bool is_describing;   /* perhaps in the middle of a stack, whose names must last */
 };
 
 void processes_free(struct processes *processes);
@@ -52,6 +55,8 @@ void processes_expect(struct processes *processes, const struct mapping *mapping
 void processes_task(struct processes *processes, const struct record *record);
 void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
 void processes_describe(struct processes *processes, uint32_t pid);
+
+struct jit_map *processes_jit_map(struct processes *processes, struct process *process);
 
 /* Keeps a process, and the files in snapshots of its mappings, past its exec or exit. */
 struct process *processes_hold(struct processes *processes, uint32_t pid);

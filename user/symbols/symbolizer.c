@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "symbols/kernel.h"
+#include "symbols/moved_code.h"
 #include "symbols/processes.h"
 #include "symbols/unwinder.h"
 
@@ -15,7 +16,7 @@ struct symbolizer {
 	struct image_context context;
 	struct processes processes;
 	struct kernel kernel;
-	uint64_t tick;
+	struct jit_context jit;
 	struct site *lone_site;	     /* for an address that no image knows */
 	bool with_inlines;	     /* for the request at hand */
 	const struct moment *moment; /* likewise; NULL for the present */
@@ -40,7 +41,8 @@ struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opene
 	symbolizer->processes.context = context;
 	symbolizer->processes.epoch = 1;
 	symbolizer->kernel.context = context;
-	symbolizer->tick = 1;
+	symbolizer->jit = (struct jit_context){ opener, context->names.demangle };
+	symbolizer->processes.jit = &symbolizer->jit;
 	symbolizer->lone_site = xcalloc(1, sizeof(struct site) + sizeof(struct frame));
 	symbolizer->lone_site->count = 1;
 	symbolizer->max_depth = naming->max_stack ? MIN(naming->max_stack, MAX_FRAMES) : MAX_FRAMES;
@@ -54,6 +56,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	if (!symbolizer)
 		return;
 	processes_free(&symbolizer->processes);
+	idmap_free(&symbolizer->jit.waiting, NULL);
+	buf_free(&symbolizer->jit.late.queue);
 	kernel_free(&symbolizer->kernel);
 	names_free(&symbolizer->context.names);
 	strmap_free(&symbolizer->context.problems, NULL);
@@ -77,6 +81,7 @@ void symbolizer_map(struct symbolizer *symbolizer, const struct mapping *mapping
 
 void symbolizer_task(struct symbolizer *symbolizer, const struct record *record)
 {
+	symbolizer_set_time(symbolizer, record->time_ns);
 	processes_task(&symbolizer->processes, record);
 }
 
@@ -97,7 +102,17 @@ void symbolizer_expect(struct symbolizer *symbolizer, const struct mapping *mapp
 
 void symbolizer_tick(struct symbolizer *symbolizer)
 {
-	symbolizer->tick++;
+	jit_context_tick(&symbolizer->jit);
+}
+
+void symbolizer_set_time(struct symbolizer *symbolizer, uint64_t time_ns)
+{
+	symbolizer->jit.time_ns = time_ns;
+}
+
+struct late_names *symbolizer_late_names(struct symbolizer *symbolizer)
+{
+	return &symbolizer->jit.late;
 }
 
 void symbolizer_doubt(struct symbolizer *symbolizer)
@@ -105,30 +120,16 @@ void symbolizer_doubt(struct symbolizer *symbolizer)
 	symbolizer->processes.epoch++;
 }
 
-static void update_jit_map(struct symbolizer *symbolizer, struct process *process)
-{
-	if (!process->jit_map) {
-		AUTO_FREE char *dso = xasprintf(JIT_MAP_FORMAT, process->pid);
-
-		process->jit_map = jit_map_new(process->pid);
-		process->jit_dso = names_text(&symbolizer->context.names, dso);
-	}
-	if (process->jit_tick != symbolizer->tick)
-		jit_map_update(process->jit_map, symbolizer->context.opener);
-	process->jit_tick = symbolizer->tick;
-}
-
 struct moment symbolizer_hold(struct symbolizer *symbolizer, uint32_t pid, size_t *bytes)
 {
 	struct process *process = processes_hold(&symbolizer->processes, pid);
-	struct moment moment = { process, range_map_snapshot(&process->mappings), NULL };
+	struct moment moment = { process, range_map_snapshot(&process->mappings) };
 
 	if (process->holds == 1)
 		*bytes += sizeof(*process) + process->mappings.count * BYTES_OF_MAPPING;
-	if (process->generates_code) {
-		update_jit_map(symbolizer, process);
-		moment.generated = jit_map_snapshot(process->jit_map);
-	}
+	if (process->generates_code)
+		moment.generated =
+			jit_map_snapshot(processes_jit_map(&symbolizer->processes, process));
 	return moment;
 }
 
@@ -136,15 +137,13 @@ struct moment moment_share(const struct moment *moment)
 {
 	moment->process->holds++;
 	range_snapshot_share(moment->mappings);
-	if (moment->generated)
-		range_snapshot_share(moment->generated);
+	jit_snapshot_share(&moment->generated);
 	return *moment;
 }
 
 void symbolizer_release(struct symbolizer *symbolizer, const struct moment *moment)
 {
-	if (moment->generated)
-		range_snapshot_release(moment->generated);
+	jit_snapshot_release(&moment->generated);
 	range_snapshot_release(moment->mappings);
 	processes_release(&symbolizer->processes, moment->process);
 }
@@ -186,18 +185,19 @@ static struct location locate(struct symbolizer *symbolizer, uint32_t pid, uint6
 /* For anonymous memory, and for files that are no ELF files: some compilers write to a memfd. */
 static struct frame name_generated_code(struct symbolizer *symbolizer, const struct location *at)
 {
-	struct names *names = &symbolizer->context.names;
-	struct process *process = at->process;
-	const struct range_snapshot *then =
-		symbolizer->moment ? symbolizer->moment->generated : NULL;
+	static const struct jit_snapshot present;
+	struct jit_map *map = processes_jit_map(&symbolizer->processes, at->process);
 	struct frame frame = {};
-	const char *name;
 
-	if (!then)
-		update_jit_map(symbolizer, process);
-	name = jit_map_find(process->jit_map, then, at->address, &frame.offset);
-	frame.sym = name ? names_text(names, name) : NULL;
-	frame.dso = name || !at->image ? process->jit_dso : image_path(at->image);
+	jit_map_name(map, symbolizer->moment ? &symbolizer->moment->generated : &present,
+		     at->address, &frame);
+	if (frame.sym)
+		return frame;
+	if (at->image)
+		frame.dso = image_path(at->image);
+	/* Any other file is more likely missing, or damaged, than generated. */
+	if (!at->image || may_hold_copied_code(frame.dso))
+		frame.offset = jit_map_miss(map, at->address, at->process->runtime);
 	return frame;
 }
 
@@ -262,7 +262,7 @@ static void add_site(struct symbolizer *symbolizer, const struct site *site, uin
 
 		*frame = site->frames[i];
 		frame->ip = ip;
-		frame->offset += frame->sym ? distance : 0;
+		frame->offset += frame->sym || frame_ticket(frame) ? distance : 0;
 	}
 }
 
@@ -280,7 +280,7 @@ static void add_return_address(struct symbolizer *symbolizer, uint32_t pid, uint
 	const struct site *site = site_at(symbolizer, &call);
 
 	/* A signal handler returns to where no call was made, and assembly runs on past labels. */
-	if (function_of(site)->sym && !site->is_label)
+	if ((function_of(site)->sym && !site->is_label) || frame_ticket(function_of(site)))
 		add_site(symbolizer, site, ip, 1);
 	else
 		add_address(symbolizer, pid, ip);
@@ -414,8 +414,9 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 	return symbolizer->depth;
 }
 
-void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *notes)
+void symbolizer_report(struct symbolizer *symbolizer, struct loss_notes *notes)
 {
+	jit_context_finish(&symbolizer->jit, notes);
 	if (symbolizer->kernel.was_loaded && !symbolizer->kernel.symbols.count)
 		loss_notes_add(
 			notes,

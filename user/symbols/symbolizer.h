@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/loss.h"
+#include "symbols/jit_map.h"
 #include "symbols/opener.h"
 #include "symbols/user_state.h"
 
@@ -43,10 +44,16 @@ void symbolizer_expect(struct symbolizer *symbolizer, const struct mapping *mapp
 /* Time has passed: perf-PID.map files may have appeared or grown. */
 void symbolizer_tick(struct symbolizer *symbolizer);
 
+/* The time of the event at hand, by which a jitdump tells apart the uses of one address. */
+void symbolizer_set_time(struct symbolizer *symbolizer, uint64_t time_ns);
+
+/* For a stream_info. */
+struct late_names *symbolizer_late_names(struct symbolizer *symbolizer);
+
 /* Notifications were lost: each process is described again when one of its addresses is unknown. */
 void symbolizer_doubt(struct symbolizer *symbolizer);
 
-/* Fills in the names of frame->ip, a user or kernel address. They last as long as `symbolizer`. */
+/* Fills in the names of frame->ip, a user or kernel address. They last until it is told more. */
 void symbolizer_name(struct symbolizer *symbolizer, uint32_t pid, struct frame *frame);
 
 /* The same for the address of a 32-bit kernel, which looks like a user's. */
@@ -60,7 +67,7 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 struct moment {
 	struct process *process;
 	struct range_snapshot *mappings;
-	struct range_snapshot *generated; /* the names of such code; or NULL */
+	struct jit_snapshot generated;
 };
 
 /*
@@ -77,5 +84,5 @@ void symbolizer_release(struct symbolizer *symbolizer, const struct moment *mome
  */
 void symbolizer_recall(struct symbolizer *symbolizer, const struct moment *moment);
 
-/* Tells of names and frames that were missing for a reason that can be helped. */
-void symbolizer_report(const struct symbolizer *symbolizer, struct loss_notes *notes);
+/* Looks for late names once more, and tells of what was missing for a reason that can be helped. */
+void symbolizer_report(struct symbolizer *symbolizer, struct loss_notes *notes);

@@ -172,6 +172,7 @@ void unnamed_init(struct unnamed *unnamed, struct symbolizer *symbolizer)
 void unnamed_attach(struct unnamed *unnamed, struct record *record, const struct raw_stack *stack,
 		    unsigned int flags)
 {
+	symbolizer_set_time(unnamed->symbolizer, record->time_ns);
 	unnamed->pid = record->pid;
 	unnamed->raw = stack;
 	unnamed->stack.depth = 0;

@@ -108,6 +108,8 @@ static int start(struct stream *stream, const struct stream_options *options, st
 		unnamed_init(&stream->unnamed, sideband_symbolizer(stream->sideband));
 		stream->kernel_names = kernel_names_from(sideband_symbolizer(stream->sideband));
 		stream->unpacker.info.kernel_names = &stream->kernel_names;
+		stream->unpacker.info.late_names =
+			symbolizer_late_names(sideband_symbolizer(stream->sideband));
 	}
 	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
 	return tracer_start(tracer, err);

@@ -8,6 +8,10 @@
 #include "base/mem.h"
 #include "host/process/own_files.h"
 #include "host/process/proc_maps.h"
+#include "symbols/debug_file.h"
+#include "symbols/moved_code.h"
+
+#define MAX_COPIES 256 /* of code, in one process */
 
 static int open_mapped(UNUSED struct file_opener *opener, const struct mapping *mapping)
 {
@@ -30,37 +34,109 @@ static uint32_t innermost_pid(uint32_t pid)
 	return strtoul(strrchr(line, '\t'), NULL, 10);
 }
 
-static int open_jit_map(UNUSED struct file_opener *opener, uint32_t pid)
+static int open_jit_map(UNUSED struct file_opener *opener, struct perf_map_home *home)
 {
-	AUTO_FREE char *path = xasprintf(JIT_MAP_FORMAT, innermost_pid(pid));
-	int fd = open_in_root_of(pid, path);
+	AUTO_FREE char *path = NULL;
+	int fd;
 
+	if (!home->own_pid) {
+		home->own_pid = innermost_pid(home->pid) ?: home->pid;
+		home->directory = locate_in_root_of(home->pid, "/tmp");
+	}
+	path = xasprintf(JIT_MAP_FORMAT, home->own_pid);
+	fd = open_in_root_of(home->pid, path);
 	/* The process may be gone, or an agent outside its container may have written the map. */
-	return fd >= 0 ? fd : open_jit_map_under("", pid);
+	if (fd < 0)
+		fd = open_jit_map_at(home->directory, ".", home->own_pid);
+	return fd >= 0 ? fd : open_jit_map_at(AT_FDCWD, "/tmp", home->pid);
+}
+
+static void map_now(struct symbolizer *symbolizer, const struct mapping *mapping, uint32_t task)
+{
+	struct mapping through_live_thread = *mapping;
+
+	through_live_thread.pid = task;
+	symbolizer_expect(symbolizer, &through_live_thread);
+	symbolizer_map(symbolizer, mapping);
+}
+
+static bool is_of_file(const struct mapping *mapping)
+{
+	return mapping->inode && !may_hold_copied_code(mapping->path);
+}
+
+/* The lowest mapping of a file, from one of its mappings. */
+static const struct mapping *lowest_of_file(const struct proc_maps *maps, const struct mapping *one)
+{
+	for (const struct mapping *at = one; one->file_offset && at > maps->mappings;) {
+		if (!is_of_file(--at))
+			continue;
+		if (at->inode != one->inode)
+			break;
+		one = at;
+	}
+	return one;
+}
+
+static void map_code_moved_from(struct symbolizer *symbolizer, const struct proc_maps *maps,
+				const struct mapping *neighbour, const struct mapping *copy)
+{
+	struct mapping anchor = *lowest_of_file(maps, neighbour), part;
+	AUTO(held_elf_close) struct held_elf held = {};
+
+	anchor.pid = maps->task;
+	held = held_elf_adopt(open_mapped_file(&anchor));
+	for (size_t position = 0;
+	     held.file && moved_code_next(held.file, &anchor, copy, &position, &part);)
+		map_now(symbolizer, &part, maps->task);
+}
+
+/* A file's data follows its code, and is still mapped after a copy of that. */
+static void map_moved_code(struct symbolizer *symbolizer, const struct proc_maps *maps)
+{
+	const struct mapping *next_file = NULL;
+	int nr_copies = 0;
+
+	for (size_t i = maps->count; i--;) {
+		const struct mapping *at = &maps->mappings[i];
+
+		if (is_of_file(at))
+			next_file = at;
+		else if (!at->is_data && may_hold_copied_code(at->path) && next_file &&
+			 next_file->file_offset && nr_copies++ < MAX_COPIES)
+			map_code_moved_from(symbolizer, maps, next_file, at);
+	}
+}
+
+static void look_at_process(struct file_opener *opener, uint32_t pid, bool at_all_code)
+{
+	struct symbolizer *symbolizer = container_of(opener, struct live_files, opener)->symbolizer;
+	struct proc_maps maps;
+	struct error ignored;
+
+	if (proc_maps_read_all(pid, &maps, &ignored))
+		return;
+	for (size_t i = 0; at_all_code && i < maps.count; i++)
+		if (!maps.mappings[i].is_data)
+			map_now(symbolizer, &maps.mappings[i], maps.task);
+	map_moved_code(symbolizer, &maps);
+	proc_maps_free(&maps);
 }
 
 static void describe(struct file_opener *opener, uint32_t pid)
 {
-	struct live_files *files = container_of(opener, struct live_files, opener);
-	struct proc_maps maps;
-	struct error ignored;
+	look_at_process(opener, pid, true);
+}
 
-	if (proc_maps_read(pid, &maps, &ignored))
-		return;
-	for (size_t i = 0; i < maps.count; i++) {
-		struct mapping through_live_thread = maps.mappings[i];
-
-		through_live_thread.pid = maps.task;
-		symbolizer_expect(files->symbolizer, &through_live_thread);
-		symbolizer_map(files->symbolizer, &maps.mappings[i]);
-	}
-	proc_maps_free(&maps);
+static void find_moved_code(struct file_opener *opener, uint32_t pid)
+{
+	look_at_process(opener, pid, false);
 }
 
 void live_files_open(struct live_files *files, const struct naming *naming)
 {
-	files->opener =
-		(struct file_opener){ open_mapped, path_opener.open_path, open_jit_map, describe };
+	files->opener = (struct file_opener){ open_mapped, path_opener.open_path, open_jit_map,
+					      describe, find_moved_code };
 	files->symbolizer = symbolizer_new(naming, &files->opener);
 }
 

@@ -39,10 +39,10 @@ int open_own_kallsyms(void)
 	return open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 }
 
-int open_jit_map_under(const char *root, uint32_t pid)
+int open_jit_map_at(int at, const char *directory, uint32_t pid)
 {
-	AUTO_FREE char *path = xasprintf("%s" JIT_MAP_FORMAT, root, pid);
-	AUTO_CLOSE int located = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_FREE char *path = xasprintf("%s/perf-%u.map", directory, pid);
+	AUTO_CLOSE int located = openat(at, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_FREE char *handle = xasprintf("/proc/self/fd/%d", located);
 
 	return located < 0 ? -1 : open_regular(handle);

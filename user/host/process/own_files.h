@@ -12,5 +12,6 @@ int open_own_vdso(const struct mapping *mapping);
 
 int open_own_kallsyms(void);
 
-/* A perf-PID.map under the directory `root`. Anyone may write to /tmp, so no link is followed. */
-int open_jit_map_under(const char *root, uint32_t pid);
+/* A perf-PID.map in `directory`, as for openat(). Anyone may write there, so no link is followed.
+ */
+int open_jit_map_at(int at, const char *directory, uint32_t pid);

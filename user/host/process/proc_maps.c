@@ -150,7 +150,7 @@ static int locate_in_proc(uint32_t pid, const char *name)
 	return locate(path);
 }
 
-static int locate_in_root_of(uint32_t pid, const char *path)
+int locate_in_root_of(uint32_t pid, const char *path)
 {
 	struct open_how how = {
 		.flags = O_PATH | O_CLOEXEC,

@@ -34,6 +34,8 @@ int open_mapped_file(const struct mapping *mapping);
 
 /* `path` as the process sees it. No symbolic link and no ".." leads out of its root. */
 int open_in_root_of(uint32_t pid, const char *path);
+/* The same with O_PATH, for a file of any type. */
+int locate_in_root_of(uint32_t pid, const char *path);
 
 /* `path` as we see it. Anything but a regular file is EISDIR or ENODEV. */
 int open_regular(const char *path);

@@ -106,9 +106,11 @@ static int open_path(UNUSED struct file_opener *opener, uint32_t pid, const char
 	return pid == OWN_ROOT ? open_regular(path) : -1;
 }
 
-static int open_jit_map(struct file_opener *opener, uint32_t pid)
+static int open_jit_map(struct file_opener *opener, struct perf_map_home *home)
 {
-	return open_jit_map_under(root_of(opener), pid);
+	AUTO_FREE char *directory = xasprintf("%s/tmp", root_of(opener));
+
+	return open_jit_map_at(AT_FDCWD, directory, home->pid);
 }
 
 struct file_opener *recorded_files_new(const char *symfs)
