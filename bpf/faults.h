@@ -1,8 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* Text in a page that is not present. Only after a read has failed is the page brought in. */
+/* Reaching an argument's text. Only after a read has failed is its page brought in. */
 #pragma once
 
 #include "bpf/operands.h"
+
+/* read_extent(), with the short cut of read_number(). */
+static __always_inline int find_extent(void *ctx, bool has_registers, const struct hit *hit,
+				       const struct bt_arg *arg, struct extent *extent)
+{
+	if (!has_registers || arg->has_length)
+		return read_extent(hit, arg, extent);
+	*extent = (struct extent){ .length = ~0ULL >> 1 };
+	return read_number(ctx, true, hit, &arg->value, &extent->address);
+}
 
 /* Makes an argument's pages present, which only a program that may sleep can do. */
 VERIFIED_ONCE int fault_in(const struct hit *hit, const struct bt_arg *arg)

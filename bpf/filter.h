@@ -21,8 +21,8 @@ static __always_inline __u32 compare_numbers(__u64 value, bool is_signed,
 }
 
 /* Strings have no order here: any that differs is called greater. */
-VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
-			       const struct bt_test *test)
+static __always_inline int relate_text(void *ctx, bool in_sleepable_uprobe, const struct hit *hit,
+				       const struct bt_arg *arg, const struct bt_test *test)
 {
 	__u64 text[BT_MAX_TEST_TEXT / 8 + 1] = {};
 	__u64 difference = 0, wanted;
@@ -37,11 +37,15 @@ VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
 		len = bpf_probe_read_kernel_str(text, wanted + 2,
 						bpf_get_current_task_btf()->comm) -
 		      1;
-	} else if (!read_extent(hit, arg, &extent)) {
+	} else if (!find_extent(ctx, in_sleepable_uprobe, hit, arg, &extent)) {
 		if (!extent.address)
 			return 0;
 		extent.length = at_most(extent.length, wanted + 1);
 		len = copy_extent(text, BT_MAX_TEST_TEXT, arg, &extent);
+		if (in_sleepable_uprobe && len < 0) {
+			fault_in(hit, arg);
+			len = copy_extent(text, BT_MAX_TEST_TEXT, arg, &extent);
+		}
 	}
 	if (len < 0)
 		return BT_UNKNOWN;
@@ -57,15 +61,16 @@ VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
 	return BT_BEGINS_WITH | ((__u64)len == wanted ? BT_EQUAL : BT_GREATER);
 }
 
-VERIFIED_ONCE int compare_text_or_fault(const struct hit *hit, const struct bt_arg *arg,
-					const struct bt_test *test)
+VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
+			       const struct bt_test *test)
 {
-	int relations = compare_text(hit, arg, test);
+	return relate_text(NULL, false, hit, arg, test);
+}
 
-	if (relations != BT_UNKNOWN)
-		return relations;
-	fault_in(hit, arg);
-	return compare_text(hit, arg, test);
+VERIFIED_ONCE int compare_text_or_fault(struct bpf_user_pt_regs_t *registers, const struct hit *hit,
+					const struct bt_arg *arg, const struct bt_test *test)
+{
+	return arg ? relate_text(registers, true, hit, arg, test) : 0;
 }
 
 /* Returns the relations that hold: none for an argument that is NULL or absent. */
@@ -90,7 +95,7 @@ static __always_inline int compare(void *ctx, enum origin origin, const struct h
 			return 0;
 		if (test->is_text)
 			return origin == FROM_SLEEPABLE_UPROBE
-				       ? compare_text_or_fault(hit, arg, test)
+				       ? compare_text_or_fault(ctx, hit, arg, test)
 				       : compare_text(hit, arg, test);
 		if (read_number(ctx, is_uprobe(origin) && config.most_tests <= FEW_TESTS, hit,
 				&arg->value, &value))

@@ -79,13 +79,15 @@ static __always_inline void add_words(struct hit *hit, enum bt_tag tag, __u64 fi
 }
 
 /* Returns whether the text was out of reach, which fault_in() may mend. */
-VERIFIED_ONCE int add_text(struct hit *hit, const struct bt_arg *arg, __u32 index)
+static __always_inline int write_text(void *ctx, bool has_registers, struct hit *hit,
+				      const struct bt_arg *arg, __u32 index)
 {
 	struct bt_section *section = next_section(hit);
 	struct extent extent;
 	long size;
 
-	if (!section || !arg || arg->kind == BT_NUMBER || read_extent(hit, arg, &extent))
+	if (!section || !arg || arg->kind == BT_NUMBER ||
+	    find_extent(ctx, has_registers, hit, arg, &extent))
 		return false;
 	section->arg = index;
 	if (!extent.address) {
@@ -99,6 +101,17 @@ VERIFIED_ONCE int add_text(struct hit *hit, const struct bt_arg *arg, __u32 inde
 	if (size > config.max_string)
 		section->state = BT_CUT;
 	return size < 0;
+}
+
+VERIFIED_ONCE int add_text(struct hit *hit, const struct bt_arg *arg, __u32 index)
+{
+	return write_text(NULL, false, hit, arg, index);
+}
+
+VERIFIED_ONCE int add_uprobe_text(struct bpf_user_pt_regs_t *registers, struct hit *hit,
+				  const struct bt_arg *arg, __u32 index)
+{
+	return write_text(registers, true, hit, arg, index);
 }
 
 VERIFIED_ONCE int end_of_dynamic_field(const struct hit *hit, const struct bt_operand *field)

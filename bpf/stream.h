@@ -98,25 +98,27 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 }
 
 /* Returns whether some text was out of reach. */
-static __always_inline bool add_args(struct hit *hit, const struct bt_site *site)
+static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt_site *site,
+				     enum origin origin)
 {
 	int out_of_reach = 0;
 
 	begin_record(hit, site);
 	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++)
-		out_of_reach |= add_text(hit, &site->args[i], i);
+		out_of_reach |= is_uprobe(origin) ? add_uprobe_text(ctx, hit, &site->args[i], i)
+						  : add_text(hit, &site->args[i], i);
 	return out_of_reach;
 }
 
 /* A thread that waits for a page holds no scratch space meanwhile, as any number of them may. */
-static __always_inline bool claim_and_add_args(struct hit *hit, const struct bt_site *site,
-					       enum origin origin)
+static __always_inline bool claim_and_add_args(void *ctx, struct hit *hit,
+					       const struct bt_site *site, enum origin origin)
 {
 	struct scratch *space;
 
 	if (!claim_scratch(hit))
 		return false;
-	if (!add_args(hit, site) || origin != FROM_SLEEPABLE_UPROBE)
+	if (!add_args(ctx, hit, site, origin) || origin != FROM_SLEEPABLE_UPROBE)
 		return true;
 	space = scratch_of(hit);
 	if (space)
@@ -124,7 +126,7 @@ static __always_inline bool claim_and_add_args(struct hit *hit, const struct bt_
 	fault_in_args(hit, site);
 	if (!claim_scratch(hit))
 		return false;
-	add_args(hit, site);
+	add_args(ctx, hit, site, origin);
 	return true;
 }
 
@@ -204,7 +206,7 @@ static __always_inline bool stream_sections(void *ctx, struct hit *hit, const st
 					    enum origin origin)
 {
 	hit->is_sample = origin == FROM_SAMPLE;
-	if (!claim_and_add_args(hit, site, origin)) {
+	if (!claim_and_add_args(ctx, hit, site, origin)) {
 		atomic_add(&state.lost_to_scratch, 1 + hit->repeats);
 		return false;
 	}
