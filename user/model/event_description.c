@@ -2,6 +2,7 @@
 #include "model/event_description.h"
 
 #include "base/mem.h"
+#include "model/look.h"
 
 static enum stream_event_kind kind_of(const struct event *event)
 {
@@ -59,7 +60,9 @@ static bool is_pointer(const struct tracepoint *format, const char *name)
 
 static struct stream_field describe_arg(const struct event *event, const struct event_arg *arg)
 {
-	struct stream_field field = { arg->name, value_type_of(event, arg), arg->size };
+	struct stream_field field = { arg->name, value_type_of(event, arg), arg->size,
+				      .look = arg_look(arg->type),
+				      .enumeration = arg->enumeration };
 
 	if (event->syscall_side != SYSCALL_ENTER)
 		return field;

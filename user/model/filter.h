@@ -42,6 +42,12 @@ struct filter_test {
 	uint8_t if_false;
 };
 
+/* An IPv6 address is compared as a string that may hold NULs. */
+static inline size_t filter_text_length(const struct filter_test *test)
+{
+	return test->subject.about.look == LOOK_IPV6 ? IPV6_SIZE : strlen(test->text);
+}
+
 struct filter {
 	struct filter_test tests[MAX_FILTER_TESTS];
 	size_t count;

@@ -6,7 +6,7 @@
 
 static bool string_passes(const struct filter_test *test, const struct value *value)
 {
-	size_t len = strlen(test->text);
+	size_t len = filter_text_length(test);
 	bool starts = len <= value->len && (!len || !memcmp(value->bytes, test->text, len));
 	bool equal = starts && len == value->len && value->state != VALUE_CUT;
 
@@ -46,7 +46,8 @@ static bool passes(const struct filter_test *test, struct value value)
 	if (!value_is_known(&value))
 		return false;
 	if (test->text)
-		return value.type == VALUE_STR && string_passes(test, &value);
+		return (value.type == VALUE_STR || value.type == VALUE_BYTES) &&
+		       string_passes(test, &value);
 	return is_integer && number_passes(test, &value);
 }
 

@@ -2,6 +2,7 @@
 /* What a stream holds: its events with their typed fields, its counters and its hosts. */
 #pragma once
 
+#include "model/enumeration.h"
 #include "model/value.h"
 
 enum stream_event_kind {
@@ -43,6 +44,10 @@ enum field_look {
 	LOOK_PLAIN,
 	LOOK_REGISTER, /* a pointer or flags of a system call */
 	LOOK_BARE,     /* a string is without quotes */
+	/* Of what was in network order; see model/look.h. */
+	LOOK_SWAPPED,
+	LOOK_IPV4,
+	LOOK_IPV6,
 };
 
 /* An argument of a probe or of a system call, or a field of a tracepoint. */
@@ -52,6 +57,7 @@ struct stream_field {
 	uint8_t width;	      /* of an integer's C type, in bytes; 0 if it is not known */
 	enum field_unit unit;
 	enum field_look look;
+	const struct enumeration *enumeration; /* or NULL */
 };
 
 struct stream_event {

@@ -203,7 +203,7 @@ static struct bt_test translate_test(const struct filter_test *test)
 		.if_true = test->if_true,
 		.if_false = test->if_false,
 		.is_text = test->text != NULL,
-		.text_len = test->text ? strlen(test->text) : 0,
+		.text_len = test->text ? filter_text_length(test) : 0,
 		.negative = test->negative,
 		.number = test->number,
 	};

@@ -53,6 +53,22 @@ static void take_host(struct cursor *in, struct stream_host *host)
 	host->wall_offset_ns = take_delta(in, &(uint64_t){ 0 });
 }
 
+static void put_type(struct buf *out, const struct stream_field *field)
+{
+	const uint8_t bytes[] = { field->type, field->width, field->unit, field->look };
+	const struct enumeration *names = field->enumeration;
+	struct buf type AUTO(buf_free) = { 0 };
+
+	buf_add(&type, bytes, sizeof(bytes));
+	if (names)
+		buf_varint(&type, names->count);
+	for (size_t i = 0; names && i < names->count; i++) {
+		put_delta(&type, &(uint64_t){ 0 }, names->items[i].value);
+		put_text(&type, names->items[i].name);
+	}
+	put_block(out, type.data, type.len);
+}
+
 static void put_event(struct buf *out, const struct stream_event *event)
 {
 	size_t nr_args = event_nr_args(event);
@@ -64,12 +80,8 @@ static void put_event(struct buf *out, const struct stream_event *event)
 	buf_varint(out, nr_args);
 	for (size_t i = 0; i < nr_args; i++)
 		put_text(out, event->fields[i].name);
-	for (size_t i = 0; i < nr_args; i++) {
-		const struct stream_field *field = &event->fields[i];
-		const uint8_t type[] = { field->type, field->width, field->unit, field->look };
-
-		put_block(out, type, sizeof(type));
-	}
+	for (size_t i = 0; i < nr_args; i++)
+		put_type(out, &event->fields[i]);
 }
 
 /* A byte that is missing, or whose meaning a later release gave it, says nothing. */
@@ -80,6 +92,21 @@ static unsigned int take_known(struct cursor *in, unsigned int most, unsigned in
 	return byte <= most ? byte : otherwise;
 }
 
+static struct enumeration *take_enumeration(struct cursor *in)
+{
+	size_t count = in->left ? take_at_most(in, MAX_ENUMERATORS) : 0;
+	struct enumeration *names = count ? xcalloc(1, sizeof(*names)) : NULL;
+
+	for (size_t i = 0; i < count && !in->failed; i++) {
+		uint64_t value = take_delta(in, &(uint64_t){ 0 });
+
+		enumeration_add(names, take_name(in), value);
+	}
+	if (names)
+		enumeration_sort(names);
+	return names;
+}
+
 static void take_type(struct cursor *in, struct stream_field *field)
 {
 	struct cursor type = in->left ? take_block(in) : cursor_over("", 0);
@@ -87,7 +114,10 @@ static void take_type(struct cursor *in, struct stream_field *field)
 	field->type = take_known(&type, VALUE_BYTES, VALUE_ANY);
 	field->width = take_known(&type, sizeof(uint64_t), 0);
 	field->unit = take_known(&type, UNIT_NANOSECONDS, UNIT_NONE);
-	field->look = take_known(&type, LOOK_BARE, LOOK_PLAIN);
+	field->look = take_known(&type, LOOK_IPV6, LOOK_PLAIN);
+	field->enumeration = take_enumeration(&type);
+	if (type.failed)
+		cursor_fail(in);
 }
 
 static void take_event(struct cursor *in, struct stream_event *event)
@@ -218,8 +248,13 @@ bool description_decode(struct description *description)
 
 void description_free(struct description *description)
 {
-	for (size_t i = 0; i < description->info.nr_events; i++)
-		event_format_free(&description->events[i]);
+	for (size_t i = 0; i < description->info.nr_events; i++) {
+		struct stream_event *event = &description->events[i];
+
+		for (size_t j = 0; j < event->nr_fields; j++)
+			enumeration_free((struct enumeration *)event->fields[j].enumeration);
+		event_format_free(event);
+	}
 	free(description->events);
 	free(description->hosts);
 	free(description->counters);

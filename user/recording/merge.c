@@ -31,6 +31,18 @@ static void add_text(struct buf *key, const char *text)
 	buf_add(key, text ?: "", strlen(text ?: "") + 1);
 }
 
+/* Events stay apart if one number would be shown in two ways. */
+static void add_field(struct buf *key, const struct stream_field *field)
+{
+	add_text(key, field->name);
+	buf_varint(key, field->look >= LOOK_SWAPPED ? field->look : LOOK_PLAIN);
+	buf_varint(key, field->enumeration ? field->enumeration->count : 0);
+	for (size_t i = 0; field->enumeration && i < field->enumeration->count; i++) {
+		buf_varint(key, field->enumeration->items[i].value);
+		add_text(key, field->enumeration->items[i].name);
+	}
+}
+
 /* Returns the index of the merged event. `seen` has an entry for each, with the same index. */
 static size_t add_event(struct merge *merge, struct strmap *seen, const struct stream_event *event)
 {
@@ -42,7 +54,7 @@ static size_t add_event(struct merge *merge, struct strmap *seen, const struct s
 	add_text(&key, event->name);
 	add_text(&key, event->format);
 	for (size_t i = 0; i < event->nr_fields; i++)
-		add_text(&key, event->fields[i].name);
+		add_field(&key, &event->fields[i]);
 	index = strmap_add(seen, key.data, key.len)->index;
 	if (index == merge->info.nr_events) {
 		*ARRAY_PUSH(merge->events, merge->info.nr_events) = *event;

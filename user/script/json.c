@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/escape.h"
+#include "model/look.h"
 
 void json_string(const char *key, const char *text, struct buf *out)
 {
@@ -32,12 +33,24 @@ static void add_value(const struct value *value, struct buf *out)
 	}
 }
 
+static RARE void add_spelt(const struct stream_field *field, const struct value *value,
+			   struct buf *out)
+{
+	char room[SHOWN_ROOM];
+	struct value shown = field_shown(field, value, room);
+
+	add_value(&shown, out);
+}
+
 static void add_member(const struct label *label, const struct value *value, struct buf *out)
 {
 	if (value->state == VALUE_ABSENT)
 		return;
 	buf_append(out, &label->json);
-	add_value(value, out);
+	if (label->spelt)
+		add_spelt(label->spelt, value, out);
+	else
+		add_value(value, out);
 	buf_char(out, ',');
 }
 

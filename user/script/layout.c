@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "model/look.h"
 
 static void label_init(struct label *label, const char *name)
 {
@@ -12,6 +13,12 @@ static void label_init(struct label *label, const char *name)
 	buf_char(&label->text, '=');
 	escape_json(&label->json, name, strlen(name));
 	buf_char(&label->json, ':');
+}
+
+static void label_field(struct label *label, const struct stream_field *field)
+{
+	label_init(label, field->name);
+	label->spelt = field_is_spelt(field) ? field : NULL;
 }
 
 static void label_free(struct label *label)
@@ -67,7 +74,7 @@ static void name_args(struct event_layout *layout)
 	layout->scratch = xcalloc(event->nr_fields, sizeof(*layout->scratch));
 	layout->args = xcalloc(event->nr_fields, sizeof(*layout->args));
 	for (size_t i = 0; i < event->nr_fields; i++)
-		label_init(&layout->args[i], event->fields[i].name);
+		label_field(&layout->args[i], &event->fields[i]);
 }
 
 static void name_events(struct layout *layout)
@@ -109,7 +116,7 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 	layout->counters = xcalloc(info->nr_counters, sizeof(*layout->counters));
 	layout->carried = xcalloc(info->nr_carried, sizeof(*layout->carried));
 	for (size_t i = 0; i < info->nr_carried; i++)
-		label_init(&layout->carried[i], info->carried[i].about.name);
+		label_field(&layout->carried[i], &info->carried[i].about);
 	for (size_t i = 0; i < info->nr_counters; i++)
 		label_init(&layout->counters[i], info->counters[i].name);
 	for (size_t i = 0; i < info->nr_events; i++) {

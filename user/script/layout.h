@@ -8,8 +8,9 @@
 /* A name, ready for each format. */
 struct label {
 	const char *name;
-	struct buf text; /* ` name=` */
-	struct buf json; /* `"name":` */
+	const struct stream_field *spelt; /* its field, if field_is_spelt(); else NULL */
+	struct buf text;		  /* ` name=` */
+	struct buf json;		  /* `"name":` */
 };
 
 struct event_layout {

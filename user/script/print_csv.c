@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "model/look.h"
 #include "script/formats.h"
 #include "script/text_payload.h"
 #include "script/times.h"
@@ -17,7 +18,10 @@ struct csv_printer {
 	struct strmap arg_columns;
 	size_t **columns; /* for each event, of each argument */
 	size_t *carried_columns;
-	const struct value **cells; /* by argument column */
+	struct cell {
+		const struct stream_field *field;
+		const struct value *value; /* or NULL */
+	} * cells;			   /* by argument column */
 	struct calendar calendar;
 	struct buf scratch;
 };
@@ -146,16 +150,28 @@ static void add_value(struct csv_printer *csv, const struct value *value, struct
 		escape_csv(out, text->data, text->len, csv->separator);
 }
 
+static void add_arg(struct csv_printer *csv, const struct cell *cell, struct buf *out)
+{
+	char room[SHOWN_ROOM];
+	struct value shown = field_is_spelt(cell->field)
+				     ? field_shown(cell->field, cell->value, room)
+				     : *cell->value;
+
+	add_value(csv, &shown, out);
+}
+
 static void place_args(struct csv_printer *csv, const struct line *line)
 {
 	const struct value *args = layout_args(line->event, line->record);
 	const struct record *record = line->record;
 
 	for (size_t i = 0; i < record->event->nr_fields; i++)
-		csv->cells[csv->columns[record->event->index][i]] = &args[i];
+		csv->cells[csv->columns[record->event->index][i]] =
+			(struct cell){ &record->event->fields[i], &args[i] };
 	for (size_t i = 0; i < record->nr_carried; i++)
 		csv->cells[csv->carried_columns[record->carried[i].field->index]] =
-			&record->carried[i].value;
+			(struct cell){ &record->carried[i].field->about,
+				       &record->carried[i].value };
 }
 
 static void add_args(struct csv_printer *csv, const struct line *line, struct buf *out)
@@ -165,9 +181,9 @@ static void add_args(struct csv_printer *csv, const struct line *line, struct bu
 	for (size_t i = 0; i < csv->arg_columns.count; i++) {
 		size_t start = out->len;
 
-		if (csv->cells[i] && csv->cells[i]->state != VALUE_ABSENT)
-			add_value(csv, csv->cells[i], out);
-		csv->cells[i] = NULL;
+		if (csv->cells[i].value && csv->cells[i].value->state != VALUE_ABSENT)
+			add_arg(csv, &csv->cells[i], out);
+		csv->cells[i].value = NULL;
 		end_cell(csv, start, out);
 	}
 }

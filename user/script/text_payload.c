@@ -2,6 +2,7 @@
 #include "script/text_payload.h"
 
 #include "base/escape.h"
+#include "model/look.h"
 #include "parse/trace/tracepoint.h"
 #include "script/times.h"
 
@@ -22,13 +23,27 @@ static void add_value(const struct value *value, struct buf *out)
 		buf_str(out, "...");
 }
 
+static RARE void add_spelt(const struct stream_field *field, const struct value *value,
+			   struct buf *out)
+{
+	char room[SHOWN_ROOM];
+	struct value shown = field_shown(field, value, room);
+
+	if (shown.type != value->type)
+		value_format(&shown, out);
+	else
+		add_value(value, out);
+}
+
 static ALWAYS_INLINE void add_arg(const struct label *label, const struct value *value,
 				  struct buf *out)
 {
 	if (value->state == VALUE_ABSENT)
 		return;
 	buf_append(out, &label->text);
-	if (value->state == VALUE_OK && value->type == VALUE_INT)
+	if (label->spelt)
+		add_spelt(label->spelt, value, out);
+	else if (value->state == VALUE_OK && value->type == VALUE_INT)
 		buf_i64(out, value->i);
 	else
 		add_value(value, out);

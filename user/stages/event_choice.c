@@ -2,6 +2,7 @@
 #include "stages/event_choice.h"
 
 #include "base/mem.h"
+#include "model/site_arg.h"
 #include "parse/spec/filter_parse.h"
 #include "stages/dropped_calls.h"
 #include "stages/event_names.h"
@@ -14,7 +15,8 @@ struct chosen {
 	size_t also;		       /* the next choice of the same event, or NONE */
 	const struct event_spec *spec; /* if it names the arguments; else NULL */
 	struct stream_field *fields;
-	size_t *positions; /* of each of them, among the recorded ones */
+	struct event_arg *args; /* whose positions are among the recorded ones; they own nothing */
+	size_t nr_args;
 	struct value *values;
 	const char *filter_text;
 	struct filter *filter;
@@ -59,49 +61,78 @@ static int refuse_type(const struct stream_event *event, const char *name, struc
 			  name, event->name);
 }
 
-/* A recording keeps only the arguments that were named, so their positions have moved. */
-static bool bind_by_name(const struct stream_event *event, const struct event_spec *spec,
-			 size_t *positions)
+static int position_of(const struct stream_event *event, const char *name)
 {
-	for (size_t i = 0; i < spec->nr_args; i++) {
-		size_t at = 0;
+	for (size_t i = 0; i < event->nr_fields; i++)
+		if (!strcmp(event->fields[i].name, name))
+			return i;
+	return NO_POSITION;
+}
 
-		while (at < event->nr_fields &&
-		       strcmp(event->fields[at].name, spec->args[i].name) != 0)
-			at++;
-		if (at == event->nr_fields)
+/* A recording keeps only the arguments that were named, so their positions have moved. */
+static bool has_all_names(const struct stream_event *event, const struct event_spec *spec)
+{
+	for (size_t i = 0; i < spec->nr_args; i++)
+		if (position_of(event, spec->args[i].name) == NO_POSITION)
 			return false;
-		positions[i] = at;
-	}
 	return true;
+}
+
+/* A star stands for all that the list does not name. */
+static void add_unnamed(struct chosen *chosen, const struct stream_event *event)
+{
+	for (size_t i = 0; i < event->nr_fields; i++)
+		if (!event_arg_named(chosen->spec->args, chosen->spec->nr_args,
+				     event->fields[i].name))
+			*ARRAY_PUSH(chosen->args, chosen->nr_args) =
+				(struct event_arg){ (char *)event->fields[i].name, .position = i };
+}
+
+static int add_named(struct chosen *chosen, const struct stream_event *event, struct event_arg arg,
+		     bool by_name, struct error *err)
+{
+	if (by_name || arg.expression)
+		arg.position = position_of(event, arg.name);
+	/* NAME=OTHER gives a new name to what was recorded. */
+	if (arg.position == NO_POSITION && arg.expression && !arg.expression->count)
+		arg.position = position_of(event, arg.expression->root);
+	if (arg.position == NO_POSITION)
+		return fail_usage(err,
+				  "%s was recorded without %s; an expression is worked out only "
+				  "while recording",
+				  event->name, arg.name);
+	*ARRAY_PUSH(chosen->args, chosen->nr_args) = arg;
+	return 0;
 }
 
 static int name_args(struct chosen *chosen, struct stream_event *event,
 		     const struct event_spec *spec, struct error *err)
 {
 	size_t recorded = event_nr_args(event);
-	bool by_name;
+	bool by_name = has_all_names(event, spec);
 
-	chosen->positions = xcalloc(spec->nr_args, sizeof(*chosen->positions));
-	by_name = bind_by_name(event, spec, chosen->positions);
 	if ((!by_name && spec->nr_positions > recorded) || event->kind == STREAM_TRACEPOINT)
 		return fail_usage(
 			err, "%s was recorded with %zu argument%s, not %zu; shorten the list",
 			event->name, recorded, recorded == 1 ? "" : "s", spec->nr_positions);
 	chosen->spec = spec;
-	chosen->fields = xcalloc(spec->nr_args, sizeof(*chosen->fields));
-	chosen->values = xcalloc(spec->nr_args, sizeof(*chosen->values));
-	for (size_t i = 0; i < spec->nr_args; i++) {
+	for (size_t i = 0; i <= spec->nr_args; i++) {
+		if (spec->has_star && i == spec->star_index)
+			add_unnamed(chosen, event);
+		if (i < spec->nr_args && add_named(chosen, event, spec->args[i], by_name, err))
+			return -1;
+	}
+	chosen->fields = xcalloc(chosen->nr_args, sizeof(*chosen->fields));
+	chosen->values = xcalloc(chosen->nr_args, sizeof(*chosen->values));
+	for (size_t i = 0; i < chosen->nr_args; i++) {
 		struct stream_field *field = &chosen->fields[i];
 
-		if (!by_name)
-			chosen->positions[i] = spec->args[i].position;
-		*field = event->fields[chosen->positions[i]];
-		field->name = spec->args[i].name;
-		if (field->type != VALUE_ANY && !retype_field(field, &spec->args[i]))
+		*field = event->fields[chosen->args[i].position];
+		field->name = chosen->args[i].name;
+		if (!retype_field(field, &chosen->args[i]))
 			return refuse_type(event, field->name, err);
 	}
-	event->nr_fields = spec->nr_args;
+	event->nr_fields = chosen->nr_args;
 	return 0;
 }
 
@@ -191,7 +222,7 @@ static void choice_free(struct event_choice *choice)
 		struct chosen *chosen = &choice->chosen[i];
 
 		free(chosen->fields);
-		free(chosen->positions);
+		free(chosen->args);
 		free(chosen->values);
 		filter_free(chosen->filter);
 	}
@@ -210,10 +241,10 @@ static void choice_free(struct event_choice *choice)
 
 static int convert_args(struct chosen *chosen, struct record *record, struct error *err)
 {
-	for (size_t i = 0; i < chosen->spec->nr_args; i++) {
-		const struct event_arg *arg = &chosen->spec->args[i];
+	for (size_t i = 0; i < chosen->nr_args; i++) {
+		const struct event_arg *arg = &chosen->args[i];
 
-		chosen->values[i] = record->args[chosen->positions[i]];
+		chosen->values[i] = record->args[arg->position];
 		if (!retype_value(&chosen->values[i], arg))
 			return refuse_type(record->event, arg->name, err);
 	}

@@ -7,5 +7,5 @@
 /* Integers can be shown in another base or sign, and strings as bytes; nothing else was kept. */
 bool retype_value(struct value *value, const struct event_arg *arg);
 
-/* The same for all the values of a field that has a type. */
-bool retype_field(struct stream_field *field, const struct event_arg *arg);
+/* The same for a field. Leaves in `arg` what must then be done to each of its values. */
+bool retype_field(struct stream_field *field, struct event_arg *arg);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "parse/spec/filter_parse.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
 
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "model/look.h"
 #include "parse/scanner.h"
 
 #define MAX_NESTING 32
@@ -65,6 +67,9 @@ static int parse_operator(struct scanner *scanner, const struct stream_field *fi
 		return scan_fail_at(scanner, start, "expected one of == != < <= > >= & ~ after %s",
 				    field->name);
 	*op = operators[i].op;
+	if (field->look == LOOK_IPV6 && *op != FILTER_EQ && *op != FILTER_NE)
+		return scan_fail_at(scanner, start,
+				    "%s is an IPv6 address; compare it with == or !=", field->name);
 	if (field->type == VALUE_STR && *op != FILTER_EQ && *op != FILTER_NE &&
 	    *op != FILTER_PREFIX)
 		return scan_fail_at(scanner, start, "%s is a string; compare it with ==, != or ~",
@@ -145,6 +150,55 @@ static int parse_string(struct scanner *scanner, struct filter_test *test)
 	return 0;
 }
 
+static int fail_no_enumerator(const struct stream_field *field, const char *word, struct error *err)
+{
+	struct suggestions near = { .typed = word };
+
+	for (size_t i = 0; i < field->enumeration->count; i++)
+		suggest_consider(&near, field->enumeration->items[i].name);
+	error_set(err, STATUS_USAGE, 0, "the enum of %s has no %s", field->name, word);
+	return suggest_append(&near, "give one of its names, or a number", err);
+}
+
+/* The name of an enum's constant, or a network address. */
+static int parse_spelt(struct scanner *scanner, const struct stream_field *field,
+		       struct filter_test *test)
+{
+	bool is_ipv6 = field->look == LOOK_IPV6;
+	const char *start = scanner->at;
+	char *word AUTO_FREE = NULL;
+	uint32_t address[IPV6_SIZE / sizeof(uint32_t)];
+
+	if (parse_string(scanner, test))
+		return -1;
+	word = test->text;
+	test->text = NULL;
+	if (field->enumeration) {
+		if (!enumeration_value(field->enumeration, word, &test->number)) {
+			fail_no_enumerator(field, word, scanner->err);
+			return scan_point_at(scanner, start);
+		}
+		test->negative = field->type == VALUE_INT && (int64_t)test->number < 0;
+	} else if (inet_pton(is_ipv6 ? AF_INET6 : AF_INET, word, address) != 1) {
+		return scan_fail_at(scanner, start,
+				    "expected an address such as %s to compare %s with",
+				    is_ipv6 ? "::1" : "10.0.0.1", field->name);
+	} else if (is_ipv6) {
+		test->text = xmemdup(address, sizeof(address));
+	} else {
+		test->number = ntohl(*address);
+	}
+	return 0;
+}
+
+static bool at_number(const struct scanner *scanner)
+{
+	const char *at = scanner->at;
+
+	return (*at == '-' || isdigit((unsigned char)*at)) &&
+	       strcspn(at, VALUE_END) <= strcspn(at, ".:");
+}
+
 static int parse_test(struct parser *parser, struct exits *exits)
 {
 	struct scanner *scanner = &parser->scanner;
@@ -167,7 +221,8 @@ static int parse_test(struct parser *parser, struct exits *exits)
 		return scan_point_at(scanner, start);
 	}
 	field = &test->subject.about;
-	if (field->type == VALUE_FLOAT || field->type == VALUE_DOUBLE || field->type == VALUE_BYTES)
+	if (field->type == VALUE_FLOAT || field->type == VALUE_DOUBLE ||
+	    (field->type == VALUE_BYTES && field->look != LOOK_IPV6))
 		return scan_fail_at(scanner, start,
 				    "%s is %s; only integers and strings can be compared", name,
 				    field->type == VALUE_BYTES ? "an array of bytes" : "a float");
@@ -175,6 +230,8 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	if (parse_operator(scanner, field, &test->op))
 		return -1;
 	scan_blanks(scanner);
+	if (field_is_spelt(field) && (field->look == LOOK_IPV6 || !at_number(scanner)))
+		return parse_spelt(scanner, field, test);
 	if (field->type == VALUE_STR || field->type == VALUE_ANY)
 		return parse_string(scanner, test);
 	return parse_number(scanner, name, test);
