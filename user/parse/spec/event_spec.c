@@ -160,6 +160,38 @@ static int parse_breakpoint(struct scanner *scanner, struct event_spec *spec)
 	return 0;
 }
 
+/* Parentheses that are part of a name, and start no list of arguments. */
+static size_t own_parentheses(const char *name, const char *at)
+{
+	const char *close = *at == '(' ? strchr(at, ')') : NULL;
+	size_t len = at - name, before = strlen("::operator");
+	bool is_receiver = close && len && at[-1] == '.' && close[1] == '.';
+	bool is_scope = close && !strncmp(close + 1, "::", 2);
+	bool is_call = close && len >= before && !strncmp(at - before, "::operator()", before + 2);
+
+	return is_receiver || is_scope || is_call ? close + 1 - at : 0;
+}
+
+/* The names of C++, Rust and Go hold colons and slashes, and between < and > commas and blanks. */
+static char *scan_function(struct scanner *scanner)
+{
+	const char *start = scanner->at;
+	int depth = 0;
+
+	while (*scanner->at) {
+		const char *at = scanner->at;
+		size_t len = *at == '\\' && at[1] ? 2 : own_parentheses(start, at);
+
+		if (!len && !depth && ends_event(*at))
+			break;
+		if (*at == '<' && !memmem(start, at - start, "operator", strlen("operator")))
+			depth++;
+		depth -= depth && *at == '>';
+		scanner->at += len ?: 1;
+	}
+	return xstrndup(start, scanner->at - start);
+}
+
 static int parse_probe(struct scanner *scanner, const struct probe_form *form,
 		       struct event_spec *spec)
 {
@@ -175,8 +207,8 @@ static int parse_probe(struct scanner *scanner, const struct probe_form *form,
 		if (!*spec->scope || !scan_accept(scanner, ":"))
 			return scan_fail(scanner, "incomplete probe; write %s", form->usage);
 	}
-	/* The names of C++ and Go functions hold colons and slashes. */
-	spec->name = scan_until(scanner, form->kind == PROBE_USDT ? WORD_END : EVENT_END);
+	spec->name =
+		form->kind == PROBE_USDT ? scan_until(scanner, WORD_END) : scan_function(scanner);
 	return *spec->name ? 0 : scan_fail(scanner, "incomplete probe; write %s", form->usage);
 }
 
