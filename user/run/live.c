@@ -14,11 +14,14 @@
 #include "host/probes/probes.h"
 #include "host/process/threads.h"
 #include "host/process/watch.h"
+#include "model/late_names.h"
 #include "model/loss.h"
 #include "symbols/symbolizer.h"
 
 /* An event waits at most two of these, and its ring's slack, before it is written. */
 #define ROUND_NS (10 * NSEC_PER_MSEC)
+
+#define LAST_NAMES_NS (2 * NSEC_PER_SEC)
 
 #define DEFAULT_MAX_STRING 256
 #define MAX_STRING 65536
@@ -220,6 +223,15 @@ static int start(struct live *live, struct record_sink *sink, struct error *err)
 	return watch_start(live->watch, err) || sink->flush(sink, 0, err) < 0 ? -1 : 0;
 }
 
+/* A runtime that was told to end may name its code as it exits. */
+static void await_late_names(struct live *live)
+{
+	const struct late_names *late = stream_info(live->stream)->late_names;
+
+	if (late && late->are_wanted && late->nr_open_tickets)
+		watch_await_command(live->watch, monotonic_ns() + LAST_NAMES_NS);
+}
+
 static int trace(struct live *live, sink_opener *open_sink, void *context, struct error *err)
 {
 	struct record_sink *sink = open_sink(context, stream_info(live->stream), err);
@@ -231,6 +243,7 @@ static int trace(struct live *live, sink_opener *open_sink, void *context, struc
 		return -1;
 	failed = start(live, sink, err) || pump(live, sink, err) < 0;
 	watch_stop(live->watch);
+	await_late_names(live);
 	stream_report(live->stream);
 	failed = failed || loss_notes_write(&live->notes, sink, err);
 	return sink->close(sink, failed ? &later : err) || failed ? -1 : 0;
