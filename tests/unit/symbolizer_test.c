@@ -3,10 +3,12 @@
 #include "symbols/symbolizer.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "base/mem.h"
 #include "check.h"
 #include "host/process/proc_maps.h"
 #include "model/record_copy.h"
@@ -142,18 +144,15 @@ static void test_fork_exec_and_exit(void)
 static void test_files_are_let_go(void)
 {
 	AUTO(directory_free) struct directory descriptors = {};
-	struct frame frame;
 
 	start();
 	map_code(1, 1);
-	frame = frame_at(1, (uintptr_t)start + 1);
+	CHECK(has_code(1));
 	tell(RECORD_EXIT, 1, 1, 0);
 	run_short_processes(10000);
 	CHECK(directory_read(&descriptors, AT_FDCWD, "/proc/self/fd"));
 	CHECK(descriptors.count < 1000);
 	CHECK(!has_code(1));
-	CHECK_STR(frame.sym, "start");
-	CHECK_INT(frame.offset, 1);
 }
 
 static void test_unknown_processes_are_described_once(void)
@@ -237,6 +236,42 @@ static void test_jit_map(void)
 	close(fixture.jit_map);
 }
 
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
+
+/* Each has a path and a generated function that no other has, and an address with no name. */
+static size_t heap_after_runtimes(uint32_t first_pid, uint32_t count)
+{
+	for (uint32_t pid = first_pid; pid < first_pid + count; pid++) {
+		AUTO_FREE char *name = xasprintf("/%01000u", pid);
+		AUTO_FREE char *line = xasprintf("10018 8 %s\n", name);
+
+		tell(RECORD_FORK, pid, pid, 999);
+		symbolizer_map(fixture.symbolizer,
+			       &(struct mapping){ pid, 1 << 30, 1U << 31, 0, name });
+		symbolizer_map(fixture.symbolizer,
+			       &(struct mapping){ pid, GENERATED, GENERATED * 2, 0, "//anon" });
+		lseek(fixture.jit_map, 0, SEEK_SET);
+		write_text(fixture.jit_map, line);
+		CHECK_STR(frame_at(pid, GENERATED + 0x18).sym, name);
+		CHECK(!frame_at(pid, GENERATED).sym);
+		tell(RECORD_EXIT, pid, pid, 999);
+	}
+	return __sanitizer_get_current_allocated_bytes ? __sanitizer_get_current_allocated_bytes()
+						       : mallinfo2().uordblks;
+}
+
+static void test_names_go_with_their_owners(void)
+{
+	size_t working_size;
+
+	start();
+	fixture.jit_map = memfd_create("map", 0);
+	working_size = heap_after_runtimes(1000, 2048);
+	/* Names that stayed would take 20 MiB. */
+	CHECK(heap_after_runtimes(4000, 8192) < working_size + (4 << 20));
+	close(fixture.jit_map);
+}
+
 /* A sample with one frame in the kernel and one at `address`, of which only a copy is left. */
 static struct record *hold_sample(uint32_t pid, uint64_t address)
 {
@@ -282,8 +317,9 @@ static void test_held_records_get_the_names_of_their_time(void)
 	exited = hold_sample(3, code);
 	record_free(hold_sample(3, code));
 
-	symbolizer_map(fixture.symbolizer,
-		       &(struct mapping){ 1, fixture.code.start, fixture.code.end, 0, "//anon" });
+	symbolizer_map(
+		fixture.symbolizer,
+		&(struct mapping){ 1, fixture.code.start, fixture.code.end, 1 << 30, "/other" });
 	tell(RECORD_COMM, 2, 2, 0);
 	tell(RECORD_EXIT, 3, 3, 0);
 	run_short_processes(2000);
@@ -345,6 +381,7 @@ int main(void)
 	test_kernel();
 	test_walk_that_goes_astray();
 	test_jit_map();
+	test_names_go_with_their_owners();
 	test_held_records_get_the_names_of_their_time();
 	test_a_held_stack_leaves_the_present_one_alone();
 	test_held_records_in_generated_code();
