@@ -45,7 +45,7 @@ enum arg_type {
 
 /* What an expression comes to at the sites that are on one instruction. */
 struct bound_arg {
-	const struct probe_file *file;
+	const void *home; /* the file, or in the kernel the symbol, in which the offset is */
 	uint64_t offset;
 	enum site_place place;
 	struct site_arg read;
@@ -160,6 +160,18 @@ struct event_requests {
 	struct event_request *items;
 	size_t count;
 };
+
+/* In tracefs, as by perf probe. BPF takes it as a probe, and perf counters as a tracepoint. */
+static inline bool event_is_defined_probe(const struct event *event)
+{
+	return event->kind == EVENT_PROBE && event->attr.type == PERF_TYPE_TRACEPOINT;
+}
+
+static inline bool event_is_for_perf(const struct event *event)
+{
+	return event->kind == EVENT_COUNTER || event->kind == EVENT_TRACEPOINT ||
+	       event_is_defined_probe(event);
+}
 
 static inline bool event_is_software(const struct event *event, enum perf_sw_ids id)
 {

@@ -51,7 +51,7 @@ static int compare_bound(const void *first, const void *second)
 {
 	const struct bound_arg *a = first, *b = second;
 
-	return COMPARE(a->offset, b->offset) ?: COMPARE((uintptr_t)a->file, (uintptr_t)b->file) ?: COMPARE(a->place, b->place);
+	return COMPARE(a->offset, b->offset) ?: COMPARE((uintptr_t)a->home, (uintptr_t)b->home) ?: COMPARE(a->place, b->place);
 }
 
 void bound_args_sort(struct event_arg *arg)
@@ -62,7 +62,7 @@ void bound_args_sort(struct event_arg *arg)
 
 static struct site_arg without_length(const struct event_arg *arg, const struct probe_site *site)
 {
-	struct bound_arg key = { site->file, site->offset, site->place };
+	struct bound_arg key = bound_arg_at(site, (struct site_arg){ 0 });
 	const struct bound_arg *bound =
 		arg->bound ? bsearch(&key, arg->bound, arg->nr_bound, sizeof(key), compare_bound)
 			   : NULL;

@@ -11,6 +11,12 @@ const struct event_arg *event_arg_named(const struct event_arg *args, size_t cou
 /* The operand, as an argument with this type takes it. */
 struct site_arg site_arg_of_operand(const struct event_arg *arg, const struct operand *operand);
 
+static inline struct bound_arg bound_arg_at(const struct probe_site *site, struct site_arg read)
+{
+	return (struct bound_arg){ site->file ?: (const void *)site->symbol, site->offset,
+				   site->place, read };
+}
+
 /* Once all are there. They are not kept by index, as a probe may later give up some sites. */
 void bound_args_sort(struct event_arg *arg);
 

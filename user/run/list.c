@@ -105,12 +105,13 @@ static void add_argument(struct buf *out, const struct probe *probe, size_t posi
 static void add_sites(struct buf *out, const struct probe *probe)
 {
 	const struct probe_file *file = probe->sites[0].file;
+	const char *place = file ? file->path : probe->sites[0].module ?: "the kernel";
 	bool in_one_file = true;
 
 	for (size_t i = 0; i < probe->nr_sites; i++)
 		in_one_file &= probe->sites[i].file == file;
 	buf_printf(out, "[%zu site%s in ", probe->nr_sites, probe->nr_sites == 1 ? "" : "s");
-	escape_text(out, file->path, strlen(file->path));
+	escape_text(out, place, strlen(place));
 	buf_str(out, in_one_file ? "]" : " and other files]");
 }
 
@@ -176,15 +177,15 @@ static char *spelling_in_file(const struct event_spec *spec, const struct probe 
 	const char *name = strchr(probe->name, probe->kind == PROBE_USDT ? '_' : ':') + 1;
 	int len = strlen(name) - (probe->kind == PROBE_RETURN ? strlen("__return") : 0);
 
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < (spec->path ? 2 : 1); i++) {
 		free(scan_until(&scanner, ":"));
 		scan_accept(&scanner, ":");
 	}
 	return xasprintf("%.*s%.*s", (int)scan_offset(&scanner), spec->text, len, name);
 }
 
-static int list_file(struct buf *out, const char *glob, const struct target *target,
-		     struct error *err)
+static int list_place(struct buf *out, const char *glob, const struct target *target,
+		      struct error *err)
 {
 	struct event_specs specs AUTO(event_specs_free) = { 0 };
 	struct event_list list AUTO(event_list_free) = { 0 };
@@ -203,10 +204,11 @@ static int list_file(struct buf *out, const char *glob, const struct target *tar
 	return 0;
 }
 
-static bool names_file(const char *glob)
+static bool names_place(const char *glob)
 {
 	return glob && (!fnmatch("usdt:*", glob, 0) || !fnmatch("uprobe:*", glob, 0) ||
-			!fnmatch("uretprobe:*", glob, 0));
+			!fnmatch("uretprobe:*", glob, 0) || !fnmatch("kprobe:*", glob, 0) ||
+			!fnmatch("kretprobe:*", glob, 0));
 }
 
 static int fill(struct buf *out, const char *glob, const struct target *target, struct error *err)
@@ -215,8 +217,8 @@ static int fill(struct buf *out, const char *glob, const struct target *target, 
 	bool has_probes = target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES ||
 			  target->kind == TARGET_THREADS;
 
-	if (names_file(glob))
-		return list_file(out, glob, target, err);
+	if (names_place(glob))
+		return list_place(out, glob, target, err);
 	if (has_probes ? list_target(&listing, target, err) : list_machine(&listing, err))
 		return -1;
 	if (out->len)

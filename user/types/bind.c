@@ -270,7 +270,7 @@ static void reconcile(const struct probe *probe, struct event_arg *arg,
 			*read = (struct site_arg){ .type = type, .is_absent = read->is_absent };
 		read->value.start.in_kernel = read->length.start.in_kernel =
 			site->args[0].in_kernel;
-		arg->bound[i] = (struct bound_arg){ site->file, site->offset, site->place, *read };
+		arg->bound[i] = bound_arg_at(site, *read);
 	}
 	bound_args_sort(arg);
 }
@@ -430,8 +430,7 @@ static void bind_position(struct binder *binder, struct event_arg *arg)
 		operand = operand_in_clone(binder, arg->position + 1);
 		if (operand.kind != OPERAND_UNAVAILABLE)
 			*ARRAY_PUSH(arg->bound, arg->nr_bound) =
-				(struct bound_arg){ site->file, site->offset, site->place,
-						    site_arg_of_operand(arg, &operand) };
+				bound_arg_at(site, site_arg_of_operand(arg, &operand));
 	}
 	bound_args_sort(arg);
 }

@@ -33,6 +33,13 @@ struct event *resolver_add(struct resolver *resolver, enum event_kind kind, cons
 	return event;
 }
 
+struct probe_catalog *resolver_catalog(struct resolver *resolver)
+{
+	if (!resolver->list->probes)
+		resolver->list->probes = probe_catalog_new(resolver->target);
+	return resolver->list->probes;
+}
+
 static void resolver_free(struct resolver *resolver)
 {
 	pmus_free(&resolver->pmus);
@@ -40,8 +47,7 @@ static void resolver_free(struct resolver *resolver)
 }
 
 /* Without a `spec`, the target's default probes. */
-static int resolve_probes(struct resolver *resolver, const struct event_spec *spec,
-			  const struct target *target)
+static int resolve_probes(struct resolver *resolver, const struct event_spec *spec)
 {
 	struct probe_query query = { .kind = PROBE_USDT };
 	struct event_list *list = resolver->list;
@@ -53,9 +59,7 @@ static int resolve_probes(struct resolver *resolver, const struct event_spec *sp
 					      .path = spec->path,
 					      .provider = spec->scope,
 					      .name = spec->name };
-	if (!list->probes)
-		list->probes = probe_catalog_new(target);
-	result = probe_catalog_find(list->probes, &query, &matches, resolver->err);
+	result = probe_catalog_find(resolver_catalog(resolver), &query, &matches, resolver->err);
 	for (size_t i = 0; !result && i < matches.count; i++) {
 		struct event *event = resolver_add(resolver, EVENT_PROBE, matches.probes[i]->name);
 
@@ -99,6 +103,8 @@ static const char *remedy_for(const char *name)
 	/* perf's users are used to typing the name that perf probe gives a function. */
 	if (!strncmp(name, "probe_", strlen("probe_")))
 		return FUNCTION_ADVICE;
+	if (!strncmp(name, "probe:", strlen("probe:")))
+		return "a kernel function is kprobe:FUNCTION";
 	if (!vendor_library_is_installed())
 		return "see --list, or for a CPU vendor's names install " VENDOR_LIBRARY;
 	return "see --list";
@@ -153,12 +159,11 @@ static int resolve_name(struct resolver *resolver, const struct event_spec *spec
 			       : unknown_event(resolver, spec->name);
 }
 
-static int resolve_spec(struct resolver *resolver, const struct event_spec *spec,
-			const struct target *target)
+static int resolve_spec(struct resolver *resolver, const struct event_spec *spec)
 {
 	switch (spec->kind) {
 	case SPEC_PROBE:
-		return resolve_probes(resolver, spec, target);
+		return resolve_probes(resolver, spec);
 	case SPEC_TRACEPOINT:
 		return resolve_pair(resolver, spec);
 	case SPEC_BREAKPOINT:
@@ -200,7 +205,7 @@ static void link_group(struct event *events, size_t count)
 }
 
 static int add_events(struct resolver *resolver, const struct event_spec *spec,
-		      const struct event_request *request, const struct target *target)
+		      const struct event_request *request)
 {
 	struct event_list *list = resolver->list;
 	struct error *err = resolver->err;
@@ -208,7 +213,7 @@ static int add_events(struct resolver *resolver, const struct event_spec *spec,
 	int result;
 
 	resolver->error_offset = spec->offset;
-	result = resolve_spec(resolver, spec, target);
+	result = resolve_spec(resolver, spec);
 	for (size_t i = first; i < list->count && !result; i++) {
 		list->events[i].topdown = topdown_part_of(resolver, &list->events[i]);
 		result = apply_modifiers(resolver, &spec->modifiers, &list->events[i]);
@@ -226,8 +231,9 @@ int resolve_events_under(const char *root, struct event_list *list,
 			 const struct event_request *request, const struct target *target,
 			 struct error *err)
 {
-	struct resolver resolver AUTO(
-		resolver_free) = { .root = root, .list = list, .err = err, .tracefs = -1 };
+	struct resolver resolver AUTO(resolver_free) = {
+		.root = root, .list = list, .target = target, .err = err, .tracefs = -1
+	};
 	struct event_specs specs AUTO(event_specs_free) = { 0 };
 	size_t leader = 0;
 
@@ -238,7 +244,7 @@ int resolve_events_under(const char *root, struct event_list *list,
 
 		if (!spec->in_group)
 			leader = list->count;
-		if (add_events(&resolver, spec, request, target))
+		if (add_events(&resolver, spec, request))
 			return -1;
 		if (spec->ends_group)
 			link_group(&list->events[leader], list->count - leader);
@@ -254,9 +260,9 @@ int resolve_events(struct event_list *list, const struct event_request *request,
 
 int resolve_default_probes(struct event_list *list, const struct target *target, struct error *err)
 {
-	struct resolver resolver = { .list = list, .err = err };
+	struct resolver resolver = { .list = list, .target = target, .err = err };
 
-	return resolve_probes(&resolver, NULL, target);
+	return resolve_probes(&resolver, NULL);
 }
 
 void event_list_free(struct event_list *list)

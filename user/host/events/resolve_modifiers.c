@@ -70,7 +70,9 @@ static unsigned int levels_of(const struct event *event)
 {
 	switch (event->kind) {
 	case EVENT_PROBE:
-		return MODIFIER_USER;
+		if (event_is_defined_probe(event))
+			return MODIFIER_USER | MODIFIER_KERNEL;
+		return event->probe->origin == PROBE_IN_KERNEL ? MODIFIER_KERNEL : MODIFIER_USER;
 	case EVENT_TRACEPOINT:
 		/* What perf probe has added may be in user space too. */
 		return event->syscall_side || strstr(event->format, " __probe_")
@@ -97,6 +99,7 @@ int apply_modifiers(struct resolver *resolver, const struct modifiers *modifiers
 		return fail_usage(
 			resolver->err,
 			"%s would count nothing, as it happens only in %s; drop the modifier",
-			event->name, event->kind == EVENT_PROBE ? "user space" : "the kernel");
+			event->name,
+			levels_of(event) == MODIFIER_USER ? "user space" : "the kernel");
 	return 0;
 }

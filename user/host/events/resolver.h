@@ -16,6 +16,7 @@ enum lookup {
 struct resolver {
 	const char *root;
 	struct event_list *list;
+	const struct target *target;
 	size_t error_offset; /* the place in the -e that a usage error is about */
 	struct error *err;
 
@@ -27,6 +28,8 @@ struct resolver {
 
 const struct pmus *resolver_pmus(struct resolver *resolver);
 
+struct probe_catalog *resolver_catalog(struct resolver *resolver);
+
 /* Appends an event with no unit. The pointer is good until the next one is added. */
 struct event *resolver_add(struct resolver *resolver, enum event_kind kind, const char *name);
 
@@ -36,6 +39,10 @@ int resolve_vendor_event(struct resolver *resolver, const struct event_spec *spe
 			 const char *name);
 int resolve_breakpoint(struct resolver *resolver, const struct event_spec *spec);
 int resolve_tracepoints(struct resolver *resolver, const struct event_spec *spec);
+
+/* Makes a probe of a tracepoint's event, if tracefs defines it as one that BPF can follow. */
+void resolve_definition(struct resolver *resolver, const char *system, const char *name,
+			struct event *event);
 
 /*
  * Applies the terms of `spec`. With a `pmu`, they may be its fields and the names of its events;

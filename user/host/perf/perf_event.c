@@ -25,9 +25,10 @@ static int advise(const struct perf_event_attr *attr, struct error *err)
 	case EACCES:
 	case EPERM:
 		setting = read_setting("perf_event_paranoid");
-		return error_append(err,
-				    "; run as root, or lower kernel.perf_event_paranoid (now %s)",
-				    setting);
+		return error_append(
+			err,
+			"; run as root or with %s, or lower kernel.perf_event_paranoid (now %s)",
+			atoi(setting) > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON", setting);
 	case EMFILE:
 		return error_append(err,
 				    "; raise the hard limit of `ulimit -n`, or count fewer events");
