@@ -28,15 +28,15 @@ teardown() {
 	watched=$(address_of "$WORKLOADS/call_chain_fixed" watched)
 	cpus=$(getconf _NPROCESSORS_ONLN)
 
-	start_waiting call_chain_fixed wait store=2 store=3
+	start_waiting call_chain_fixed wait store=3
 	spawn btscript -j -o events -e "mem:$watched:w/name=write/u" \
-		-e "uprobe:$WORKLOADS/call_chain_fixed:store" -p "$target"
+		-e "uprobe:$WORKLOADS/call_chain_fixed:store" -e syscalls:sys_enter_exit_group -p "$target"
 	await is_running "$spawned"
 	# Only a ring's data is mapped read-only from past the start.
 	same "$(grep -c ' r--s 0*[1-9].*bpf-map' "/proc/$spawned/maps")" $((2 * cpus))
 	go_on
 	wait "$spawned"
-	same "$(each '.event | sub(".*:"; "")' | xargs)" "store write write store write write write"
+	same "$(each '.event | sub(".*:"; "")' | xargs)" "store write write write sys_enter_exit_group"
 }
 
 # bats test_tags=x86
