@@ -90,14 +90,12 @@ static void watch_file(struct misses *misses, struct watched_file *watched,
 		       const struct probe_file *file)
 {
 	const struct bt_program program = { .inode = file->version.inode };
-	char real[PATH_MAX] = "", *deleted;
+	char real[PATH_MAX] = "";
 
 	watched->watch = file_watch_start(file);
 	if (!file->is_program || readlink(route_link_to(file).path, real, sizeof(real) - 1) < 0)
 		return;
-	deleted = strstr(real, " (deleted)");
-	if (deleted)
-		*deleted = '\0';
+	real[undeleted_length(real)] = '\0';
 	strncat(watched->names[NAME_OF_FILE], basename(real), BT_COMM_SIZE - 1);
 	strncat(watched->names[NAME_AS_GIVEN], basename(file->path), BT_COMM_SIZE - 1);
 	for (size_t i = 0; i < NR_NAMES; i++)
