@@ -38,7 +38,7 @@ static inline int open_no_path(struct file_opener *opener UNUSED, uint32_t pid U
 	return -1;
 }
 
-static inline int open_no_map(struct file_opener *opener UNUSED, uint32_t pid UNUSED)
+static inline int open_no_map(struct file_opener *opener UNUSED, struct perf_map_home *home UNUSED)
 {
 	return -1;
 }
