@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Spans and their histogram, on made-up records. */
+#include "model/summary.h"
 #include "parse/spec/event_format.h"
 #include "printed.h"
 #include "random.h"
-#include "stages/histogram.h"
 #include "stages/spans.h"
 
 static const struct stream_field begin_fields[] = { { "id" }, { "path" }, { "arg3" } };
@@ -237,8 +237,10 @@ static const char *three_spans(struct chain_options options)
 
 static void test_summaries(void)
 {
+	const struct table_options bare_histogram = { true, true, .has_histogram = true };
+
 	CHECK_STR(
-		THREE_SPANS(.script.style.histogram = true),
+		THREE_SPANS(.table = bare_histogram),
 		"       from          below      spans\n"
 		"     512 ns ..    1.024 us          1 ####################\n"
 		"   1.024 us ..    2.048 us          0\n"
@@ -248,12 +250,12 @@ static void test_summaries(void)
 		"p90      6.000 us\np99      6.000 us\np99.9    6.000 us\nmax      6.000 us\n\n"
 		"mean for each span:\n         2.167 us clock");
 	CHECK_STR(
-		THREE_SPANS(.script.style.histogram = true, .selection.slower_ns = 1000,
+		THREE_SPANS(.table = bare_histogram, .selection.slower_ns = 1000,
 			    .script.style.format = FORMAT_JSON),
 		"{\"count\":2,\"min_ns\":6000,\"mean_ns\":6000,\"p50_ns\":6000,\"p90_ns\":6000,"
 		"\"p99_ns\":6000,\"p999_ns\":6000,\"max_ns\":6000,\"mean_counters\":{\"clock\":3000.000},"
 		"\"buckets\":[{\"from_ns\":4096,\"below_ns\":8192,\"count\":2}]}");
-	CHECK_STR(THREE_SPANS(.script.style.histogram = true, .selection.slower_ns = 6000,
+	CHECK_STR(THREE_SPANS(.table = bare_histogram, .selection.slower_ns = 6000,
 			      .script.style.format = FORMAT_CSV),
 		  "count,min_ns,mean_ns,p50_ns,p90_ns,p99_ns,p999_ns,max_ns,mean_clock\n0,,,,,,,,");
 	CHECK_STR(THREE_SPANS(.script.style.format = FORMAT_FOLDED), "app;[unknown] 13000");
@@ -279,19 +281,20 @@ static void test_percentiles(void)
 	static uint64_t values[10000];
 
 	for (unsigned int bits = 1; bits <= 64; bits++) {
-		struct histogram *histogram AUTO_FREE = xcalloc(1, sizeof(*histogram));
+		struct summary summary AUTO(summary_free) = { 0 };
 
 		for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
 			uint64_t any = (uint64_t)random() << 33 ^ random();
 
 			values[i] = any >> (63 - random_below(bits));
-			histogram_add(histogram, values[i]);
+			summary_add(&summary, &(struct value){ VALUE_UINT, .u = values[i] }, true);
 		}
 		qsort(values, ARRAY_SIZE(values), sizeof(*values), by_size);
 		for (unsigned int permille = 1; permille <= 1000; permille += 37) {
 			uint64_t exact = values[permille * 10 - 1];
 
-			CHECK_NEAR(histogram_percentile(histogram, permille), exact, exact * 0.004);
+			CHECK_NEAR(amount_as_real(summary_percentile(&summary, permille)), exact,
+				   exact * 0.004);
 		}
 	}
 }

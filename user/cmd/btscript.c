@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/output.h"
 #include "cmd/btscript_options.h"
@@ -38,10 +39,15 @@ static int append_choice(struct chain *chain, const struct btscript_settings *se
 static struct record_sink *open_chain(void *context, const struct stream_info *info,
 				      struct error *err)
 {
-	const struct btscript_settings *settings = context;
+	struct btscript_settings *settings = context;
+	struct grid *grid = &settings->chain.grid;
 	struct chain chain;
 
 	chain_start(&chain, info);
+	if (settings->job == JOB_TRACE)
+		*grid = (struct grid){ true, monotonic_ns() };
+	else if (settings->chain.table.interval_ms)
+		grid_finder_append(&chain, grid);
 	if (settings->job == JOB_REPLAY && append_choice(&chain, settings, err))
 		return chain_end(&chain, NULL);
 	return chain_complete(&chain, &settings->chain, &settings->live.events, err);
@@ -124,6 +130,7 @@ int main(int argc, char **argv)
 	int status = run(&settings, argc, argv, &err);
 
 	common_options_free(&settings.common);
+	table_keys_free(&settings.chain.table.keys);
 	selection_free(&settings.chain.selection);
 	free(settings.live.counters.items);
 	free(settings.replay.inputs.items);

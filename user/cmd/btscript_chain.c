@@ -4,17 +4,28 @@
 #include "recording/writer.h"
 #include "stages/name_wait.h"
 #include "stages/unmatched.h"
+#include "stages/weights.h"
 
 void chain_options_fit(struct chain_options *options)
 {
 	const struct style *style = &options->script.style;
-	bool sums = style->histogram || style->format == FORMAT_FOLDED;
+	const struct table_options *table = &options->table;
+	bool is_folded = style->format == FORMAT_FOLDED;
+	unsigned int asked = fields_asked(&style->fields) | table_fields_asked(table);
 
-	options->spans.as_printed = style->format == FORMAT_TEXT && !sums;
-	options->selection.only_durations = options->spans.begin && sums;
+	options->spans.as_printed = style->format == FORMAT_TEXT && !table->is_wanted;
+	options->selection.only_durations =
+		options->spans.begin && (table->is_bare_histogram || (is_folded && !table->value));
 	options->deltas.has_times =
-		style->time_mode != TIME_ABSOLUTE ||
-		fields_asked(&style->fields) & (FIELD(RELTIME) | FIELD(DELTATIME));
+		style->time_mode != TIME_ABSOLUTE || asked & (FIELD(RELTIME) | FIELD(DELTATIME));
+}
+
+static bool names_at_end(const struct chain_options *options)
+{
+	const struct table_options *table = &options->table;
+
+	return options->script.style.format == FORMAT_FOLDED ||
+	       (table_fields_asked(table) & PLACE_FIELDS && !table->interval_ms);
 }
 
 /* Pairing comes before selection: with an end and a begin left out, two spans would pass for one.
@@ -22,12 +33,17 @@ void chain_options_fit(struct chain_options *options)
 static struct record_sink *open_printing(struct chain *chain, const struct chain_options *options,
 					 struct error *err)
 {
+	const struct table_options *table = &options->table;
+
 	if (pairing_append(chain, &options->spans, err) ||
 	    selection_append(chain, &options->selection, false, err) ||
 	    deltas_append(chain, &options->deltas, err))
 		return NULL;
-	if (options->script.style.format == FORMAT_FOLDED)
+	if (names_at_end(options))
 		name_wait_append(chain);
+	if (weights_append(chain, table->is_wanted ? NULL : table->value, err) ||
+	    tabulate_append(chain, table, &options->grid, err))
+		return NULL;
 	return script_open(&options->script, chain->info, err);
 }
 

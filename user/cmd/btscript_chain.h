@@ -7,11 +7,14 @@
 #include "stages/deltas.h"
 #include "stages/pairing.h"
 #include "stages/selection.h"
+#include "stages/tabulate.h"
 
 struct chain_options {
 	struct span_options spans;
 	struct selection selection;
 	struct delta_options deltas;
+	struct table_options table;
+	struct grid grid;
 	struct script_options script;
 	const char *recording; /* to write in place of lines; or NULL */
 };

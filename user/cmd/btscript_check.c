@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/btscript_options.h"
+#include "cmd/btscript_table.h"
 #include "recording/writer.h"
 #include "script/formats.h"
 #include "stages/event_names.h"
@@ -51,7 +52,6 @@ static int check_format(const struct btscript_settings *settings, struct error *
 		enum format_ability needs;
 		const char *flag;
 	} uses[] = {
-		{ style->histogram, SHOWS_SUMS, "--hist" },
 		{ settings->reltime, SHOWS_DELTAS, "--reltime" },
 		{ settings->deltatime, SHOWS_DELTAS, "--deltatime" },
 		{ settings->chain.deltas.is_scoped, SHOWS_DELTAS, "--delta-by" },
@@ -137,13 +137,16 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	live->stack_bytes = settings->call_graph.stack_bytes;
 	if (!live->call_graph && (settings->frame_pointers || is_folded))
 		live->call_graph = CALL_GRAPH_FP;
+	if (!live->call_graph && table_needs_stacks(&chain->table))
+		live->call_graph = CALL_GRAPH_DWARF;
 	/* A span may begin on any CPU. */
 	if (!chain->spans.begin)
 		live->target.cpus = chain->selection.cpus;
 	/* What is kept for a thread ends with it. */
 	live->task_events = settings->chain.recording || style->show_tasks ||
 			    (chain->spans.begin ? !chain->spans.key : live->counters.count) ||
-			    chain->deltas.scope == F_THREAD || chain->deltas.scope == F_PROCESS;
+			    chain->deltas.scope == F_THREAD || chain->deltas.scope == F_PROCESS ||
+			    table_fields_asked(&chain->table) & FIELD(PROCESS);
 	return 0;
 }
 
@@ -231,7 +234,8 @@ static int prepare_output(struct btscript_settings *settings, struct error *err)
 static void prepare_naming(struct btscript_settings *settings)
 {
 	const struct style *style = &settings->chain.script.style;
-	unsigned int asked = fields_asked(&style->fields);
+	unsigned int asked =
+		fields_asked(&style->fields) | table_fields_asked(&settings->chain.table);
 	struct naming *naming = &settings->live.naming;
 
 	naming->ip = asked & PLACE_FIELDS & ~FIELD(IP) || style->format == FORMAT_FOLDED;
@@ -246,6 +250,7 @@ int btscript_check(struct btscript_settings *settings, struct error *err)
 {
 	if (choose_format(settings, err) || check_format(settings, err) ||
 	    choose_time_mode(settings, err) || choose_job(settings, err) ||
+	    btscript_choose_table(settings, err) ||
 	    (settings->job == JOB_TRACE ? prepare_trace : prepare_replay)(settings, err))
 		return -1;
 	settings->live.events = settings->common.events;

@@ -61,6 +61,7 @@ static int option_cgroup(void *field, const char *value, struct error *err)
 #define STYLE(member) AT(chain.script.style.member)
 #define SELECT(member) AT(chain.selection.member)
 #define SPANS(member) AT(chain.spans.member)
+#define TABLE(member) AT(chain.table.member)
 #define NAMING(member) AT(live.naming.member)
 #define HEADING(text)          \
 	{                      \
@@ -136,7 +137,21 @@ static const struct option_spec options[] = {
 	{ 0, "end", "EVENT", option_once, SPANS(end), "the event that ends it" },
 	{ 0, "key", "ARG", option_once, SPANS(key), "pair by this argument, across threads" },
 	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans over, say, 5ms" },
-	{ 0, "hist", NULL, option_true, STYLE(histogram), "a histogram instead of lines" },
+
+	HEADING("Tables:"),
+	{ 0, "by", "KEY,...", option_table_keys, TABLE(keys),
+	  "a row for each distinct key, instead of lines; or all" },
+	{ 0, "value", "NAME", option_once, TABLE(value), "the number to sum" },
+	{ 0, "hist", NULL, option_true, TABLE(has_histogram), "a histogram of it" },
+	{ 0, "top", "N", option_positive, TABLE(top), "the first N rows, and [other]" },
+	{ 0, "sort", "COLUMN", option_once, TABLE(sort), "order by count, sum, p99, key..." },
+	{ 0, "max-keys", "N", option_positive, TABLE(max_keys), "rows to hold (default 262144)" },
+	{ 'I', "interval-print", "MS", option_positive, TABLE(interval_ms),
+	  "a table for each interval" },
+	{ 0, "interval-count", "N", option_positive, TABLE(interval_count),
+	  "stop after N intervals" },
+	{ 0, "interval-clear", NULL, option_true, STYLE(clears_screen),
+	  "clear the screen for each interval" },
 
 	HEADING("Output:"),
 	{ 'F', "fields", "LIST", option_fields, STYLE(fields),
@@ -181,10 +196,8 @@ static const struct option_rule rules[] = {
 	{ "end", OPTION_NEEDS, "begin", NULL },
 	{ "key", OPTION_NEEDS, "begin", "add --begin and --end" },
 	{ "slower", OPTION_NEEDS, "begin", "add --begin and --end" },
-	{ "hist", OPTION_NEEDS, "begin", "add --begin and --end" },
-	{ "hist", OPTION_EXCLUDES, "per-event-dump", NULL },
-	{ "hist", OPTION_EXCLUDES, "show-lost-events", NULL },
-	{ "hist", OPTION_EXCLUDES, "show-task-events", NULL },
+	{ "interval-count", OPTION_NEEDS, "interval-print", NULL },
+	{ "interval-clear", OPTION_NEEDS, "interval-print", NULL },
 	{ "header-only", OPTION_EXCLUDES, "per-event-dump", NULL },
 	{ "write", OPTION_EXCLUDES, "output", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "per-event-dump", NOT_PRINTED },
@@ -222,7 +235,7 @@ static const struct option_absent absent[] = {
 	{ 'v', "verbose", "whatever is lost or skipped is always reported" },
 	{ 'L', "Latency", USE_PERF },
 	{ 'd', "debug-mode", USE_PERF },
-	{ 'I', "show-info", "use --header" },
+	{ 0, "show-info", "use --header" },
 	{ 'k', "vmlinux", RUNNING_KERNEL },
 	{ 0, "kallsyms", RUNNING_KERNEL },
 	{ 0, "demangle-kernel", RUNNING_KERNEL },

@@ -45,8 +45,10 @@ enum record_kind {
 	RECORD_FORK, /* pid and tid are the new thread's */
 	RECORD_COMM, /* the thread took the name `comm` */
 	RECORD_EXIT,
-	RECORD_CUT,  /* events were left out here, so no span may cross it */
-	RECORD_NOTE, /* of a loss that has no count or no place; it has only `note` */
+	RECORD_CUT,   /* events were left out here, so no span may cross it */
+	RECORD_NOTE,  /* of a loss that has no count or no place; it has only `note` */
+	RECORD_TABLE, /* starts a table; it has only `page` */
+	RECORD_ROW,   /* has only `page` and `row` */
 };
 
 /* The `entry_sp` of a return whose call a filter has rejected. It pairs with nothing. */
@@ -85,6 +87,11 @@ struct record {
 	struct late_frames *late; /* or NULL */
 	/* The thread's running totals, one for each of info->counters; NULL if they are unknown. */
 	const struct reading *counters;
+	/*
+	 * If not NULL, the event stands for all that the kernel has summed under one key, and has
+	 * only the fields of that key. Such a record is not to be copied.
+	 */
+	const struct summary *summed;
 
 	/* What stages add. */
 	uint64_t reltime_ns;
@@ -96,7 +103,8 @@ struct record {
 	uint32_t first_tid;
 	const struct carried_value *carried;
 	uint32_t nr_carried;
-	bool is_hidden; /* later stages take note of it, and nothing shows it */
+	const struct value *weight; /* see stages/weights.h */
+	bool is_hidden;		    /* later stages take note of it, and nothing shows it */
 
 	uint64_t lost;
 	uint32_t parent_pid; /* FORK and EXIT */
@@ -104,6 +112,8 @@ struct record {
 	bool by_exec;	    /* COMM */
 	bool of_one_thread; /* CUT: what was left out is only of this thread */
 	const char *note;
+	const struct table_page *page;
+	const struct shown_row *row;
 };
 
 static inline size_t comm_length(const struct record *record)

@@ -55,6 +55,7 @@ static void stow_parts(struct room *room, const struct record *record, size_t nr
 	copy->raw = stow(room, record->raw, record->raw_size);
 	copy->counters = stow(room, record->counters, nr_counters * sizeof(*record->counters));
 	copy->used = stow(room, record->used, nr_counters * sizeof(*record->used));
+	copy->weight = stow(room, record->weight, sizeof(*record->weight));
 	copy->note = stow(room, record->note, record->note ? strlen(record->note) + 1 : 0);
 }
 

@@ -116,6 +116,7 @@ struct stream_info {
 	struct late_names *late_names;		 /* or NULL */
 	const struct carried_field *carried;	 /* names may repeat */
 	size_t nr_carried;
+	const struct table_columns *table; /* if the records are those of tables; else NULL */
 };
 
 /* Those that any of the events has. */

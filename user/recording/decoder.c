@@ -340,6 +340,8 @@ static void take_record(struct decoder *decoder, struct record *record)
 		break;
 	case RECORD_CUT:
 	case RECORD_NOTE:
+	case RECORD_TABLE:
+	case RECORD_ROW:
 		break;
 	}
 	decoder->until_cut--;

@@ -288,6 +288,8 @@ static void put_record(struct encoder *encoder, const struct record *record)
 		break;
 	case RECORD_CUT:
 	case RECORD_NOTE:
+	case RECORD_TABLE:
+	case RECORD_ROW:
 		break;
 	}
 	encoder->since_cut++;

@@ -7,6 +7,7 @@
 #include "base/mem.h"
 #include "base/output.h"
 #include "script/formats.h"
+#include "stages/table_columns.h"
 
 struct destination {
 	struct output output;
@@ -21,9 +22,14 @@ struct destinations {
 
 static struct printer *start_printer(const struct layout *layout, struct buf *out)
 {
-	if (layout->style->histogram)
+	const struct table_columns *table = layout->info->table;
+
+	if (!table)
+		return formats[layout->style->format].start(layout, out);
+	if (table->options->is_bare_histogram)
 		return histogram_start(layout, out);
-	return formats[layout->style->format].start(layout, out);
+	return (layout->style->format == FORMAT_TEXT ? table_text_start : table_data_start)(layout,
+											    out);
 }
 
 static struct destination *open_path(struct destinations *all, const struct layout *layout,
@@ -83,10 +89,9 @@ int destinations_print(struct destinations *all, const struct line *line, struct
 {
 	int state = SINK_OPEN;
 
-	if (line->event) {
-		all->has_begun = true;
+	all->has_begun |= line->event || line->record->page;
+	if (line->event)
 		return print_to(all->by_event[line->record->event->index], line, err);
-	}
 	for (size_t i = 0; state == SINK_OPEN && i < all->by_path.count; i++)
 		state = print_to(all->by_path.entries[i]->value, line, err);
 	return state;

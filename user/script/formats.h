@@ -13,6 +13,7 @@ enum format_ability {
 	SHOWS_TASKS = 1 << 4,
 	SHOWS_LOSSES = 1 << 5,
 	SHOWS_COUNTERS = 1 << 6,
+	SHOWS_WEIGHTS = 1 << 7, /* so --value makes no table */
 };
 
 struct format_spec {
@@ -24,7 +25,9 @@ struct format_spec {
 
 extern const struct format_spec formats[NR_FORMATS];
 
-printer_start text_start, json_start, csv_start, folded_start, chrome_start, histogram_start;
+printer_start text_start, json_start, csv_start, folded_start, chrome_start;
+/* For the records of tables. */
+printer_start histogram_start, table_text_start, table_data_start;
 
 /* Renames the arguments that would collide with other keys of a Chrome trace. */
 void chrome_separate_keys(struct layout *layout);

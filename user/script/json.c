@@ -16,7 +16,7 @@ void json_string(const char *key, const char *text, struct buf *out)
 	buf_char(out, ',');
 }
 
-static void add_value(const struct value *value, struct buf *out)
+void json_value(const struct value *value, struct buf *out)
 {
 	bool is_real = value->type == VALUE_FLOAT || value->type == VALUE_DOUBLE;
 
@@ -39,7 +39,7 @@ static RARE void add_spelt(const struct stream_field *field, const struct value 
 	char room[SHOWN_ROOM];
 	struct value shown = field_shown(field, value, room);
 
-	add_value(&shown, out);
+	json_value(&shown, out);
 }
 
 static void add_member(const struct label *label, const struct value *value, struct buf *out)
@@ -50,7 +50,7 @@ static void add_member(const struct label *label, const struct value *value, str
 	if (label->spelt)
 		add_spelt(label->spelt, value, out);
 	else
-		add_value(value, out);
+		json_value(value, out);
 	buf_char(out, ',');
 }
 

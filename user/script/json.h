@@ -15,6 +15,9 @@ static inline void json_number(const char *key, uint64_t number, struct buf *out
 /* NULL is null. */
 void json_string(const char *key, const char *text, struct buf *out);
 
+/* With no comma. */
+void json_value(const struct value *value, struct buf *out);
+
 /* Ends an object or an array with `bracket`, in place of the comma after its last member. */
 static inline void json_close(char bracket, struct buf *out)
 {

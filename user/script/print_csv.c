@@ -4,6 +4,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/look.h"
+#include "script/csv_cells.h"
 #include "script/formats.h"
 #include "script/text_payload.h"
 #include "script/times.h"
@@ -11,9 +12,7 @@
 struct csv_printer {
 	struct printer printer;
 	const struct layout *layout;
-	const char *separator;
-	size_t separator_len;
-	bool splits_numbers; /* the separator may occur in one */
+	struct csv_cells ends;
 	bool has_stack;
 	struct strmap arg_columns;
 	size_t **columns; /* for each event, of each argument */
@@ -29,39 +28,7 @@ struct csv_printer {
 static void add_text(const struct csv_printer *csv, const char *text, struct buf *out)
 {
 	if (text)
-		escape_csv(out, text, strlen(text), csv->separator);
-}
-
-/* Whether a reader would find the separator inside the cell, or reaching back into its end. */
-static bool splits_early(const struct csv_printer *csv, size_t start, struct buf *out)
-{
-	size_t end = out->len;
-	const char *cell;
-	bool splits;
-
-	buf_add(out, csv->separator, csv->separator_len);
-	cell = buf_string(out) + start;
-	splits = *cell != '"' && strstr(cell, csv->separator) != out->data + end;
-	out->len = end;
-	return splits;
-}
-
-/* Ends a cell that began at `start`, with quotes round a number that holds the separator. */
-static void end_cell(const struct csv_printer *csv, size_t start, struct buf *out)
-{
-	if (csv->splits_numbers && splits_early(csv, start, out)) {
-		buf_align_right(out, start, out->len - start + 1);
-		out->data[start] = '"';
-		buf_char(out, '"');
-	}
-	buf_add(out, csv->separator, csv->separator_len);
-}
-
-static void end_row(const struct csv_printer *csv, size_t start, struct buf *out)
-{
-	if (out->len > start)
-		out->len -= csv->separator_len;
-	buf_char(out, '\n');
+		escape_csv(out, text, strlen(text), csv->ends.separator);
 }
 
 static void add_hex(uint64_t number, struct buf *out)
@@ -79,7 +46,7 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 	case F_HOST:
 		return add_text(csv, host_name(record), out);
 	case F_COMM:
-		return escape_csv(out, record->comm, comm_length(record), csv->separator);
+		return escape_csv(out, record->comm, comm_length(record), csv->ends.separator);
 	case F_PID:
 		return buf_i64(out, (int32_t)record->pid);
 	case F_TID:
@@ -134,7 +101,7 @@ static void add_stack(struct csv_printer *csv, const struct line *line, struct b
 		buf_str(&csv->scratch, stack.frames[i].sym ?: "[unknown]");
 	}
 	add_text(csv, buf_string(&csv->scratch), out);
-	end_cell(csv, start, out);
+	csv_end_cell(&csv->ends, start, out);
 }
 
 static void add_value(struct csv_printer *csv, const struct value *value, struct buf *out)
@@ -147,7 +114,7 @@ static void add_value(struct csv_printer *csv, const struct value *value, struct
 	if (value->state == VALUE_CUT)
 		buf_str(text, "...");
 	if (text != out)
-		escape_csv(out, text->data, text->len, csv->separator);
+		escape_csv(out, text->data, text->len, csv->ends.separator);
 }
 
 static void add_arg(struct csv_printer *csv, const struct cell *cell, struct buf *out)
@@ -184,7 +151,7 @@ static void add_args(struct csv_printer *csv, const struct line *line, struct bu
 		if (csv->cells[i].value && csv->cells[i].value->state != VALUE_ABSENT)
 			add_arg(csv, &csv->cells[i], out);
 		csv->cells[i].value = NULL;
-		end_cell(csv, start, out);
+		csv_end_cell(&csv->ends, start, out);
 	}
 }
 
@@ -196,12 +163,12 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 	if (has_duration(line->record))
 		format_seconds(out, line->record->duration_ns, layout->style->nanoseconds);
 	if (layout->parts & PART_DURATION)
-		end_cell(csv, start, out);
+		csv_end_cell(&csv->ends, start, out);
 	for (size_t i = 0; i < layout->info->nr_counters; i++) {
 		start = out->len;
 		if (line->record->used && line->record->used[i].state == VALUE_OK)
 			text_counter(layout, i, &line->record->used[i], out);
-		end_cell(csv, start, out);
+		csv_end_cell(&csv->ends, start, out);
 	}
 }
 
@@ -219,13 +186,13 @@ static void csv_print(struct printer *printer, const struct line *line, struct b
 			continue;
 		if (line->fields & 1U << field)
 			add_field(csv, line, field, out);
-		end_cell(csv, start, out);
+		csv_end_cell(&csv->ends, start, out);
 	}
 	if (csv->has_stack)
 		add_stack(csv, line, out);
 	add_args(csv, line, out);
 	add_measures(csv, line, out);
-	end_row(csv, row, out);
+	csv_end_row(&csv->ends, row, out);
 }
 
 static void csv_finish(struct printer *printer, struct buf *out UNUSED)
@@ -272,7 +239,7 @@ static void assign_columns(struct csv_printer *csv)
 static void add_heading(const struct csv_printer *csv, const char *name, struct buf *out)
 {
 	add_text(csv, name, out);
-	end_cell(csv, out->len, out);
+	csv_end_cell(&csv->ends, out->len, out);
 }
 
 /* Many tracepoints have a field that is called comm or pid. */
@@ -308,7 +275,7 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 		add_heading(csv, "duration", out);
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
 		add_heading(csv, csv->layout->counters[i].name, out);
-	end_row(csv, row, out);
+	csv_end_row(&csv->ends, row, out);
 }
 
 struct printer *csv_start(const struct layout *layout, struct buf *out)
@@ -317,9 +284,7 @@ struct printer *csv_start(const struct layout *layout, struct buf *out)
 
 	csv->printer = (struct printer){ csv_print, csv_finish };
 	csv->layout = layout;
-	csv->separator = layout->style->separator;
-	csv->separator_len = strlen(csv->separator);
-	csv->splits_numbers = !strpbrk(csv->separator, ",;|\t");
+	csv->ends = csv_cells_for(layout->style->separator);
 	assign_columns(csv);
 	add_header(csv, out);
 	return &csv->printer;

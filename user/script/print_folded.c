@@ -3,11 +3,13 @@
 #include "base/escape.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "model/summary.h"
 #include "script/formats.h"
+#include "stages/weights.h"
 
 /* Past this the sums so far are written. Readers add up the lines that repeat a stack. */
 #define MAX_HELD_BYTES (64UL << 20)
-#define ENTRY_OVERHEAD 128
+#define ENTRY_OVERHEAD 192
 
 struct folded_printer {
 	struct printer printer;
@@ -71,6 +73,12 @@ static int by_key(const void *left, const void *right)
 		      (*(struct strmap_entry *const *)right)->key);
 }
 
+static void free_sum(void *sum)
+{
+	summary_free(sum);
+	free(sum);
+}
+
 static void write_sums(struct folded_printer *folded, struct buf *out)
 {
 	struct strmap *sums = &folded->sums;
@@ -80,10 +88,10 @@ static void write_sums(struct folded_printer *folded, struct buf *out)
 	for (size_t i = 0; i < sums->count; i++) {
 		buf_add(out, sums->entries[i]->key, sums->entries[i]->len);
 		buf_char(out, ' ');
-		buf_u64(out, *(uint64_t *)sums->entries[i]->value);
+		amount_format(summary_sum(sums->entries[i]->value), out);
 		buf_char(out, '\n');
 	}
-	strmap_free(sums, free);
+	strmap_free(sums, free_sum);
 	folded->held_bytes = 0;
 }
 
@@ -91,6 +99,7 @@ static void folded_print(struct printer *printer, const struct line *line, struc
 {
 	struct folded_printer *folded = container_of(printer, struct folded_printer, printer);
 	struct strmap_entry *entry;
+	struct value weight;
 
 	if (!line->event)
 		return;
@@ -98,11 +107,11 @@ static void folded_print(struct printer *printer, const struct line *line, struc
 	fold(folded, line, &folded->stack);
 	entry = strmap_add(&folded->sums, folded->stack.data, folded->stack.len);
 	if (!entry->value) {
-		entry->value = xcalloc(1, sizeof(uint64_t));
+		entry->value = xcalloc(1, sizeof(struct summary));
 		folded->held_bytes += entry->len + ENTRY_OVERHEAD;
 	}
-	*(uint64_t *)entry->value += has_duration(line->record) ? line->record->duration_ns
-								: record_period(line->record);
+	weight = record_weight(line->record);
+	summary_add(entry->value, &weight, false);
 	if (folded->held_bytes > MAX_HELD_BYTES)
 		write_sums(folded, out);
 }

@@ -15,7 +15,7 @@ static bool is_shown(const struct style *style, const struct record *notice)
 {
 	if (notice->is_hidden || notice->kind == RECORD_CUT || notice->kind == RECORD_NOTE)
 		return false;
-	return notice->kind == RECORD_LOST || style->show_tasks;
+	return notice->kind == RECORD_LOST || notice->page || style->show_tasks;
 }
 
 static int script_write(struct record_sink *sink, const struct record *record, struct error *err)

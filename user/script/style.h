@@ -29,5 +29,5 @@ struct style {
 	bool show_lost;
 	bool show_tasks;
 	bool header;
-	bool histogram;
+	bool clears_screen; /* before each table */
 };
