@@ -147,6 +147,51 @@ share_with_dwz() {
 	same "$(btscript -i perf.data -j -F +srcline | jq -r "$STEPS")" "$WHOLE"
 }
 
+write_go_program() {
+	cat >app.go <<-END
+		package main
+		$1
+		import "syscall"
+		var total int
+		//go:noinline
+		func leaf_step() { total++ }
+		func inner_step() { leaf_step(); total += syscall.Getppid() }
+		//go:noinline
+		func outer_step() { inner_step(); total++ }
+		func main() { outer_step(); $2 }
+	END
+}
+
+build_stripped_go() {
+	needs_program go
+	GOCACHE=${GOCACHE:-${WORKLOADS%/*}/go-cache} go build -ldflags='-s -w' "$@" -o app app.go
+}
+
+@test "stripped Go has names, lines and inlined calls, live and in a perf.data" {
+	local expected="main.inner_step@app.go:7 main.outer_step@app.go:9"
+
+	needs_program perf
+	write_go_program "" ""
+	build_stripped_go
+	same "$(steps ./app)" "$expected"
+	same "$(each '.stack[-1].sym')" runtime.goexit
+	same "$(steps --call-graph fp ./app)" "$expected"
+	same "$(each '[.stack[].sym | select(. == "main.main" or . == "runtime.main")] | length')" 2
+	perf record -q -N --call-graph dwarf -e syscalls:sys_enter_getppid ./app
+	same "$(btscript -i perf.data -j -F +srcline | jq -r "$STEPS")" "$expected"
+	# A leaf has no frame, and only Go's table tells where its return address is.
+	btscript -g -F +srcline -j -o events -e uprobe:./app:main.leaf_step ./app
+	same "$(each "$STEPS")" "main.leaf_step@app.go:6 $expected"
+}
+
+@test "so has a stripped Go program with C in it, wherever it is loaded" {
+	write_go_program $'// void nothing(void) {}\nimport "C"' "C.nothing()"
+	for mode in exe pie; do
+		build_stripped_go -buildmode=$mode
+		same "$(steps ./app)" "main.inner_step@app.go:8 main.outer_step@app.go:10"
+	done
+}
+
 # bats test_tags=x86
 @test "a stack goes on from every instruction of a stub that has no unwind rules" {
 	local address hits

@@ -74,6 +74,15 @@ perf_data_names_are() {
 	names_are "? parents" generate fork generate run exit generate list=parents run
 }
 
+@test "so has a worker that was forked before the run" {
+	start_waiting ./generator generate list=shared fork wait run exit
+	spawn btscript "${CALLS[@]}" -j -o events -p "$(pgrep -P "$target")"
+	await is_running "$spawned"
+	go_on
+	wait "$spawned"
+	same "$(leaves events)" shared
+}
+
 # btscript holds on to a process's /tmp once it has looked there for a map.
 has_seen_generated_code() {
 	[[ -n $(find -L "/proc/$1/fd" -maxdepth 1 -samefile tmp 2>/dev/null) ]]

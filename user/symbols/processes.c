@@ -288,6 +288,7 @@ void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid)
 static void complete(struct processes *processes, struct process *process)
 {
 	struct file_opener *opener = processes->context->opener;
+	bool was_describing = processes->is_describing;
 
 	if (process->complete_in == processes->epoch)
 		return;
@@ -295,7 +296,7 @@ static void complete(struct processes *processes, struct process *process)
 	processes->is_describing = true;
 	if (opener->describe)
 		opener->describe(opener, process->pid);
-	processes->is_describing = false;
+	processes->is_describing = was_describing;
 }
 
 void processes_describe(struct processes *processes, uint32_t pid)
@@ -329,6 +330,21 @@ static void inherit_generated_code(struct processes *processes, struct process *
 	child->generates_code = true;
 	child->jit_map = jit_map_fork(processes_jit_map(processes, parent), child->pid);
 	range_map_visit(&child->mappings, inherit_code, child->jit_map);
+}
+
+void processes_forked(struct processes *processes, uint32_t pid, uint32_t parent_pid)
+{
+	struct process *child = get_process(processes, pid), *parent;
+
+	if (!child->generates_code || child->jit_map)
+		return;
+	parent = get_process(processes, parent_pid);
+	complete(processes, parent);
+	/* An orphan has a parent that it was not forked from. */
+	if (parent->generates_code && !child->jit_map &&
+	    parent->first_file.value == child->first_file.value &&
+	    parent->first_file.start == child->first_file.start)
+		inherit_generated_code(processes, child, parent);
 }
 
 static void fork_process(struct processes *processes, uint32_t pid, uint32_t parent_pid)

@@ -49,12 +49,13 @@ struct processes {
 
 void processes_free(struct processes *processes);
 
-/* These do what symbolizer_map(), _expect(), _task(), _thread() and _describe() say. */
+/* These do what symbolizer_map(), _expect(), _task(), _thread(), _describe() and _forked() say. */
 void processes_map(struct processes *processes, const struct mapping *mapping);
 void processes_expect(struct processes *processes, const struct mapping *mapping);
 void processes_task(struct processes *processes, const struct record *record);
 void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
 void processes_describe(struct processes *processes, uint32_t pid);
+void processes_forked(struct processes *processes, uint32_t pid, uint32_t parent_pid);
 
 struct jit_map *processes_jit_map(struct processes *processes, struct process *process);
 

@@ -95,6 +95,11 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t pid)
 	processes_describe(&symbolizer->processes, pid);
 }
 
+void symbolizer_forked(struct symbolizer *symbolizer, uint32_t pid, uint32_t parent_pid)
+{
+	processes_forked(&symbolizer->processes, pid, parent_pid);
+}
+
 void symbolizer_expect(struct symbolizer *symbolizer, const struct mapping *mapping)
 {
 	processes_expect(&symbolizer->processes, mapping);

@@ -38,6 +38,9 @@ void symbolizer_thread(struct symbolizer *symbolizer, uint32_t pid, uint32_t tid
 /* Has the opener describe a process that was born before the run. */
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t pid);
 
+/* For the opener that has described it: the process has run no exec since its fork. */
+void symbolizer_forked(struct symbolizer *symbolizer, uint32_t pid, uint32_t parent_pid);
+
 /* Opens now the file of a mapping that symbolizer_map() will be given, before it can vanish. */
 void symbolizer_expect(struct symbolizer *symbolizer, const struct mapping *mapping);
 

@@ -12,6 +12,7 @@
 #include "symbols/moved_code.h"
 
 #define MAX_COPIES 256 /* of code, in one process */
+#define PF_FORKNOEXEC 0x40
 
 static int open_mapped(UNUSED struct file_opener *opener, const struct mapping *mapping)
 {
@@ -108,29 +109,55 @@ static void map_moved_code(struct symbolizer *symbolizer, const struct proc_maps
 	}
 }
 
-static void look_at_process(struct file_opener *opener, uint32_t pid, bool at_all_code)
+static struct symbolizer *symbolizer_of(struct file_opener *opener)
 {
-	struct symbolizer *symbolizer = container_of(opener, struct live_files, opener)->symbolizer;
-	struct proc_maps maps;
-	struct error ignored;
+	return container_of(opener, struct live_files, opener)->symbolizer;
+}
 
-	if (proc_maps_read_all(pid, &maps, &ignored))
-		return;
-	for (size_t i = 0; at_all_code && i < maps.count; i++)
-		if (!maps.mappings[i].is_data)
-			map_now(symbolizer, &maps.mappings[i], maps.task);
-	map_moved_code(symbolizer, &maps);
-	proc_maps_free(&maps);
+/* 0 if the process has run an exec since its fork. */
+static uint32_t forked_from(uint32_t pid)
+{
+	AUTO_FREE char *stat = read_text_at(AT_FDCWD, "/proc/%u/stat", pid);
+	char *at = stat ? strrchr(stat, ')') : NULL;
+	unsigned long parent, flags = 0;
+
+	if (!at || strlen(at) < sizeof(") S"))
+		return 0;
+	parent = strtoul(at + sizeof(") S"), &at, 10);
+	/* The group, the session, the terminal and its group come first. */
+	for (int i = 0; i < 5; i++)
+		flags = strtoul(at, &at, 10);
+	return flags & PF_FORKNOEXEC ? parent : 0;
 }
 
 static void describe(struct file_opener *opener, uint32_t pid)
 {
-	look_at_process(opener, pid, true);
+	AUTO(proc_maps_free) struct proc_maps maps = {};
+	bool generates_code = false;
+	struct error ignored;
+	uint32_t parent;
+
+	if (proc_maps_read_all(pid, &maps, &ignored))
+		return;
+	for (size_t i = 0; i < maps.count; i++) {
+		if (maps.mappings[i].is_data)
+			continue;
+		map_now(symbolizer_of(opener), &maps.mappings[i], maps.task);
+		generates_code |= may_hold_copied_code(maps.mappings[i].path);
+	}
+	map_moved_code(symbolizer_of(opener), &maps);
+	parent = generates_code ? forked_from(pid) : 0;
+	if (parent)
+		symbolizer_forked(symbolizer_of(opener), pid, parent);
 }
 
 static void find_moved_code(struct file_opener *opener, uint32_t pid)
 {
-	look_at_process(opener, pid, false);
+	AUTO(proc_maps_free) struct proc_maps maps = {};
+	struct error ignored;
+
+	if (!proc_maps_read_all(pid, &maps, &ignored))
+		map_moved_code(symbolizer_of(opener), &maps);
 }
 
 void live_files_open(struct live_files *files, const struct naming *naming)
