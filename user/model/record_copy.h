@@ -11,7 +11,7 @@
  */
 struct record *record_copy(const struct record *record, const struct stream_info *info,
 			   size_t *bytes);
-void record_free(struct record *copy); /* accepts NULL */
+void record_free(struct record *record); /* a copy, or NULL */
 
 /* The frames with their names, in one block for free(). Adds its size to *bytes. */
 struct frame *frames_copy(const struct frame *frames, size_t count, size_t *bytes);

@@ -14,7 +14,7 @@ bool refuses_counter_times(void)
 	int map AUTO_CLOSE = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, NULL, sizeof(__u32),
 					    sizeof(__u32), 1, NULL);
 	const struct bpf_insn code[] = {
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_FD, .imm = map },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, .imm = map },
 		{},
 		{ BPF_ALU64 | BPF_MOV, BPF_REG_2, .imm = 0 },
 		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_3, BPF_REG_10 },
