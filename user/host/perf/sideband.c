@@ -174,7 +174,7 @@ const struct record *sideband_advance(struct sideband *sideband, uint64_t time_n
 
 void sideband_report(const struct sideband *sideband, struct loss_notes *notes)
 {
-	symbolizer_report(sideband->files.symbolizer, notes);
+	live_files_report(&sideband->files, notes);
 	if (sideband->nr_lost)
 		loss_notes_add(
 			notes,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/process/live_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -165,6 +166,15 @@ void live_files_open(struct live_files *files, const struct naming *naming)
 	files->opener = (struct file_opener){ open_mapped, path_opener.open_path, open_jit_map,
 					      describe, find_moved_code };
 	files->symbolizer = symbolizer_new(naming, &files->opener);
+}
+
+void live_files_report(const struct live_files *files, struct loss_notes *notes)
+{
+	symbolizer_report(files->symbolizer, notes);
+	if (files->was_refused)
+		loss_notes_add(
+			notes,
+			"addresses in other users' processes have no names; run as root, or with CAP_SYS_PTRACE");
 }
 
 void live_files_close(struct live_files *files)
