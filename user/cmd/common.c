@@ -10,23 +10,41 @@
 #include "base/signals.h"
 #include "run/list.h"
 
+int option_events_for(struct event_requests *requests, const char *value, unsigned int use)
+{
+	*ARRAY_PUSH(requests->items, requests->count) = (struct event_request){ value, .use = use };
+	return 0;
+}
+
 int option_events(void *field, const char *value, struct error *err UNUSED)
 {
-	struct event_requests *requests = field;
+	return option_events_for(field, value, 0);
+}
 
-	ARRAY_PUSH(requests->items, requests->count)->events = value;
-	return 0;
+/* It is the last; but a --begin or an --end leaves a filter to an -e that is before it. */
+static struct event_request *request_to_filter(const struct event_requests *requests)
+{
+	struct event_request *last = &requests->items[requests->count - 1];
+
+	if (last->use != PART_FOR_BEGIN && last->use != PART_FOR_END)
+		return last;
+	for (size_t i = requests->count; i--;)
+		if (!requests->items[i].use)
+			return &requests->items[i];
+	return last;
 }
 
 int option_filter(void *field, const char *value, struct error *err)
 {
-	struct event_requests *requests = field;
+	const struct event_requests *requests = field;
+	struct event_request *request;
 
 	if (!requests->count)
 		return fail_usage(err, "no event to filter; put it after the -e that it is for");
-	if (requests->items[requests->count - 1].filter)
+	request = request_to_filter(requests);
+	if (request->filter)
 		return fail_usage(err, "this -e already has a filter; join the two with &&");
-	requests->items[requests->count - 1].filter = value;
+	request->filter = value;
 	return 0;
 }
 

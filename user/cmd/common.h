@@ -25,6 +25,9 @@ struct common_options {
 	bool version;
 };
 
+/* For the setters of flags that bring events for some use; see event_request. Returns 0. */
+int option_events_for(struct event_requests *requests, const char *value, unsigned int use);
+
 option_setter option_events;	  /* -e: struct event_requests */
 option_setter option_filter;	  /* --filter: the same field */
 option_setter option_list;	  /* --list [GLOB]: struct list_request */

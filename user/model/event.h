@@ -142,6 +142,9 @@ struct event {
 
 	/* Or NULL. Its fields are `args`; for any other tracepoint, tracepoint->fields. */
 	struct filter *filter;
+
+	const struct event_request *request; /* btscript's, that brought it; or NULL */
+	unsigned int use;		     /* USE_PARTS */
 };
 
 struct event_list {
@@ -150,10 +153,11 @@ struct event_list {
 	struct probe_catalog *probes; /* owns what event.probe points to */
 };
 
-/* One -e, with the --filter that follows it. Both are borrowed. */
+/* One -e or flag like it, with the --filter that follows it. Both are borrowed. */
 struct event_request {
 	const char *events;
 	const char *filter; /* or NULL */
+	unsigned int use;   /* USE_PARTS */
 };
 
 struct event_requests {

@@ -78,7 +78,7 @@ struct stream_event event_describe(const struct event *event)
 	struct tracepoint *tracepoint = kind == STREAM_TRACEPOINT ? event->tracepoint : NULL;
 	size_t count = tracepoint ? tracepoint->nr_fields : event->nr_args;
 	struct stream_field *fields = xcalloc(count, sizeof(*fields));
-	unsigned int parts = PART_CPU;
+	unsigned int parts = PART_CPU | event->use;
 
 	for (size_t i = 0; i < count; i++)
 		fields[i] = tracepoint ? tracepoint_describe(&tracepoint->fields[i])
@@ -93,7 +93,8 @@ struct stream_event event_describe(const struct event *event)
 				      .fields = fields,
 				      .nr_fields = count,
 				      .format = event->format,
-				      .tracepoint = tracepoint };
+				      .tracepoint = tracepoint,
+				      .request = event->request };
 }
 
 void event_description_free(struct stream_event *description)

@@ -24,6 +24,12 @@ enum stream_event_parts {
 	/* A sample is printed with its CPU by default, as for a run on the whole system. */
 	PART_CPU_SHOWN = 1 << 5,
 
+	/* The flag that brought the event, unless that was -e. */
+	PART_FOR_BEGIN = 1 << 8,
+	PART_FOR_END = 1 << 9,
+	PART_FOR_SPAN = 1 << 10, /* beside one of those two: --span, not --begin or --end */
+	PART_FOR_FROM = 1 << 11,
+
 	/* Stages add these, and no file has them. */
 	PART_DURATION = 1 << 16, /* `duration_ns`, `title`, `first_pid` and `first_tid` */
 	PART_CARRIED = 1 << 17,
@@ -32,6 +38,7 @@ enum stream_event_parts {
 	PART_SILENT = 1 << 20,	 /* it has no records of its own */
 };
 
+#define USE_PARTS 0xff00U /* the PART_FOR ones */
 #define STORED_PARTS (PART_DURATION - 1)
 
 enum field_unit {
@@ -69,6 +76,7 @@ struct stream_event {
 	size_t nr_fields;
 	const char *format; /* the text of a tracepoint's or system call's format file, or NULL */
 	struct tracepoint *tracepoint; /* of a STREAM_TRACEPOINT: where its fields are in `raw` */
+	const struct event_request *request; /* that chose it; or NULL */
 };
 
 /* How many values its records have in `args`. A tracepoint's are read from `raw` on demand. */

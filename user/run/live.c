@@ -16,6 +16,8 @@
 #include "host/process/watch.h"
 #include "model/late_names.h"
 #include "model/loss.h"
+#include "parse/spec/event_release.h"
+#include "parse/spec/span_spec.h"
 #include "symbols/symbolizer.h"
 
 /* An event waits at most two of these, and its ring's slack, before it is written. */
@@ -75,14 +77,45 @@ static void note_warnings(struct live *live, const struct event_list *list)
 		loss_notes_add(&live->notes, "%s", warning);
 }
 
+static int list_probes(void *context, const char *events, struct strmap *names, struct error *err)
+{
+	struct live *live = context;
+	struct event_list *list = &live->events;
+	size_t first = list->count;
+	int result = resolve_events(list, &(struct event_request){ events }, &live->target, err);
+
+	for (size_t i = first; i < list->count; i++) {
+		strmap_add(names, list->events[i].name, strlen(list->events[i].name));
+		event_release(&list->events[i]);
+	}
+	list->count = first;
+	return result;
+}
+
+static int take_request(void *context, const struct event_request *part,
+			const struct event_request *whole, struct error *err)
+{
+	struct live *live = context;
+	size_t first = live->events.count;
+
+	if (resolve_events(&live->events, part, &live->target, err))
+		return -1;
+	for (size_t i = first; i < live->events.count; i++) {
+		live->events.events[i].request = whole;
+		live->events.events[i].use = part->use;
+	}
+	return 0;
+}
+
 static int resolve(struct live *live, struct error *err)
 {
 	const struct live_options *options = live->options;
+	const struct request_taker taker = { list_probes, take_request, live };
 
 	if (!options->events.count && resolve_default_probes(&live->events, &live->target, err))
 		return -1;
 	for (size_t i = 0; i < options->events.count; i++)
-		if (resolve_events(&live->events, &options->events.items[i], &live->target, err))
+		if (request_expand(&options->events.items[i], &taker, err))
 			return -1;
 	for (size_t i = 0; i < options->counters.count; i++)
 		if (resolve_events(&live->counters,

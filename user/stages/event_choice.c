@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "model/site_arg.h"
 #include "parse/spec/filter_parse.h"
+#include "parse/spec/span_spec.h"
 #include "stages/dropped_calls.h"
 #include "stages/event_names.h"
 #include "stages/retype.h"
@@ -144,16 +145,19 @@ static bool is_untyped(const struct stream_event *event)
 	return false;
 }
 
-/* `spec` and `filter` may be NULL. */
+/* `spec` may be NULL. */
 static int choose(struct event_choice *choice, size_t source, const struct event_spec *spec,
-		  const char *filter, struct error *err)
+		  const struct event_request *request, struct error *err)
 {
+	const char *filter = request->filter;
 	struct stream_event *event = ARRAY_PUSH(choice->events, choice->info.nr_events);
 	struct chosen *chosen = ARRAY_PUSH(choice->chosen, choice->nr_chosen);
 	size_t *link = &choice->first_choice[source];
 
 	*event = choice->source->events[source];
 	event->index = choice->nr_chosen - 1;
+	if (spec)
+		event->parts = (event->parts & ~USE_PARTS) | request->use;
 	*chosen = (struct chosen){ .also = NONE, .filter_text = filter };
 	while (*link != NONE)
 		link = &choice->chosen[*link].also;
@@ -168,25 +172,40 @@ static int choose(struct event_choice *choice, size_t source, const struct event
 	return filter ? parse_filter(chosen, event, err) : 0;
 }
 
-static int choose_requested(struct event_choice *choice, const struct event_request *request,
-			    struct error *err)
+static int take_request(void *context, const struct event_request *part,
+			const struct event_request *whole, struct error *err)
 {
+	struct event_choice *choice = context;
 	struct event_specs *specs = ARRAY_PUSH(choice->specs, choice->nr_specs);
 	const struct stream_info *source = choice->source;
 
-	if (event_specs_parse(specs, request->events, err))
+	if (event_specs_parse(specs, part->events, err))
 		return -1;
 	for (size_t i = 0; i < specs->count; i++) {
-		const struct event_spec *spec = &specs->items[i];
+		bool *fits AUTO_FREE = events_for_use(source, &specs->items[i], part->use, err);
 
-		if (check_event_exists(source, spec, err))
+		if (!fits)
 			return -1;
-		for (size_t j = 0; j < source->nr_events; j++)
-			if (event_spec_matches(spec, source->events[j].name) &&
-			    choose(choice, j, spec, request->filter, err))
+		for (size_t j = 0; j < source->nr_events; j++) {
+			if (!fits[j])
+				continue;
+			if (choose(choice, j, &specs->items[i], part, err))
 				return -1;
+			choice->events[choice->info.nr_events - 1].request = whole;
+		}
 	}
 	return 0;
+}
+
+static int list_names(void *context, const char *events, struct strmap *names, struct error *err)
+{
+	const struct stream_info *source = ((const struct event_choice *)context)->source;
+	bool *named AUTO_FREE = events_named(source, events, err);
+
+	for (size_t i = 0; named && i < source->nr_events; i++)
+		if (named[i])
+			strmap_add(names, source->events[i].name, strlen(source->events[i].name));
+	return named ? 0 : -1;
 }
 
 static void keep_counter(struct event_choice *choice, size_t source)
@@ -349,6 +368,7 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 {
 	const struct stream_info *info = chain->info;
 	struct event_choice *choice = xcalloc(1, sizeof(*choice));
+	const struct request_taker taker = { list_names, take_request, choice };
 	int failed = 0;
 
 	choice->source = info;
@@ -358,9 +378,9 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	for (size_t i = 0; i < info->nr_events; i++)
 		choice->first_choice[i] = NONE;
 	for (size_t i = 0; !failed && !requests->count && i < info->nr_events; i++)
-		failed = choose(choice, i, NULL, NULL, err);
+		failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
 	for (size_t i = 0; !failed && i < requests->count; i++)
-		failed = choose_requested(choice, &requests->items[i], err);
+		failed = request_expand(&requests->items[i], &taker, err);
 	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
 		keep_counter(choice, i);
 	for (size_t i = 0; !failed && i < counters->count; i++)

@@ -3,9 +3,10 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "parse/spec/span_spec.h"
 
-int check_event_exists(const struct stream_info *info, const struct event_spec *spec,
-		       struct error *err)
+static int check_event_exists(const struct stream_info *info, const struct event_spec *spec,
+			      struct error *err)
 {
 	struct suggestions near = { .typed = spec->text };
 
@@ -33,6 +34,50 @@ bool *events_named(const struct stream_info *info, const char *list, struct erro
 		for (size_t j = 0; j < info->nr_events; j++)
 			named[j] |= event_spec_matches(&specs.items[i], info->events[j].name);
 	return named;
+}
+
+/* One that was recorded for this use is best, and then one that was for none in particular. */
+static int fitness(const struct stream_event *event, unsigned int use)
+{
+	unsigned int recorded = event->parts & USE_PARTS;
+
+	return recorded == use ? 2 : !recorded;
+}
+
+static bool may_serve(const struct stream_event *event, const struct event_spec *spec,
+		      unsigned int use)
+{
+	return event_spec_matches(spec, event->name) &&
+	       (use != (PART_FOR_SPAN | PART_FOR_BEGIN) || event->kind != STREAM_RETURN_PROBE);
+}
+
+bool *events_for_use(const struct stream_info *info, const struct event_spec *spec,
+		     unsigned int use, struct error *err)
+{
+	const struct stream_event *events = info->events;
+	struct strmap best = { 0 }; /* an event for each name */
+	bool *fits;
+
+	if (check_event_exists(info, spec, err))
+		return NULL;
+	fits = xcalloc(info->nr_events, sizeof(*fits));
+	for (size_t i = 0; i < info->nr_events; i++) {
+		struct strmap_entry *entry;
+
+		fits[i] = may_serve(&events[i], spec, use);
+		entry = fits[i] ? strmap_add(&best, events[i].name, strlen(events[i].name)) : NULL;
+		if (entry &&
+		    (!entry->value || fitness(&events[i], use) > fitness(entry->value, use)))
+			entry->value = (void *)&events[i];
+	}
+	for (size_t i = 0; i < info->nr_events; i++)
+		if (fits[i])
+			fits[i] = fitness(&events[i], use) ==
+				  fitness(strmap_find(&best, events[i].name, strlen(events[i].name))
+						  ->value,
+					  use);
+	strmap_free(&best, NULL);
+	return fits;
 }
 
 /* Whether `wide` selects the event that `narrow` spells, a glob in it being taken as a name. */
@@ -64,6 +109,8 @@ int request_span_events(struct event_requests *requests, const char *list, struc
 	for (size_t i = 0; i < requests->count; i++) {
 		struct event_specs requested AUTO(event_specs_free) = { 0 };
 
+		if (requests->items[i].use)
+			continue;
 		if (event_specs_parse(&requested, requests->items[i].events, err))
 			return -1;
 		for (size_t j = 0; j < specs.count; j++) {
@@ -83,15 +130,12 @@ int request_span_events(struct event_requests *requests, const char *list, struc
 
 int requests_name_files(const struct event_requests *requests, struct error *err)
 {
-	bool all = true;
+	int all = 1;
 
-	for (size_t i = 0; i < requests->count; i++) {
-		struct event_specs specs AUTO(event_specs_free) = { 0 };
+	for (size_t i = 0; all >= 0 && i < requests->count; i++) {
+		int names = request_names_files(&requests->items[i], err);
 
-		if (event_specs_parse(&specs, requests->items[i].events, err))
-			return -1;
-		for (size_t j = 0; j < specs.count; j++)
-			all &= specs.items[j].kind == SPEC_PROBE && specs.items[j].path;
+		all = MIN(all, names);
 	}
 	return all;
 }

@@ -4,12 +4,18 @@
 
 #include "parse/spec/event_spec.h"
 
-/* Fails, suggesting near names, unless the spec selects one of the stream's events. */
-int check_event_exists(const struct stream_info *info, const struct event_spec *spec,
-		       struct error *err);
-
-/* For each of the stream's events, whether the list names it. For the caller to free; or NULL. */
+/*
+ * For each of the stream's events, whether the list names it; for the caller to free. Fails,
+ * suggesting near names, if an item selects none.
+ */
 bool *events_named(const struct stream_info *info, const char *list, struct error *err);
+
+/*
+ * The same for one spec. Where an event was recorded more than once, for different flags, this
+ * takes the copies that suit `use`.
+ */
+bool *events_for_use(const struct stream_info *info, const struct event_spec *spec,
+		     unsigned int use, struct error *err);
 
 /* Appends the list of --begin or --end to the requests, unless one of them already has it. */
 int request_span_events(struct event_requests *requests, const char *list, struct error *err);

@@ -77,8 +77,10 @@ static bool is_selected(const struct event_specs *lists, size_t count, const cha
 static bool renamed_event_came(const struct unmatched *unmatched, const struct event_specs *lists)
 {
 	for (size_t i = 0; i < unmatched->info->nr_events; i++)
-		if (unmatched->event_came[i] && !is_selected(lists, unmatched->requests->count,
-							     unmatched->info->events[i].name))
+		if (unmatched->event_came[i] &&
+		    !(unmatched->info->events[i].parts & PART_FOR_SPAN) &&
+		    !is_selected(lists, unmatched->requests->count,
+				 unmatched->info->events[i].name))
 			return true;
 	return false;
 }
@@ -92,7 +94,9 @@ static void report_events(const struct unmatched *unmatched, const char *where)
 	bool renamed_came;
 
 	for (size_t i = 0; i < count; i++)
-		event_specs_parse(&lists[i], unmatched->requests->items[i].events, &ignored);
+		if (unmatched->requests->items[i].use != PART_FOR_SPAN)
+			event_specs_parse(&lists[i], unmatched->requests->items[i].events,
+					  &ignored);
 	renamed_came = renamed_event_came(unmatched, lists);
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < lists[i].count; j++) {
@@ -112,6 +116,15 @@ static void report_events(const struct unmatched *unmatched, const char *where)
 	strmap_free(&told, NULL);
 }
 
+static void report_span(const struct unmatched *unmatched, const struct event_request *request,
+			const char *where)
+{
+	for (size_t i = 0; i < unmatched->info->nr_events; i++)
+		if (unmatched->event_came[i] && unmatched->info->events[i].request == request)
+			return;
+	note("%s matched nothing%s", request->events, where);
+}
+
 static void report(const struct unmatched *unmatched)
 {
 	const struct comm_list *comms = &unmatched->selection->comms;
@@ -121,6 +134,9 @@ static void report(const struct unmatched *unmatched)
 			  unmatched->has_losses ? " among the events that were not lost" : "");
 
 	report_events(unmatched, where);
+	for (size_t i = 0; i < unmatched->requests->count; i++)
+		if (unmatched->requests->items[i].use == PART_FOR_SPAN)
+			report_span(unmatched, &unmatched->requests->items[i], where);
 	for (size_t i = 0; i < comms->count; i++)
 		if (!unmatched->comm_came[i])
 			note("-c %s matched nothing%s; it takes a thread's whole name",

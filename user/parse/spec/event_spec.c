@@ -266,6 +266,11 @@ static int parse_event(struct scanner *scanner, struct event_specs *specs, bool 
 	return arg_list_parse(scanner, spec);
 }
 
+int event_specs_scan(struct event_specs *specs, struct scanner *scanner)
+{
+	return parse_event(scanner, specs, false);
+}
+
 /* Starts after the opening brace. */
 static int parse_group(struct scanner *scanner, struct event_specs *specs)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/event.h"
+#include "parse/scanner.h"
 
 #define MAX_EVENT_SPECS 4096
 #define MAX_EVENT_TERMS 64
@@ -92,6 +93,9 @@ struct event_specs {
 /* A mistake is a usage error that points at the place. `specs` is to be freed in either case. */
 int event_specs_parse(struct event_specs *specs, const char *text, struct error *err);
 void event_specs_free(struct event_specs *specs);
+
+/* Appends the one event at the scanner, with its argument list. */
+int event_specs_scan(struct event_specs *specs, struct scanner *scanner);
 
 /* Whether the spec selects an event that is printed as `name`, as in a recording. */
 bool event_spec_matches(const struct event_spec *spec, const char *name);
