@@ -13,6 +13,7 @@ setup() {
 
 teardown() {
 	stop_postgres
+	[[ ! -f pids ]] || sed 's|.*|/tmp/perf-&.map|' pids | xargs rm -f
 	common_teardown
 }
 
@@ -119,6 +120,45 @@ values_of() {
 	matches "${lines[0]}" '^phase +start +end +seconds +task-clock +busiest$'
 	matches "${lines[1]}" '^ +1 +[0-9.]+ '
 	between "$(awk 'END { print $3 }' <<<"$output")" 4 600
+}
+
+# Follows a recipe for a profile, and checks by a second one that the program's own code, which lies
+# in files that match a pattern, has names; also where it waits.
+finds_planted_functions() {
+	follow_recipe
+	contains "${lines[1]}" priceOrder
+	btscript -g -e cpu-clock,syscalls:sys_enter_futex,syscalls:sys_enter_nanosleep -w recording -- "${@:2}"
+	btscript -i recording -j >events
+	between "$(jq -s --arg own "$1" 'map(select(.event == "cpu-clock" and (.dso // "" | test($own))))
+		| 100 * (map(select(.sym)) | length) / length' events)" 95 100
+	grep -q 'sys_enter_.*awaitStock' events
+}
+
+# Puts a program on PATH that runs the real one, and notes its pid, so that its map can be removed.
+note_pids_of() {
+	needs_program "$1"
+	mkdir bin
+	printf '#!/bin/sh\necho $$ >>pids\nexec %s "$@"\n' "$(command -v "$1")" >"bin/$1"
+	chmod +x "bin/$1"
+	PATH=$PWD/bin:$PATH
+}
+
+@test "Find the hot function of a Go program" {
+	needs_program go
+	GOCACHE=${GOCACHE:-${WORKLOADS%/*}/go-cache} go build -ldflags='-s -w' checkout.go
+	finds_planted_functions '/checkout$' ./checkout
+}
+
+@test "Find the hot function of a Node.js program" {
+	note_pids_of node
+	finds_planted_functions '^/tmp/perf-' node --perf-basic-prof --interpreted-frames-native-stack checkout.js
+}
+
+@test "Find the hot method of a Java program" {
+	note_pids_of java
+	javac Checkout.java
+	finds_planted_functions '^/tmp/perf-' java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
+		-XX:+PreserveFramePointer Checkout
 }
 
 @test "Draw a flame graph" {
