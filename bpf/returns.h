@@ -157,7 +157,7 @@ static __always_inline __u32 follow_role(__u64 *registers, struct hit *hit, stru
 	hit->is_before_return = site->role == BT_RETURN;
 	switch (site->role) {
 	case BT_HIT:
-		return 1;
+		return !site->taken_if || site->taken_if >> condition_flags(registers) & 1;
 	case BT_KERNEL_RETURN:
 		hit->function = returning_function(registers);
 		hit->entry_sp -= RETURN_ADDRESS_SIZE;

@@ -13,6 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	int fd AUTO_CLOSE = memfd_create("input", 0);
+	struct name_pattern pattern AUTO(name_pattern_free) = name_pattern_parse("*::*", false);
 	struct functions functions;
 	struct elf_linkage linkage;
 	struct usdt_sites usdt;
@@ -30,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	usdt_sites_read(file, &usdt, &err);
 	free(usdt.sites);
 	elf_file_load_symbols(file, &err);
-	functions_find(file, "*", PROBE_RETURN, &functions);
+	functions_find(file, &pattern, PROBE_RETURN, &functions);
 	functions_free(&functions);
 	elf_file_close(file);
 	return 0;

@@ -26,6 +26,8 @@ static int copy_of_self(void)
 static void test_own_probe_and_function(void)
 {
 	int fd = copy_of_self();
+	struct name_pattern pattern AUTO(name_pattern_free) =
+		name_pattern_parse("elf_file_clos?", false);
 	struct functions functions;
 	struct usdt_sites usdt;
 	struct error err;
@@ -42,7 +44,7 @@ static void test_own_probe_and_function(void)
 	CHECK_INT(usdt.sites[0].site.args[1].offset, -2);
 
 	CHECK(!elf_file_load_symbols(file, &err));
-	functions_find(file, "elf_file_clos?", PROBE_FUNCTION, &functions);
+	functions_find(file, &pattern, PROBE_FUNCTION, &functions);
 	CHECK_INT(functions.count, 1);
 	CHECK(elf_file_address_of(file, functions.items[0].offset, PF_X, &address));
 	CHECK_INT(address - file->entry, (uintptr_t)elf_file_close - getauxval(AT_ENTRY));

@@ -133,9 +133,10 @@ static void describe_data(uint32_t word, struct instruction *out)
 	out->is_sum = is(word, ADD_REGISTERS);
 	if (out->is_sum)
 		out->source = register_bit(word, 5) | register_bit(word, 16);
+	out->loads_constant = is(word, LOAD_LITERAL);
 	if (is(word, ADR))
 		out->mentions = out->address + distance + field(word, 29, 2);
-	else if (is(word, LOAD_LITERAL))
+	else if (out->loads_constant)
 		out->mentions = out->address + distance;
 }
 
@@ -145,6 +146,7 @@ struct instruction decode_arm64(struct cursor *code, uint64_t address)
 	struct cursor bytes = cursor_slice(code, out.size);
 	uint32_t word = cursor_u32(&bytes);
 
+	out.operation = word >> 22;
 	out.flow = direct_flow_of(word, address, &out.target);
 	if (bytes.failed || address % 4)
 		out.flow = FLOW_UNKNOWN;

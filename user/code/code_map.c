@@ -56,6 +56,7 @@ static struct claims read_claims(const struct elf_file *file)
 				.end = symbol->address + symbol->size,
 				.is_named = true,
 				.is_named_cold = is_cold_name(symbol->name),
+				.is_named_part = strstr(symbol->name, ".part."),
 			};
 	}
 	if (claims.count)
@@ -85,6 +86,7 @@ static struct region take_region(struct claims *claims, uint64_t start, uint64_t
 		}
 		region.is_named |= claim->is_named;
 		region.is_named_cold |= claim->is_named_cold;
+		region.is_named_part |= claim->is_named_part;
 	}
 	if (!region.is_delimited)
 		region.end = next_claim(claims, limit);
@@ -119,7 +121,8 @@ static void add_inlet(struct code_map *map, struct region *from, enum flow flow,
 		return;
 	if (flow == FLOW_CALL && target == to->start) {
 		to->is_called = true;
-		return;
+		if (!to->is_named_part)
+			return;
 	}
 	last = to->nr_inlets ? &to->inlets[to->nr_inlets - 1] : NULL;
 	if (!last || last->from != from)

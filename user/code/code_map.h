@@ -19,9 +19,10 @@ struct region {
 	bool is_plt;
 	bool is_named;	      /* a function's symbol has its start */
 	bool is_named_cold;   /* as a part that the compiler has moved out of a function */
+	bool is_named_part;   /* as the rest of a function that the compiler has split */
 	bool has_inner_entry; /* a function's symbol is in its middle */
 	bool is_called;
-	struct inlet *inlets; /* all but the calls of its start */
+	struct inlet *inlets; /* without the calls of its start, unless `is_named_part` */
 	size_t nr_inlets;
 
 	/* Kept here by listing.c and body.c. Each is one block, or NULL until it is needed. */

@@ -24,8 +24,9 @@ enum flow {
 struct instruction {
 	uint64_t address;
 	uint64_t target;
-	uint64_t mentions; /* an address that it reads or computes, or 0 */
-	uint32_t taken_if; /* as in a probe_site */
+	uint64_t mentions;  /* an address that it reads or computes, or 0 */
+	uint32_t taken_if;  /* as in a probe_site */
+	uint32_t operation; /* the same for instructions that differ only in their operands */
 	uint32_t source;
 	uint32_t written;
 	int32_t sp_change; /* by a constant; it is negative where the stack grows */
@@ -34,6 +35,7 @@ struct instruction {
 	bool loads_sp;	     /* with something other than a constant's difference */
 	bool is_sum;	     /* writes the sum of the two registers of `source` */
 	bool indexes_table;  /* reads one of the pointers that start at `mentions` */
+	bool loads_constant; /* arm64: from `mentions`, which is among the code */
 	bool sets_stack_top; /* x86-64: a return that came next would go where this says */
 };
 

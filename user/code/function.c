@@ -14,7 +14,9 @@
 	"implementation; probe the implementations, which debug symbols name"
 #define BAD_START \
 	"starts with an instruction that the kernel cannot safely probe; probe its callers"
-#define IN_GO "is in a Go program, whose returns cannot be followed; use uprobe:"
+#define IN_OLD_GO                                                                \
+	"is in a Go program whose table is damaged or from before Go " OLDEST_GO \
+	", so its returns cannot be followed; use uprobe:"
 #define RETURNS_TWICE \
 	"returns twice or on another stack, which a return probe cannot follow; use uprobe:"
 #define READS_CALLER                                                                        \
@@ -47,9 +49,19 @@ struct obstacles {
 	struct idmap to_kernel;
 };
 
-static const int8_t x86_arguments[] = { PT_X86_DI, PT_X86_SI, PT_X86_DX,
-					PT_X86_CX, PT_X86_R8, PT_X86_R9 };
-#define ARM64_ARGUMENTS 8
+/* On arm64 and on x86-64, for C and for Go, whose results are where its arguments are. */
+static const struct registers {
+	size_t count;
+	int8_t numbers[MAX_PROBE_ARGS];
+	int8_t result;
+} conventions[2][2] = {
+	{ { 8, { 0, 1, 2, 3, 4, 5, 6, 7 }, PT_ARM64_X0 },
+	  { 12, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11 } } },
+	{ { 6, { PT_X86_DI, PT_X86_SI, PT_X86_DX, PT_X86_CX, PT_X86_R8, PT_X86_R9 }, PT_X86_AX },
+	  { 9,
+	    { PT_X86_AX, PT_X86_BX, PT_X86_CX, PT_X86_DI, PT_X86_SI, PT_X86_R8, PT_X86_R9,
+	      PT_X86_R10, PT_X86_R11 } } },
+};
 
 static void note_hazard(struct idmap *obstacles, const struct elf_symbol *symbol,
 			const struct hazard *hazards)
@@ -114,30 +126,23 @@ static int compare_offsets(const void *a, const void *b)
 	return COMPARE(((const struct function *)a)->offset, ((const struct function *)b)->offset);
 }
 
-void functions_find(const struct elf_file *file, const char *glob, enum probe_kind kind,
-		    struct functions *found)
+struct name_pattern name_pattern_for(const struct elf_file *file, const char *typed)
 {
-	bool returns_in_go = kind == PROBE_RETURN && is_go(file);
+	/* Go's names are PACKAGE.NAME; the others in a Go program are C's or assembly's. */
+	return name_pattern_parse(typed, is_go(file) && strpbrk(typed, ".*?["));
+}
+
+/* Takes the functions of the map. */
+static void list_functions(const struct elf_file *file, enum probe_kind kind,
+			   struct idmap *by_address, struct functions *found)
+{
+	bool returns_in_old_go = kind == PROBE_RETURN && !file->go && is_go(file);
 	struct obstacles obstacles = { 0 };
-	struct idmap by_address = { 0 };
 	struct idmap_entry *entry;
 
 	*found = (struct functions){ 0 };
-	for (size_t i = 0; i < file->nr_symbols; i++) {
-		const struct elf_symbol *symbol = &file->symbols[i];
-		struct function function = { .symbol = symbol };
-
-		if ((symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC) ||
-		    !elf_file_offset_of(file, symbol->address, PF_X, &function.offset))
-			continue;
-		function.name = xstrndup(symbol->name, strcspn(symbol->name, "@"));
-		if (fnmatch(glob, function.name, 0))
-			free(function.name);
-		else
-			add_function(&by_address, &function);
-	}
-	find_obstacles(file, kind, &by_address, &obstacles);
-	for (size_t position = 0; (entry = idmap_next(&by_address, &position));) {
+	find_obstacles(file, kind, by_address, &obstacles);
+	for (size_t position = 0; (entry = idmap_next(by_address, &position));) {
 		struct function *function = entry->value;
 		const char *bad_start = can_be_probed(file, function->offset) ? NULL : BAD_START;
 
@@ -146,15 +151,63 @@ void functions_find(const struct elf_file *file, const char *glob, enum probe_ki
 			idmap_get(&obstacles.to_kernel, entry->key) ?: bad_start;
 		if (!function->obstacle && kind != PROBE_RETURN)
 			function->obstacle = bad_start;
-		if (returns_in_go)
-			function->obstacle = IN_GO;
+		if (returns_in_old_go)
+			function->obstacle = IN_OLD_GO;
 		*ARRAY_PUSH(found->items, found->count) = *function;
 	}
 	if (found->count)
 		qsort(found->items, found->count, sizeof(*found->items), compare_offsets);
-	idmap_free(&by_address, free);
+	idmap_free(by_address, free);
 	idmap_free(&obstacles.to_any, NULL);
 	idmap_free(&obstacles.to_kernel, NULL);
+}
+
+static bool is_function(const struct elf_file *file, const struct elf_symbol *symbol,
+			uint64_t *offset)
+{
+	return (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC) &&
+	       elf_file_offset_of(file, symbol->address, PF_X, offset);
+}
+
+void functions_find(const struct elf_file *file, const struct name_pattern *pattern,
+		    enum probe_kind kind, struct functions *found)
+{
+	struct idmap by_address = { 0 };
+
+	for (size_t i = 0; i < file->nr_symbols; i++) {
+		const struct elf_symbol *symbol = &file->symbols[i];
+		struct name_match match;
+		uint64_t offset;
+
+		if (!is_function(file, symbol, &offset))
+			continue;
+		match = name_pattern_match(pattern, symbol->name);
+		if (match.name)
+			add_function(&by_address,
+				     &(struct function){ match.name, symbol, offset, match.kind,
+							 match.is_literal });
+	}
+	list_functions(file, kind, &by_address, found);
+}
+
+void function_at(const struct elf_file *file, const struct elf_symbol *unnamed, const char *name,
+		 enum probe_kind kind, struct functions *found)
+{
+	struct function function = { .symbol = unnamed, .is_literal = true };
+	struct idmap by_address = { 0 };
+
+	for (size_t i = 0; i < file->nr_symbols; i++) {
+		if (file->symbols[i].address == unnamed->address &&
+		    file->symbols[i].type == STT_FUNC) {
+			function.symbol = &file->symbols[i];
+			function.kind = symbol_kind_of(function.symbol->name, is_go(file));
+		}
+	}
+	if (is_function(file, function.symbol, &function.offset)) {
+		function.name = xstrdup(name);
+		add_function(&by_address, &function);
+	}
+	list_functions(file, kind, &by_address, found);
 }
 
 void functions_free(struct functions *functions)
@@ -176,21 +229,27 @@ static struct operand in_register(int number)
 	};
 }
 
+/* In a Go program, code that is not compiled from Go but has its names takes all on the stack. */
+static bool has_registers(const struct elf_file *file, const struct function *function,
+			  const struct probe_site *site)
+{
+	return site->is_go || !strchr(function->symbol->name, '.') || !is_go(file);
+}
+
 void function_set_args(const struct elf_file *file, const struct function *function,
 		       enum probe_kind kind, struct probe_site *site)
 {
-	bool is_x86 = file->machine == EM_X86_64;
-	/* Go has its own conventions, which vary with its version. Its names are PACKAGE.NAME. */
-	bool follows_c = !strchr(function->name, '.') || !is_go(file);
+	const struct registers *registers = &conventions[file->machine == EM_X86_64][site->is_go];
+	enum symbol_kind changed = kind == PROBE_RETURN ? SYMBOL_RESHAPED : SYMBOL_SPECIALIZED;
+	bool is_known = function && has_registers(file, function, site) &&
+			(function->is_literal || function->kind < changed);
+	bool is_c_result = kind == PROBE_RETURN && !site->is_go;
 
-	if (kind == PROBE_RETURN) {
-		site->args[site->nr_args++] = in_register(is_x86 ? PT_X86_AX : PT_ARM64_X0);
-		return;
-	}
-	site->nr_args = is_x86 ? ARRAY_SIZE(x86_arguments) : ARM64_ARGUMENTS;
+	site->nr_args = is_c_result ? 1 : registers->count;
 	for (size_t i = 0; i < site->nr_args; i++) {
-		site->args[i] = in_register(is_x86 ? x86_arguments[i] : PT_ARM64_X0 + (int)i);
-		if (!follows_c)
+		site->args[i] =
+			in_register(is_c_result ? registers->result : registers->numbers[i]);
+		if (!is_known)
 			site->args[i].kind = OPERAND_UNAVAILABLE;
 	}
 }

@@ -2,6 +2,7 @@
 /* The functions of an ELF file, as places to probe. */
 #pragma once
 
+#include "code/function_name.h"
 #include "model/probe.h"
 #include "parse/elf/elf_file.h"
 
@@ -11,6 +12,8 @@ struct function {
 	char *name; /* without a version */
 	const struct elf_symbol *symbol;
 	uint64_t offset;
+	enum symbol_kind kind; /* these two as in a name_match */
+	bool is_literal;
 	/* Or NULL: why a probe here would mislead or do harm, as words that follow the name. */
 	const char *obstacle;
 	const char *kernel_obstacle; /* the same, but only for the kernel's return probe */
@@ -21,14 +24,22 @@ struct functions {
 	size_t count;
 };
 
+struct name_pattern name_pattern_for(const struct elf_file *file, const char *typed);
+
 /*
- * The functions that match a glob, each address once and under its plainest matching name. Versions
+ * The functions that match, each address once and under its plainest matching name. Versions
  * and statics may share a name. The file's symbols must be loaded.
  */
-void functions_find(const struct elf_file *file, const char *glob, enum probe_kind kind,
-		    struct functions *found);
+void functions_find(const struct elf_file *file, const struct name_pattern *pattern,
+		    enum probe_kind kind, struct functions *found);
+/* The one, if any, at the address of `unnamed`, which must outlast it. */
+void function_at(const struct elf_file *file, const struct elf_symbol *unnamed, const char *name,
+		 enum probe_kind kind, struct functions *found);
 void functions_free(struct functions *functions);
 
-/* Gives a site the function's register arguments or, for a return probe, the return value. */
+/*
+ * Gives a site the function's register arguments or, for a return probe, its result. They are
+ * unavailable where they may have moved, as at a site inside, whose `function` is NULL.
+ */
 void function_set_args(const struct elf_file *file, const struct function *function,
 		       enum probe_kind kind, struct probe_site *site);

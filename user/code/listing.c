@@ -5,51 +5,12 @@
 #include "code/sweep.h"
 #include "model/probe.h"
 
-static bool decode_all(struct sweep *sweep)
-{
-	const struct elf_file *file = sweep->map->file;
-	const struct region *region = sweep->region;
-	size_t size = region->end - region->start;
-	uint8_t *bytes AUTO_FREE = xreallocarray(NULL, size, 1);
-	struct cursor code = cursor_over(bytes, size);
-
-	if (elf_file_read_at(file, region->start, bytes, size) != size)
-		return false;
-	while (code.left) {
-		uint64_t address = region->end - code.left;
-
-		*ARRAY_PUSH(sweep->items, sweep->count) = file->machine == EM_X86_64
-								  ? decode_x86(&code, address)
-								  : decode_arm64(&code, address);
-	}
-	return true;
-}
-
-static int compare_with_instruction(const void *address, const void *item)
-{
-	return COMPARE(*(const uint64_t *)address, ((const struct instruction *)item)->address);
-}
-
-const struct instruction *sweep_find(const struct sweep *sweep, uint64_t address)
-{
-	return bsearch(&address, sweep->items, sweep->count, sizeof(*sweep->items),
-		       compare_with_instruction);
-}
-
-static bool goes_on(const struct instruction *instruction)
-{
-	if (instruction->flow == FLOW_JUMP)
-		return instruction->taken_if != ALWAYS_TAKEN;
-	return instruction->flow == FLOW_NEXT || instruction->flow == FLOW_PADDING ||
-	       instruction->flow == FLOW_CALL;
-}
-
 bool sweep_follows_epilogue(const struct sweep *sweep, const struct instruction *instruction)
 {
 	const size_t max_epilogue = 64;
 
-	for (size_t i = instruction - sweep->items, n = 0; i-- && n < max_epilogue; n++) {
-		const struct instruction *before = &sweep->items[i];
+	for (size_t i = instruction - sweep->code.items, n = 0; i-- && n < max_epilogue; n++) {
+		const struct instruction *before = &sweep->code.items[i];
 
 		if (!goes_on(before) || before->flow == FLOW_CALL || before->sp_change < 0)
 			break;
@@ -79,7 +40,8 @@ static bool is_outlet(const struct sweep *sweep, const struct instruction *instr
 
 static void add_outlets(struct sweep *sweep)
 {
-	for (const struct instruction *at = sweep->items; at < sweep->items + sweep->count; at++)
+	for (const struct instruction *at = sweep->code.items;
+	     at < sweep->code.items + sweep->code.count; at++)
 		if (is_outlet(sweep, at))
 			*ARRAY_PUSH(sweep->outlets, sweep->nr_outlets) = (struct outlet){
 				.kind = at->flow == FLOW_RETURN ? OUTLET_RETURN
@@ -100,12 +62,13 @@ static enum doubt doubt_instruction(const struct sweep *sweep, const struct inst
 	case FLOW_UNKNOWN:
 		return DOUBT_UNDECODED;
 	case FLOW_JUMP:
-		return stays && !sweep_find(sweep, at->target) ? DOUBT_UNDECODED : NO_DOUBT;
+		return stays && !routine_find(&sweep->code, at->target) ? DOUBT_UNDECODED
+									: NO_DOUBT;
 	case FLOW_CALL:
 		/* As in a retpoline: some return in here is not the function's. */
 		return stays ? DOUBT_ODD_EXIT : NO_DOUBT;
 	case FLOW_RETURN:
-		return at > sweep->items && at[-1].sets_stack_top ? DOUBT_ODD_EXIT : NO_DOUBT;
+		return at > sweep->code.items && at[-1].sets_stack_top ? DOUBT_ODD_EXIT : NO_DOUBT;
 	case FLOW_ODD:
 		return DOUBT_ODD_EXIT;
 	default:
@@ -116,9 +79,9 @@ static enum doubt doubt_instruction(const struct sweep *sweep, const struct inst
 /* A compiler ends a function with a call only if that does not return. */
 static bool falls_through(const struct sweep *sweep)
 {
-	const struct instruction *last = &sweep->items[sweep->count - 1];
+	const struct instruction *last = &sweep->code.items[sweep->code.count - 1];
 
-	while (last > sweep->items && last->flow == FLOW_PADDING)
+	while (last > sweep->code.items && last->flow == FLOW_PADDING)
 		last--;
 	return goes_on(last) && last->flow != FLOW_CALL;
 }
@@ -138,8 +101,8 @@ static enum doubt find_doubt(struct sweep *sweep)
 {
 	enum doubt doubt = NO_DOUBT;
 
-	for (size_t i = 0; i < sweep->count && !doubt; i++)
-		doubt = doubt_instruction(sweep, &sweep->items[i]);
+	for (size_t i = 0; i < sweep->code.count && !doubt; i++)
+		doubt = doubt_instruction(sweep, &sweep->code.items[i]);
 	if (doubt)
 		return doubt;
 	if (!sweep_resolve_switches(sweep))
@@ -154,9 +117,9 @@ static bool is_epilogue(const struct sweep *sweep)
 {
 	int64_t change = 0;
 
-	for (size_t i = 0; i < sweep->count && sweep->items[i].flow == FLOW_NEXT && change >= 0;
-	     i++)
-		change += sweep->items[i].sp_change;
+	for (size_t i = 0;
+	     i < sweep->code.count && sweep->code.items[i].flow == FLOW_NEXT && change >= 0; i++)
+		change += sweep->code.items[i].sp_change;
 	return change > 0;
 }
 
@@ -166,25 +129,25 @@ static bool is_epilogue(const struct sweep *sweep)
  */
 static bool has_unreached(const struct sweep *sweep)
 {
-	bool *reached AUTO_FREE = xcalloc(sweep->count, sizeof(*reached));
+	bool *reached AUTO_FREE = xcalloc(sweep->code.count, sizeof(*reached));
 	size_t *pending AUTO_FREE = NULL, nr_pending = 0;
 
 	if ((sweep->has_switch || sweep->region->handlers) && !sweep->has_data)
 		return false;
 	for (*ARRAY_PUSH(pending, nr_pending) = 0; nr_pending;) {
-		for (size_t i = pending[--nr_pending]; i < sweep->count && !reached[i]; i++) {
-			const struct instruction *at = &sweep->items[i];
+		for (size_t i = pending[--nr_pending]; i < sweep->code.count && !reached[i]; i++) {
+			const struct instruction *at = &sweep->code.items[i];
 
 			reached[i] = true;
 			if (at->flow == FLOW_JUMP && region_holds(sweep->region, at->target))
 				*ARRAY_PUSH(pending, nr_pending) =
-					sweep_find(sweep, at->target) - sweep->items;
+					routine_find(&sweep->code, at->target) - sweep->code.items;
 			if (!goes_on(at))
 				break;
 		}
 	}
-	for (size_t i = 0; i < sweep->count; i++)
-		if (!reached[i] && is_outlet(sweep, &sweep->items[i]))
+	for (size_t i = 0; i < sweep->code.count; i++)
+		if (!reached[i] && is_outlet(sweep, &sweep->code.items[i]))
 			return true;
 	return false;
 }
@@ -206,8 +169,8 @@ static struct listing *summarize(struct sweep *sweep)
 	for (size_t i = 0; i < sweep->nr_outlets; i++)
 		listing->outlets[listing->nr_outlets++] = sweep->outlets[i];
 	listing->starts = starts = (uint8_t *)(listing->outlets + listing->nr_outlets);
-	for (size_t i = 0; i < sweep->count; i++)
-		setbit(starts, sweep->items[i].address - start);
+	for (size_t i = 0; i < sweep->code.count; i++)
+		setbit(starts, sweep->code.items[i].address - start);
 	return listing;
 }
 
@@ -217,13 +180,13 @@ const struct listing *listing_of(struct code_map *map, struct region *region)
 
 	if (region->listing)
 		return region->listing;
-	if (region->end - region->start <= MAX_REGION_SIZE && decode_all(&sweep) && sweep.count) {
+	if (routine_decode(&sweep.code, map->file, region->start, region->end)) {
 		region->listing = summarize(&sweep);
 	} else {
 		region->listing = xcalloc(1, sizeof(*region->listing));
 		region->listing->doubt = DOUBT_TOO_LARGE;
 	}
-	free(sweep.items);
+	routine_free(&sweep.code);
 	free(sweep.outlets);
 	return region->listing;
 }

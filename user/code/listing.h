@@ -3,11 +3,8 @@
 #pragma once
 
 #include "code/code_map.h"
-#include "code/decoder.h"
 #include "code/doubt.h"
-
-/* The largest functions of real programs have some 1 MiB. */
-#define MAX_REGION_SIZE (16 << 20)
+#include "code/routine.h"
 
 enum outlet_kind {
 	OUTLET_RETURN,

@@ -7,16 +7,12 @@
 struct sweep {
 	struct code_map *map;
 	const struct region *region;
-	struct instruction *items;
-	size_t count;
+	struct routine code;
 	struct outlet *outlets;
 	size_t nr_outlets;
 	bool has_switch; /* so there is code that no direct jump leads to */
 	bool has_data;	 /* it reads, or takes the address of, something among its instructions */
 };
-
-/* The instruction that starts at an address, or NULL. */
-const struct instruction *sweep_find(const struct sweep *sweep, uint64_t address);
 
 /* Whether the stack shrinks, or is exchanged, on the straight way to an instruction. */
 bool sweep_follows_epilogue(const struct sweep *sweep, const struct instruction *instruction);

@@ -19,7 +19,7 @@ struct tables {
 static const struct instruction *writer_of(const struct sweep *sweep, const struct instruction *at,
 					   uint32_t registers)
 {
-	for (size_t n = 0; at > sweep->items && n < MAX_LOOK_BACK; n++) {
+	for (size_t n = 0; at > sweep->code.items && n < MAX_LOOK_BACK; n++) {
 		at--;
 		if (at->flow != FLOW_NEXT && at->flow != FLOW_PADDING)
 			break;
@@ -65,7 +65,7 @@ static bool read_table(struct sweep *sweep, uint64_t table, uint64_t limit, size
 			break;
 		if (target == sweep->region->start)
 			add_loop(sweep);
-		else if (sweep_find(sweep, target))
+		else if (routine_find(&sweep->code, target))
 			has_own_case = true;
 		else if (target == sweep->region->end) /* a case that cannot happen */
 			continue;
@@ -91,9 +91,9 @@ static void read_tables(struct sweep *sweep, struct tables *tables)
 	uint64_t *starts AUTO_FREE = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < sweep->count; i++)
-		if (sweep->items[i].mentions)
-			*ARRAY_PUSH(starts, count) = sweep->items[i].mentions;
+	for (size_t i = 0; i < sweep->code.count; i++)
+		if (sweep->code.items[i].mentions)
+			*ARRAY_PUSH(starts, count) = sweep->code.items[i].mentions;
 	*ARRAY_PUSH(starts, count) = UINT64_MAX;
 	qsort(starts, count, sizeof(*starts), compare_addresses);
 	for (size_t i = 0; i + 1 < count; i++) {
@@ -125,7 +125,7 @@ static bool is_arm64_switch(const struct sweep *sweep, const struct instruction 
 	for (uint32_t left = sum && sum->is_sum ? sum->source : 0; left; left &= left - 1) {
 		const struct instruction *term = writer_of(sweep, sum, left & -left);
 
-		if (term && term->mentions && sweep_find(sweep, term->mentions))
+		if (term && term->mentions && routine_find(&sweep->code, term->mentions))
 			return true;
 	}
 	return false;
@@ -134,9 +134,9 @@ static bool is_arm64_switch(const struct sweep *sweep, const struct instruction 
 /* Some compilers leave epilogues out of the unwind rules, which then claim a frame that is gone. */
 static bool rules_cover_epilogues(const struct sweep *sweep)
 {
-	for (size_t i = 0; i < sweep->count; i++)
-		if (sweep->items[i].flow == FLOW_RETURN &&
-		    code_map_frame_at(sweep->map, sweep->items[i].address) != FRAME_NONE)
+	for (size_t i = 0; i < sweep->code.count; i++)
+		if (sweep->code.items[i].flow == FLOW_RETURN &&
+		    code_map_frame_at(sweep->map, sweep->code.items[i].address) != FRAME_NONE)
 			return false;
 	return true;
 }
@@ -145,8 +145,8 @@ static size_t count_flow(const struct sweep *sweep, enum flow flow)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < sweep->count; i++)
-		count += sweep->items[i].flow == flow;
+	for (size_t i = 0; i < sweep->code.count; i++)
+		count += sweep->code.items[i].flow == flow;
 	return count;
 }
 
@@ -154,9 +154,9 @@ static size_t count_inner_mentions(const struct sweep *sweep)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < sweep->count; i++)
-		count += sweep->items[i].mentions > sweep->region->start &&
-			 sweep->items[i].mentions < sweep->region->end;
+	for (size_t i = 0; i < sweep->code.count; i++)
+		count += sweep->code.items[i].mentions > sweep->region->start &&
+			 sweep->code.items[i].mentions < sweep->region->end;
 	return count;
 }
 
@@ -170,8 +170,8 @@ bool sweep_resolve_switches(struct sweep *sweep)
 	sweep->has_switch = count_flow(sweep, FLOW_INDIRECT_JUMP);
 	if (sweep->has_switch && is_x86)
 		read_tables(sweep, &tables);
-	for (size_t i = 0; i < sweep->count && all_stay; i++) {
-		const struct instruction *jump = &sweep->items[i];
+	for (size_t i = 0; i < sweep->code.count && all_stay; i++) {
+		const struct instruction *jump = &sweep->code.items[i];
 
 		if (jump->flow != FLOW_INDIRECT_JUMP ||
 		    (is_x86 && is_x86_switch(sweep, jump, &tables)))

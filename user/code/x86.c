@@ -33,8 +33,8 @@ int x86_decoder_load(struct error *err)
 		 ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
 	failure = lazy_load(library);
 	if (failure)
-		return fail(err, "cannot load the decoder that return probes need: %s; install %s",
-			    failure, library);
+		return fail(err, "cannot load the decoder of instructions: %s; install %s", failure,
+			    library);
 	ZYDIS(ZydisDecoderInit)(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	return 0;
 }
@@ -171,6 +171,7 @@ struct instruction decode_x86(struct cursor *code, uint64_t address)
 		return out;
 	}
 	out.size = d.is.length;
+	out.operation = d.is.mnemonic << 8 | d.is.opcode;
 	cursor_take(code, out.size);
 	describe_flow(&d, &out);
 	for (size_t i = 0; i < d.is.operand_count; i++) {

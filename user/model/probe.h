@@ -31,6 +31,7 @@ struct probe_file {
  */
 enum site_role {
 	SITE_HIT,	    /* a USDT probe, or the start of a function */
+	SITE_BRANCH,	    /* a conditional jump, which is a hit if the flags are in `taken_if` */
 	SITE_KERNEL_RETURN, /* the start of a function whose return the kernel is to catch */
 	SITE_RETURN,	    /* a return instruction */
 	SITE_JUMP,	    /* a jump to a SITE_ARRIVAL, with the stack as it was at the call */
@@ -59,12 +60,14 @@ struct probe_site {
 	enum site_place place;
 	bool is_go;	   /* an entry is then just past the check of the stack's size */
 	uint64_t address;  /* of the instruction, as linked */
-	void *inlined_die; /* or NULL: the `addr` of the Dwarf_Die of the copy that starts here */
+	void *inlined_die; /* or NULL: the `addr` of the Dwarf_Die of the copy that starts about
+			      here */
 	/* For a SITE_RETURN, SITE_JUMP or SITE_ARRIVAL: */
 	int64_t to_function; /* from here to the start of the probed function, in memory */
 	bool is_own;	     /* it is in that function, or in a .cold part of it */
 	bool follows_jump;   /* it is in a function that has a SITE_ARRIVAL of the same probe */
-	uint32_t taken_if;   /* of a SITE_JUMP: a bit for each value of the flags that takes it */
+	uint32_t taken_if; /* also of a SITE_BRANCH: a bit for each value of the flags that takes it
+			    */
 
 	uint64_t offset;    /* of the instruction, in the file */
 	uint64_t semaphore; /* its offset in the file, or 0 */

@@ -17,7 +17,7 @@ void plan_role(struct plan *plan)
 	static const uint8_t roles[] = {
 		[SITE_HIT] = BT_HIT,	     [SITE_KERNEL_RETURN] = BT_KERNEL_RETURN,
 		[SITE_RETURN] = BT_RETURN,   [SITE_JUMP] = BT_JUMP,
-		[SITE_ARRIVAL] = BT_ARRIVAL,
+		[SITE_ARRIVAL] = BT_ARRIVAL, [SITE_BRANCH] = BT_HIT,
 	};
 	size_t index = plan->nr_sites - 1;
 	struct plan_site *site = &plan->sites[index];
@@ -32,7 +32,8 @@ void plan_role(struct plan *plan)
 	abi->taken_if = place->taken_if;
 	abi->distance = place->to_function;
 	abi->event = index && site[-1].event == site->event ? site[-1].abi.event : index;
-	plan->config.has_returns = plan->config.has_roles = true;
+	plan->config.has_roles = true;
+	plan->config.has_returns |= place->role != SITE_BRANCH;
 	plan->config.has_marks |= place->role == SITE_JUMP;
 	if (place->role == SITE_KERNEL_RETURN)
 		add_depth_check(plan);

@@ -5,8 +5,10 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "host/probes/inner_places.h"
 #include "host/probes/kprobes.h"
-#include "host/probes/return_sites.h"
+#include "host/probes/named_places.h"
+#include "parse/elf/go_table.h"
 
 #define NAME_THE_FILE "name the file that has the probe: usdt:PATH:PROVIDER:NAME"
 #define IF_ELSEWHERE "if it runs another program or loads a library later, " NAME_THE_FILE
@@ -202,47 +204,28 @@ static int search_target(struct search *search, bool wants_defaults, struct erro
 	return 0;
 }
 
-/* Returns NULL; or, for the caller to free, why it cannot be probed. */
-static char *place_probe(struct return_placer *placer, const struct function *function,
-			 enum probe_kind kind, struct site_list *sites)
+/* One that a flag overcomes makes the best example. */
+static int report_refused(struct search *search, const struct strmap *placements, struct error *err)
 {
-	if (function->obstacle)
-		return xstrdup(function->obstacle);
-	if (kind == PROBE_RETURN)
-		return place_return_probe(placer, function, sites);
-	ARRAY_PUSH(sites->items, sites->count)->offset = function->offset;
-	return NULL;
-}
+	const char *name = NULL, *obstacle = NULL;
+	size_t count = 0;
 
-static void add_function(struct search *search, const struct binary *binary,
-			 const struct function *function, const struct site_list *sites)
-{
-	const struct probe_query *query = &search->query;
-	char *name AUTO_FREE = function_probe_name(query->kind, query->path, function->name);
+	for (size_t i = 0; i < placements->count; i++) {
+		const struct placement *placement = placements->entries[i]->value;
 
-	for (size_t i = 0; i < sites->count; i++) {
-		sites->items[i].address = function->symbol->address - sites->items[i].to_function;
-		function_set_args(binary->elf, function, query->kind, &sites->items[i]);
-		add_site(search, name, binary, sites->items[i]);
+		count += !!placement->obstacle;
+		if (placement->obstacle && (!obstacle || !strstr(obstacle, KERNEL_RETURNS_FLAG))) {
+			name = placements->entries[i]->key;
+			obstacle = placement->obstacle;
+		}
 	}
-}
-
-/* `refused` has the obstacles, by name. One that a flag overcomes makes the best example. */
-static int report_refused(struct search *search, const struct strmap *refused, struct error *err)
-{
-	const struct strmap_entry *example = NULL;
-
-	for (size_t i = 0; i < refused->count; i++)
-		if (!example || !strstr(example->value, KERNEL_RETURNS_FLAG))
-			example = refused->entries[i];
-	if (!example)
+	if (!count)
 		return 0;
 	if (!search->found.count)
-		return fail_usage(err, "%s in %s %s", example->key, search->query.path,
-				  (const char *)example->value);
+		return fail_usage(err, "%s in %s %s", name, search->query.path, obstacle);
 	target_files_warn(&search->catalog->files,
-			  "left out %zu of the functions that match %s; %s %s", refused->count,
-			  search->query.name, example->key, (const char *)example->value);
+			  "left out %zu of the functions that match %s; %s %s", count,
+			  search->query.name, name, obstacle);
 	return 0;
 }
 
@@ -250,71 +233,63 @@ static int report_refused(struct search *search, const struct strmap *refused, s
  * A function that cannot be probed takes its namesakes with it: the other version of memcpy would
  * give a count that looks right and is not.
  */
-static int add_functions(struct search *search, struct binary *binary,
-			 const struct functions *functions, struct error *err)
-{
-	struct return_placer placer AUTO(return_placer_free) = { &search->catalog->files, binary };
-	struct site_list *sites AUTO_FREE = xcalloc(functions->count, sizeof(*sites));
-	struct strmap refused = { 0 };
-	int result;
-
-	for (size_t i = 0; i < functions->count; i++) {
-		const struct function *function = &functions->items[i];
-		char *obstacle = place_probe(&placer, function, search->query.kind, &sites[i]);
-
-		if (obstacle) {
-			struct strmap_entry *entry =
-				strmap_add(&refused, function->name, strlen(function->name));
-
-			free(entry->value);
-			entry->value = obstacle;
-		}
-	}
-	for (size_t i = 0; i < functions->count; i++) {
-		const struct function *function = &functions->items[i];
-
-		if (!strmap_find(&refused, function->name, strlen(function->name)))
-			add_function(search, binary, function, &sites[i]);
-		free(sites[i].items);
-	}
-	result = report_refused(search, &refused, err);
-	strmap_free(&refused, free);
-	return result;
-}
-
 static int search_functions_in(struct search *search, struct binary *binary, struct error *err)
 {
-	struct functions functions AUTO(functions_free) = { 0 };
+	const struct probe_query *query = &search->query;
+	struct placer placer AUTO(
+		placer_free) = { { &search->catalog->files, binary }, query->path, query->kind };
 
 	binary_list_add(&search->binaries, binary);
-	if (binary_load_symbols(binary, err))
+	if (binary_load_symbols(binary, err) ||
+	    (is_inner_place(query->name) ? place_inner : place_by_name)(&placer, query->name, err))
 		return -1;
-	functions_find(binary->elf, search->query.name, search->query.kind, &functions);
-	if (functions.count && search->query.kind == PROBE_RETURN && binary_load_code(binary, err))
-		return -1;
-	return add_functions(search, binary, &functions, err);
+	for (size_t i = 0; i < placer.by_name.count; i++) {
+		const struct strmap_entry *entry = placer.by_name.entries[i];
+		const struct placement *placement = entry->value;
+		char *name AUTO_FREE = function_probe_name(query->kind, query->path, entry->key);
+
+		for (size_t j = 0; j < placement->sites.count && !placement->obstacle; j++)
+			add_site(search, name, binary, placement->sites.items[j]);
+	}
+	return report_refused(search, &placer.by_name, err);
+}
+
+static void suggest_functions(const struct elf_file *file, struct suggestions *near)
+{
+	bool is_in_go = is_go(file);
+
+	for (size_t i = 0; i < file->nr_symbols; i++) {
+		char *name AUTO_FREE = NULL;
+
+		if (file->symbols[i].type == STT_FUNC || file->symbols[i].type == STT_GNU_IFUNC) {
+			name = source_name_of(file->symbols[i].name, is_in_go);
+			suggest_consider(near, name);
+		}
+	}
+}
+
+static const char *remedy_for_no_function(const struct binary *binary)
+{
+	const struct elf_file *file = binary->elf;
+
+	if (file->go)
+		return "a Go function is PACKAGE.NAME or PACKAGE.(*TYPE).NAME, which a glob such as *NAME finds";
+	if (!file->debug && !elf_file_has_section(file, ".symtab"))
+		return "it is stripped, so only the functions it exports have names; install its debug symbols";
+	if (binary->debug_info)
+		return "it may be in a library, or in a namespace or class, which a glob such as *::NAME finds";
+	return "it may be inlined, which only debug information tells; or be in a library, or in a namespace or class, which a glob such as *::NAME finds";
 }
 
 static int fail_no_function(const struct search *search, struct error *err)
 {
-	const char *remedy =
-		"it may be inlined, be in a library, or have a mangled name, which a glob such as *NAME* finds";
-	struct suggestions near = { .typed = search->query.name };
+	char *typed AUTO_FREE = function_of_place(search->query.name);
+	struct suggestions near = { .typed = typed };
 
-	for (size_t i = 0; i < search->binaries.count; i++) {
-		const struct elf_file *file = search->binaries.items[i]->elf;
-		struct functions all AUTO(functions_free) = { 0 };
-
-		functions_find(file, "*", PROBE_FUNCTION, &all);
-		for (size_t j = 0; j < all.count; j++)
-			suggest_consider(&near, all.items[j].name);
-		if (!file->debug && !elf_file_has_section(file, ".symtab"))
-			remedy =
-				"it is stripped, so only the functions it exports have names; install its debug symbols";
-	}
-	error_set(err, STATUS_USAGE, 0, "no function %s in %s", search->query.name,
-		  search->query.path);
-	return suggest_append(&near, remedy, err);
+	for (size_t i = 0; i < search->binaries.count; i++)
+		suggest_functions(search->binaries.items[i]->elf, &near);
+	error_set(err, STATUS_USAGE, 0, "no function %s in %s", typed, search->query.path);
+	return suggest_append(&near, remedy_for_no_function(search->binaries.items[0]), err);
 }
 
 static int fail_no_match(const struct search *search, struct error *err)
@@ -357,6 +332,39 @@ static int run_search(struct search *search, bool wants_defaults, struct error *
 						: search_kernel(search, err);
 }
 
+/* Their calls would never seem to return. The return probe's note has said that they are left out.
+ */
+static void drop_inlined_sites(struct probe *probe)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < probe->nr_sites; i++)
+		if (probe->sites[i].place != PLACE_INLINED)
+			probe->sites[kept++] = probe->sites[i];
+	probe->nr_sites = kept ?: probe->nr_sites;
+}
+
+/* Leaves a function's probe with the calls that its return probe can follow, if it has one. */
+static void match_returns(struct probe_catalog *catalog)
+{
+	struct strmap returns = { 0 };
+
+	for (size_t i = 0; i < catalog->nr_probes; i++) {
+		const struct probe *probe = catalog->probes[i];
+
+		if (probe->kind == PROBE_RETURN && probe->origin == PROBE_IN_FILES)
+			strmap_add(&returns, probe->name, strlen(probe->name) - strlen("__return"));
+	}
+	for (size_t i = 0; i < catalog->nr_probes; i++) {
+		struct probe *probe = catalog->probes[i];
+
+		if (probe->kind == PROBE_FUNCTION &&
+		    strmap_find(&returns, probe->name, strlen(probe->name)))
+			drop_inlined_sites(probe);
+	}
+	strmap_free(&returns, NULL);
+}
+
 static int compare_names(const void *a, const void *b)
 {
 	return strcmp((*(const struct probe *const *)a)->name,
@@ -381,6 +389,7 @@ int probe_catalog_find(struct probe_catalog *catalog, const struct probe_query *
 		return -1;
 	if (!search.found.count)
 		return fail_no_match(&search, err);
+	match_returns(catalog);
 
 	matches->count = search.found.count;
 	matches->probes = xcalloc(matches->count, sizeof(*matches->probes));

@@ -11,6 +11,7 @@
 #define PCDATA_INLINED_CALL 2
 #define FUNCDATA_INLINED_CALLS 3
 #define NO_FUNCDATA UINT32_MAX
+#define MAX_CALL_SIZE 20
 
 /* Words of the runtime's moduledata, which holds the addresses that the table counts from. */
 #define MODULE_TABLE 0
@@ -22,10 +23,11 @@ static const struct version {
 	uint8_t module_funcdata; /* another such word */
 	uint8_t start_line_size; /* in a function's record */
 	uint8_t call_size;
+	uint8_t call_id_at;
 	uint8_t call_name_at; /* and the call's site follows it */
 } versions[] = {
-	{ 0xfffffff1, 40, 4, 16, 4 },  /* from Go 1.20 on */
-	{ 0xfffffff0, 38, 0, 20, 12 }, /* 1.18 and 1.19 */
+	{ 0xfffffff1, 40, 4, 16, 0, 4 },  /* from Go 1.20 on */
+	{ 0xfffffff0, 38, 0, 20, 2, 12 }, /* 1.18 and 1.19 */
 };
 
 struct go_table {
@@ -315,14 +317,18 @@ bool go_inlined_call(const struct go_table *table, const struct go_function *fun
 		     int32_t index, struct go_call *call)
 {
 	const struct version *version = table->version;
-	uint64_t address = table->funcdata + function->inlined_calls +
-			   (uint64_t)index * version->call_size + version->call_name_at;
-	uint32_t words[2];
+	uint64_t address =
+		table->funcdata + function->inlined_calls + (uint64_t)index * version->call_size;
+	uint8_t bytes[MAX_CALL_SIZE];
+	struct cursor names =
+		skipping(cursor_over(bytes, version->call_size), version->call_name_at);
 
 	if (index < 0 || function->inlined_calls == NO_FUNCDATA ||
-	    elf_file_read_at(table->file, address, words, sizeof(words)) != sizeof(words))
+	    elf_file_read_at(table->file, address, bytes, version->call_size) != version->call_size)
 		return false;
-	*call = (struct go_call){ string_at(table->names, words[0]), function->start + words[1] };
+	call->callee = string_at(table->names, cursor_u32(&names));
+	call->site = function->start + cursor_u32(&names);
+	call->is_wrapper = bytes[version->call_id_at] == table->wrapper_id;
 	return call->callee && call->site < function->end;
 }
 

@@ -69,6 +69,7 @@ const char *go_file_name(const struct go_table *table, const struct go_function 
 
 struct go_call {
 	const char *callee;
+	bool is_wrapper;
 	uint64_t site; /* an instruction that has the caller's values in each column */
 };
 

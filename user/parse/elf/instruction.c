@@ -13,6 +13,9 @@
 #define X86_REFUSED "\xf0\x26\x2e\x36\x3e\xf4\xcc"
 
 #define ARM64_NOP "\x1f\x20\x03\xd5"
+#define ARM64_IS_LOAD (1U << 22)
+/* In instructions. The architecture promises progress for no more. */
+#define MAX_EXCLUSIVE_SEQUENCE 32
 
 #define MAX_CODE 16
 #define CODE_IS(file, offset, code) code_is(file, offset, code, sizeof(code) - 1)
@@ -59,10 +62,14 @@ static bool x86_can_be_probed(struct cursor code)
 	return !first || !strchr(X86_REFUSED, first);
 }
 
+static bool is_exclusive(uint32_t instruction)
+{
+	return (instruction & 0x3f800000) == 0x08000000;
+}
+
 static bool arm64_can_be_probed(struct cursor code)
 {
 	uint32_t instruction = cursor_u32(&code);
-	bool is_exclusive = (instruction & 0x3f800000) == 0x08000000;
 	bool raises_exception = (instruction & 0xff000000) == 0xd4000000;
 	bool writes_system_register = (instruction & 0xfff00000) == 0xd5100000;
 	bool writes_state = (instruction & 0xfff8f01f) == 0xd500401f;
@@ -70,8 +77,8 @@ static bool arm64_can_be_probed(struct cursor code)
 	bool loads_literal = (instruction & 0x3b000000) == 0x18000000;
 	bool is_hinted_branch = (instruction & 0xff000010) == 0x54000010;
 
-	return !is_exclusive && !raises_exception && !writes_system_register && !writes_state &&
-	       !loads_literal && !is_hinted_branch;
+	return !is_exclusive(instruction) && !raises_exception && !writes_system_register &&
+	       !writes_state && !loads_literal && !is_hinted_branch;
 }
 
 bool can_be_probed(const struct elf_file *file, uint64_t offset)
@@ -80,4 +87,22 @@ bool can_be_probed(const struct elf_file *file, uint64_t offset)
 	struct cursor code = cursor_over(bytes, elf_file_read(file, offset, bytes, sizeof(bytes)));
 
 	return file->machine == EM_X86_64 ? x86_can_be_probed(code) : arm64_can_be_probed(code);
+}
+
+/* A trap between an exclusive load and its store fails the store, and so the loop never ends. */
+static bool follows_exclusive_load(const struct elf_file *file, uint64_t offset)
+{
+	uint32_t before[MAX_EXCLUSIVE_SEQUENCE];
+	size_t size = MIN(offset, sizeof(before));
+
+	for (size_t i = elf_file_read(file, offset - size, before, size) / sizeof(*before); i--;)
+		if (is_exclusive(before[i]))
+			return before[i] & ARM64_IS_LOAD;
+	return false;
+}
+
+bool can_be_probed_within(const struct elf_file *file, uint64_t offset)
+{
+	return can_be_probed(file, offset) &&
+	       (file->machine == EM_X86_64 || !follows_exclusive_load(file, offset));
 }

@@ -8,3 +8,5 @@ bool is_nop(const struct elf_file *file, uint64_t offset);
 
 /* False for what compilers emit and a kernel refuses or, worse, runs wrongly under a uprobe. */
 bool can_be_probed(const struct elf_file *file, uint64_t offset);
+/* The same, for an instruction that may be in the middle of an atomic sequence. */
+bool can_be_probed_within(const struct elf_file *file, uint64_t offset);
