@@ -2,28 +2,10 @@
 /* Credits time and counters to the thread that had the CPU, and waits to the one that did not. */
 #pragma once
 
+#include "bpf/counters.h"
 #include "bpf/target.h"
 
 #define TOTAL_OF_COUNTER(i) (BT_FIRST_COUNTER + 3 * (i))
-
-/* A failed read leaves the baseline alone, so that the next good one makes up for it. */
-static __always_inline bool read_counter(__u32 cpu, __u32 i, struct bpf_perf_event_value *value)
-{
-	__u32 index = cpu * config.nr_counters + i;
-	__s64 result;
-
-	/* The first test is one that the verifier can decide, where it refuses the helper. */
-	if (config.timed_counters && config.timed_counters >> i & 1) {
-		result = bpf_perf_event_read_value(&counters, index, value, sizeof(*value));
-	} else {
-		result = bpf_perf_event_read(&counters, index);
-		*value = (struct bpf_perf_event_value){ .counter = result };
-	}
-	/* On a hybrid CPU, a counter exists only on the cores of its own kind. */
-	if (result < 0 && result != -ENOENT)
-		atomic_add(&state.failed_reads, 1);
-	return result >= 0;
-}
 
 /* A locked add is dear on this path, and only the overflow slot has several writers. */
 static __always_inline void credit(__u64 *total, __u64 amount, __u32 account)
@@ -32,6 +14,15 @@ static __always_inline void credit(__u64 *total, __u64 amount, __u32 account)
 		atomic_add(total, amount);
 	else
 		*total += amount;
+}
+
+/*
+ * A change of name or cgroup flushes the CPU with interrupts on. If another flush or a switch comes
+ * between a reading and its use, the baseline is past that reading.
+ */
+static __always_inline bool is_overtaken(__u64 reading, __u64 baseline)
+{
+	return (config.by_name || config.scope == BT_SCOPE_CGROUP) && reading < baseline;
 }
 
 /* Moves one baseline up to now, and credits the difference unless `account` is BT_NO_SLOT. */
@@ -46,6 +37,8 @@ VERIFIED_ONCE int advance_counter(struct bt_cpu *cpu, __u32 number, __u64 i, __u
 	i = at_most(i, config.nr_counters - 1);
 	baseline = cpu->baseline[i];
 	slot = element(&slots, account);
+	if (is_overtaken(value.counter, baseline[0]) || is_overtaken(value.enabled, baseline[1]))
+		return 0;
 	if (slot) {
 		__u64 *totals = &slot->totals[TOTAL_OF_COUNTER(i)];
 
@@ -64,59 +57,93 @@ static __always_inline void advance_cpu(struct bt_cpu *cpu, __u32 number, __u64 
 					enum bt_total switch_kind, bool switches)
 {
 	bool credited = cpu->slot != BT_NO_SLOT && !cpu->left_out;
-	__u32 account = credited ? account_of(cpu->slot, number) : BT_NO_SLOT;
+	__u32 account = credited ? account_of(cpu->slot, number, cpu->cgroup) : BT_NO_SLOT;
 	struct bt_slot *slot = element(&slots, account);
+	__u64 since;
 
-	if (slot) {
+	if (slot)
 		begin_update(slot);
-		credit(&slot->totals[BT_ON_CPU_NS], now - cpu->since_ns, account);
-		if (switches)
-			credit(&slot->totals[at_most(switch_kind, BT_INVOLUNTARY)], 1, account);
-	}
 	for (__u32 i = 0; i < config.nr_counters; i++)
 		advance_counter(cpu, number, i, account);
+	since = cpu->since_ns;
+	if (is_overtaken(now, since))
+		now = since;
 	cpu->since_ns = now;
-	if (slot)
-		end_update(slot, account);
+	if (!slot)
+		return;
+	credit(&slot->totals[BT_ON_CPU_NS], now - since, account);
+	if (switches)
+		credit(&slot->totals[at_most(switch_kind, BT_INVOLUNTARY)], 1, account);
+	end_update(slot, account);
+}
+
+/* Credits a stretch of the slot's present state, if that is a wait. */
+static __always_inline void credit_wait(const struct bt_slot *slot, __u32 index, __u64 since,
+					__u64 now)
+{
+	struct bt_cpu *cpu = element(&cpus, slot->cpu);
+	__u32 key = config.scope == BT_SCOPE_CGROUP ? slot->cgroup : 0;
+
+	if (slot->state != BT_RUNNING && now > since && cpu && !cpu->left_out &&
+	    key != BT_NO_CGROUP)
+		add_to_total(account_of(index, slot->cpu, key),
+			     slot->state == BT_BLOCKED ? BT_BLOCKED_NS : BT_RUNNABLE_NS,
+			     now - since);
 }
 
 /* Ends a thread's present state, crediting it if it was a wait, and begins the next on `number`. */
 VERIFIED_ONCE int change_state(__u32 index, enum bt_thread_state next, __u32 number, __u64 now)
 {
 	struct bt_slot *slot = thread_slot(index);
-	struct bt_cpu *cpu;
+	__u64 since;
 
 	if (!slot)
 		return 0;
 	begin_update(slot);
-	cpu = element(&cpus, slot->cpu);
-	if (slot->state != BT_RUNNING && now > slot->since_ns && cpu && !cpu->left_out)
-		add_to_total(account_of(index, slot->cpu),
-			     slot->state == BT_BLOCKED ? BT_BLOCKED_NS : BT_RUNNABLE_NS,
-			     now - slot->since_ns);
+	/* Whoever moves the thread to another cgroup competes for the wait. */
+	if (config.scope == BT_SCOPE_CGROUP) {
+		since = __sync_lock_test_and_set(&slot->since_ns, now);
+	} else {
+		since = slot->since_ns;
+		slot->since_ns = now;
+	}
+	credit_wait(slot, index, since, now);
 	slot->state = next;
-	slot->since_ns = now;
 	slot->cpu = number;
 	end_update(slot, index);
 	return 0;
 }
 
-/* Totals by CPU for the whole system take in the idle task, as perf's do. */
-static __always_inline __u32 slot_to_run(const struct thread *thread)
+/* Totals by CPU for the whole system, or its root cgroup, take in the idle task, as perf's do. */
+static __always_inline __u32 slot_to_run(const struct thread *thread, __u32 key)
 {
 	if (thread)
 		return thread->slot;
-	return config.by_cpu && config.scope == BT_SCOPE_SYSTEM ? BT_SLOT_IDLE : BT_NO_SLOT;
+	return config.by_cpu && scope_is_open() && key != BT_NO_CGROUP ? BT_SLOT_IDLE : BT_NO_SLOT;
+}
+
+static __always_inline void set_running(struct bt_cpu *cpu, __u32 slot, __u32 key)
+{
+	struct bt_slot *own;
+
+	cpu->slot = slot;
+	if (config.scope != BT_SCOPE_CGROUP)
+		return;
+	cpu->cgroup = key;
+	/* It may have been moved while it was being adopted. */
+	own = thread_slot(slot);
+	if (own)
+		own->cgroup = key;
 }
 
 /* Like the kernel's own event, counts one migration for any number of moves between two runs. */
 static __always_inline void count_migration(struct task_struct *task, struct thread *thread,
-					    __u32 number)
+					    __u32 number, __u32 key)
 {
 	__u32 migrations = task->se.nr_migrations;
 
 	if (migrations != thread->migrations)
-		add_to_total(account_of(thread->slot, number), BT_MIGRATIONS, 1);
+		add_to_total(account_of(thread->slot, number, key), BT_MIGRATIONS, 1);
 	thread->migrations = migrations;
 }
 
@@ -125,8 +152,9 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 {
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);
-	struct thread *incoming = target_thread(next);
-	__u32 next_slot = slot_to_run(incoming);
+	__u32 key = task_key(next);
+	struct thread *incoming = keyed_thread(next, key);
+	__u32 next_slot = slot_to_run(incoming, key);
 	bool sleeps = !preempted && prev->__state != TASK_RUNNING;
 	__u32 prev_slot;
 	__u64 now;
@@ -137,20 +165,20 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 	/* It may have been moved out of the cgroup since it last ran. */
 	if (config.scope == BT_SCOPE_CGROUP && !incoming)
 		forget(next);
-	prev_slot = cpu->primed ? cpu->slot : slot_to_run(find_thread(prev));
+	prev_slot = cpu->primed ? cpu->slot : slot_to_run(find_thread(prev), cpu->cgroup);
 	if (prev_slot == BT_NO_SLOT && next_slot == BT_NO_SLOT)
 		return;
 
 	/* The kernel's counter of switches moves after this hook, and would credit `next`. */
 	now = bpf_ktime_get_ns();
 	advance_cpu(cpu, number, now, sleeps ? BT_VOLUNTARY : BT_INVOLUNTARY, true);
-	cpu->slot = next_slot;
+	set_running(cpu, next_slot, key);
 	if (config.waits) {
 		change_state(prev_slot, sleeps ? BT_BLOCKED : BT_RUNNABLE, number, now);
 		change_state(next_slot, BT_RUNNING, number, now);
 	}
 	if (config.migrations && incoming && !cpu->left_out)
-		count_migration(next, incoming, number);
+		count_migration(next, incoming, number, key);
 	/* A thread runs on well past sched_process_exit; this is its real end. */
 	if (sleeps && prev->__state & TASK_DEAD)
 		forget(prev);
@@ -172,17 +200,21 @@ static __always_inline void flush_cpu(void)
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = target_thread(task);
-	__u32 slot = slot_to_run(thread);
+	__u32 key = task_key(task);
+	struct thread *thread = keyed_thread(task, key);
+	__u32 slot = slot_to_run(thread, key);
 	__u64 now = bpf_ktime_get_ns();
 
 	if (!cpu)
 		return;
+	cpu->primed = true;
 	advance_cpu(cpu, number, now, BT_VOLUNTARY, false);
 	if (config.waits && slot != cpu->slot)
 		change_state(slot, BT_RUNNING, number, now);
 	if (config.migrations && thread && !cpu->left_out)
-		count_migration(task, thread, number);
-	cpu->slot = slot;
+		count_migration(task, thread, number, key);
+	set_running(cpu, slot, key);
 	cpu->task = (__u64)task;
+	if (config.scope == BT_SCOPE_CGROUP && !thread)
+		forget(task);
 }

@@ -29,6 +29,7 @@ struct hit {
 	__u32 site;
 	__u32 cpu;
 	__u32 slot;
+	__u32 cgroup; /* its key */
 	__u32 pid;
 	__u32 tid;
 	/* While a record with sections is built: */
@@ -67,7 +68,10 @@ static __always_inline bool attribute_hit(struct hit *hit)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = NULL;
 
-	if (!state.running || (scope_is_open() && !in_open_scope(task)))
+	if (!state.running)
+		return false;
+	hit->cgroup = task_key(task);
+	if (hit->cgroup == BT_NO_CGROUP)
 		return false;
 	hit->cpu = bpf_get_smp_processor_id();
 	if (config.some_cpus_only) {
@@ -77,7 +81,7 @@ static __always_inline bool attribute_hit(struct hit *hit)
 			return false;
 	}
 	if (!scope_is_open() || config.switches)
-		thread = target_thread(task);
+		thread = keyed_thread(task, hit->cgroup);
 	if (thread) {
 		hit->slot = thread->slot;
 		hit->pid = thread->pid;

@@ -12,6 +12,21 @@
 #define READ_ONCE(x) (*(volatile typeof(x) *)&(x))
 #define atomic_add(pointer, amount) ((void)__sync_fetch_and_add(pointer, amount))
 
+/*
+ * A store that other CPUs see after all earlier stores and before all later ones. Before Linux
+ * 6.15, BPF orders memory only through atomics that return a value.
+ */
+#ifdef __TARGET_ARCH_x86
+#define store_in_order(pointer, value)           \
+	({                                       \
+		barrier();                       \
+		READ_ONCE(*(pointer)) = (value); \
+		barrier();                       \
+	})
+#else
+#define store_in_order(pointer, value) ((void)__atomic_exchange_n(pointer, value, __ATOMIC_SEQ_CST))
+#endif
+
 // clang-format off
 #define SIXTEEN(each) \
 	each(0) each(1) each(2) each(3) each(4) each(5) each(6) each(7) \

@@ -9,10 +9,14 @@ static __always_inline bool is_thread_slot(__u32 index)
 	return index - BT_FIRST_THREAD_SLOT < config.nr_thread_slots;
 }
 
-/* The slot that is credited with what a thread does on a CPU. */
-static __always_inline __u32 account_of(__u32 thread_slot, __u32 cpu)
+/* The slot that is credited with what a thread does on a CPU, in the cgroup that has this key. */
+static __always_inline __u32 account_of(__u32 thread_slot, __u32 cpu, __u32 key)
 {
-	return config.by_cpu ? BT_FIRST_THREAD_SLOT + config.nr_thread_slots + cpu : thread_slot;
+	__u32 first = BT_FIRST_THREAD_SLOT + config.nr_thread_slots;
+
+	if (!config.by_cpu)
+		return thread_slot;
+	return config.scope == BT_SCOPE_CGROUP ? first + key * config.nr_cpus + cpu : first + cpu;
 }
 
 static __always_inline void mark_dirty(__u32 index)
@@ -26,14 +30,12 @@ static __always_inline void mark_dirty(__u32 index)
 
 static __always_inline void begin_update(struct bt_slot *slot)
 {
-	READ_ONCE(slot->sequence) = slot->sequence | 1;
-	barrier();
+	store_in_order(&slot->sequence, slot->sequence | 1);
 }
 
 static __always_inline void end_update(struct bt_slot *slot, __u32 index)
 {
-	barrier();
-	READ_ONCE(slot->sequence) = (slot->sequence | 1) + 1;
+	store_in_order(&slot->sequence, (slot->sequence | 1) + 1);
 	mark_dirty(index);
 }
 
@@ -60,18 +62,24 @@ static __always_inline struct bt_slot *thread_slot(__u32 index)
 	return is_thread_slot(index) ? element(&slots, index) : NULL;
 }
 
+static __always_inline void count_retirement(void)
+{
+	__u32 batch = config.nr_thread_slots / 16 + 1;
+
+	if (__sync_fetch_and_add(&state.nr_retired, 1) % batch == batch - 1)
+		alert();
+}
+
 static __always_inline void retire_slot(__u32 index)
 {
 	struct bt_slot *slot = thread_slot(index);
-	__u32 batch = config.nr_thread_slots / 16 + 1;
 
 	if (!slot)
 		return;
 	begin_update(slot);
 	slot->state = BT_DEAD;
 	end_update(slot, index);
-	if (__sync_fetch_and_add(&state.nr_retired, 1) % batch == batch - 1)
-		alert();
+	count_retirement();
 }
 
 static __always_inline void add_to_total(__u32 index, __u64 total, __u64 amount)

@@ -2,9 +2,9 @@
 /* Which threads belong to the target, and the ids by which the user knows them. */
 #pragma once
 
+#include "bpf/cgroups.h"
 #include "bpf/slots.h"
 
-#define MAX_CGROUP_DEPTH 32
 #define MAX_GENERATIONS 512
 
 /* CO-RE takes only constant indexes, so this moves `pid` until numbers[0] is the one we want. */
@@ -24,15 +24,24 @@ static __noinline __u32 visible_id(struct pid *pid)
 	return BPF_CORE_READ(ours, numbers[0].nr);
 }
 
+static __always_inline int namespaced_tid(struct task_struct *task)
+{
+	return visible_id(BPF_CORE_READ(task, thread_pid));
+}
+
+static __always_inline int namespaced_pid(struct task_struct *task)
+{
+	return visible_id(BPF_CORE_READ(task, group_leader, thread_pid));
+}
+
 static __always_inline __u32 visible_tid(struct task_struct *task)
 {
-	return config.in_pid_namespace ? visible_id(BPF_CORE_READ(task, thread_pid)) : task->pid;
+	return config.in_pid_namespace ? namespaced_tid(task) : task->pid;
 }
 
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
-	return config.in_pid_namespace ? visible_id(BPF_CORE_READ(task, group_leader, thread_pid))
-				       : task->tgid;
+	return config.in_pid_namespace ? namespaced_pid(task) : task->tgid;
 }
 
 /* Whether membership is a property of the thread, and not a matter of descent. */
@@ -41,25 +50,22 @@ static __always_inline bool scope_is_open(void)
 	return config.scope == BT_SCOPE_SYSTEM || config.scope == BT_SCOPE_CGROUP;
 }
 
-static __noinline bool in_cgroup(struct task_struct *task)
+static __always_inline bool is_left_out(struct task_struct *task)
 {
-	struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+	return config.leave_out_self && (__u32)task->tgid == state.self_pid;
+}
 
-	for (int depth = 0; cgroup && depth < MAX_CGROUP_DEPTH; depth++) {
-		if (cgroup->kn->id == config.cgroup_id)
-			return true;
-		if (!cgroup->self.parent)
-			break;
-		cgroup = cgroup->self.parent->cgroup;
-	}
-	return false;
+/* The key of the task's cgroup, or 0 without cgroups; BT_NO_CGROUP outside an open scope. */
+static __always_inline __u32 task_key(struct task_struct *task)
+{
+	if (scope_is_open() && is_left_out(task))
+		return BT_NO_CGROUP;
+	return config.scope == BT_SCOPE_CGROUP ? cgroup_key(task->cgroups->dfl_cgrp) : 0;
 }
 
 static __always_inline bool in_open_scope(struct task_struct *task)
 {
-	if (config.leave_out_self && (__u32)task->tgid == state.self_pid)
-		return false;
-	return config.scope == BT_SCOPE_SYSTEM || in_cgroup(task);
+	return task_key(task) != BT_NO_CGROUP;
 }
 
 /* The tool's own children are not the target's, even if it is. */
@@ -102,29 +108,40 @@ static __always_inline void copy_comm(char *comm, struct task_struct *task)
 	*(__u64 *)(comm + 8) = *(__u64 *)(task->comm + 8);
 }
 
-static __noinline struct thread *adopt(struct task_struct *task, enum bt_thread_state initial)
+static __always_inline void fill_slot(__u32 index, struct task_struct *task,
+				      const struct thread *thread, enum bt_thread_state initial,
+				      __u32 key)
+{
+	struct bt_slot *slot = thread_slot(index);
+
+	if (!slot)
+		return;
+	begin_update(slot);
+	slot->serial = __sync_fetch_and_add(&state.serial, 1) + 1;
+	slot->since_ns = bpf_ktime_get_ns();
+	slot->cpu = BPF_CORE_READ(task, thread_info.cpu);
+	slot->pid = thread->pid;
+	slot->tid = thread->tid;
+	slot->cgroup = key;
+	BPF_CORE_READ_INTO(&slot->comm, task, comm);
+	slot->state = initial;
+	end_update(slot, index);
+}
+
+/* `task` may be a mere address, as one from a list of threads is to the verifier. */
+static __noinline struct thread *adopt(struct task_struct *task, enum bt_thread_state initial,
+				       __u32 cgroup)
 {
 	struct thread thread = {
 		.slot = take_slot(),
-		.pid = visible_pid(task),
-		.tid = visible_tid(task),
-		.migrations = task->se.nr_migrations,
+		.pid = config.in_pid_namespace ? namespaced_pid(task) : BPF_CORE_READ(task, tgid),
+		.tid = config.in_pid_namespace ? namespaced_tid(task) : BPF_CORE_READ(task, pid),
+		.migrations = BPF_CORE_READ(task, se.nr_migrations),
 	};
-	struct bt_slot *slot = thread_slot(thread.slot);
 	struct thread *adopted;
 	__u64 key = (__u64)task;
 
-	if (slot) {
-		begin_update(slot);
-		slot->serial = __sync_fetch_and_add(&state.serial, 1) + 1;
-		slot->since_ns = bpf_ktime_get_ns();
-		slot->cpu = task->thread_info.cpu;
-		slot->pid = thread.pid;
-		slot->tid = thread.tid;
-		copy_comm(slot->comm, task);
-		slot->state = initial;
-		end_update(slot, thread.slot);
-	}
+	fill_slot(thread.slot, task, &thread, initial, cgroup);
 	/* Another CPU, or an interrupt, may have adopted it meanwhile. */
 	if (bpf_map_update_elem(&threads, &key, &thread, BPF_NOEXIST))
 		retire_slot(thread.slot);
@@ -145,17 +162,23 @@ static __always_inline void forget(struct task_struct *task)
 	bpf_map_delete_elem(&threads, &key);
 }
 
-/* For a task that runs or is about to: its entry if it belongs to the target, or NULL. */
-static __always_inline struct thread *target_thread(struct task_struct *task)
+/* As target_thread(), for a caller that has the task's task_key(). */
+static __always_inline struct thread *keyed_thread(struct task_struct *task, __u32 key)
 {
 	struct thread *thread;
 
 	if (!scope_is_open())
 		return find_thread(task);
-	if (!task->pid || !in_open_scope(task))
+	if (!task->pid || key == BT_NO_CGROUP)
 		return NULL;
 	thread = find_thread(task);
-	return thread || task->__state & TASK_DEAD ? thread : adopt(task, BT_RUNNING);
+	return thread || task->__state & TASK_DEAD ? thread : adopt(task, BT_RUNNING, key);
+}
+
+/* For a task that runs or is about to: its entry if it belongs to the target, or NULL. */
+static __always_inline struct thread *target_thread(struct task_struct *task)
+{
+	return keyed_thread(task, task_key(task));
 }
 
 /* Tells the keeper of a thread that lacks its perf events; see bpf/heirs.h. */
@@ -176,36 +199,26 @@ static __always_inline void follow_birth(struct task_struct *task, __u64 clone_f
 	/* A task that died while it was being adopted has left its address behind. */
 	forget(task);
 	if (scope_is_open()) {
-		if (in_open_scope(task))
-			adopt(task, BT_RUNNABLE);
+		__u32 key = task_key(task);
+
+		if (key != BT_NO_CGROUP)
+			adopt(task, BT_RUNNABLE, key);
 	} else if (config.follow_processes || clone_flags & CLONE_THREAD) {
 		/* Until the first sweep is over, a seed may not have its entry yet. */
 		if (!find_thread(parent) && (state.running || !is_seed(parent)))
 			return;
-		adopt(task, BT_RUNNABLE);
+		adopt(task, BT_RUNNABLE, 0);
 		if (config.probes_by_leader && state.running && !(clone_flags & CLONE_THREAD))
 			atomic_add(&state.late_births, 1);
 	}
 }
 
-/* An exec renames the thread, and gives it the leader's tid if it was not the leader. */
-static __always_inline void follow_rename(struct task_struct *task, struct thread *thread,
-					  const char *comm)
-{
-	struct bt_slot *slot = thread_slot(thread->slot);
-
-	thread->tid = visible_tid(task);
-	if (!slot)
-		return;
-	slot->tid = thread->tid;
-	bpf_probe_read_kernel_str(slot->comm, sizeof(slot->comm), comm);
-}
-
 static __always_inline void adopt_if_named(struct task_struct *task)
 {
+	__u32 key = task_key(task);
 	struct thread *thread;
 
-	if (find_thread(task) || !(scope_is_open() ? in_open_scope(task) : is_seed(task)))
+	if (find_thread(task) || !(scope_is_open() ? key != BT_NO_CGROUP : is_seed(task)))
 		return;
 	if (task->exit_state) {
 		/* Its first thread is gone, and others live. */
@@ -214,7 +227,7 @@ static __always_inline void adopt_if_named(struct task_struct *task)
 			state.leader_is_lost = true;
 		return;
 	}
-	thread = adopt(task, task->__state == TASK_RUNNING ? BT_RUNNABLE : BT_BLOCKED);
+	thread = adopt(task, task->__state == TASK_RUNNING ? BT_RUNNABLE : BT_BLOCKED, key);
 	if (thread && config.has_heirs) {
 		thread->is_founder = true;
 		announce(task, thread, BT_LACKS_EVENTS | BT_LACKS_PIN);

@@ -3,6 +3,7 @@
  * The programs of both tools. They are one object because each object costs a parse of the kernel's
  * BTF; a run loads only those that it needs.
  */
+#include "bpf/changes.h"
 #include "bpf/filter.h"
 #include "bpf/heirs.h"
 #include "bpf/returns.h"
@@ -48,20 +49,38 @@ int on_birth(__u64 *args)
 SEC("tp_btf/task_rename")
 int on_rename(__u64 *args)
 {
-	struct task_struct *task = (struct task_struct *)args[0];
-	struct thread *thread = find_thread(task);
+	follow_rename((struct task_struct *)args[0], (const char *)args[1]);
+	return 0;
+}
 
-	if (!thread && config.scope == BT_SCOPE_COMMAND && !state.command_started &&
-	    visible_tid(task) == config.command_pid) {
-		state.command_started = true;
-		thread = adopt(task, BT_RUNNING);
-		if (thread)
-			thread->is_founder = true;
-		if (config.switches)
-			flush_cpu();
-	}
-	if (thread)
-		follow_rename(task, thread, (const char *)args[1]);
+SEC("iter/cgroup")
+int find_cgroups(struct bpf_iter__cgroup *ctx)
+{
+	struct cgroup *cgroup = ctx->cgroup;
+
+	if (cgroup)
+		recognize_cgroup(cgroup);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_mkdir")
+int on_mkdir(__u64 *args)
+{
+	follow_mkdir((struct cgroup *)args[0], (const char *)args[1]);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_rmdir")
+int on_rmdir(__u64 *args)
+{
+	follow_rmdir((struct cgroup *)args[0]);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_attach_task")
+int on_move(__u64 *args)
+{
+	follow_move((struct cgroup *)args[0], (struct task_struct *)args[2], args[3]);
 	return 0;
 }
 
@@ -200,7 +219,8 @@ int on_hotplug(__u64 *args)
 static __always_inline void count(const struct hit *hit, const struct bt_site *site)
 {
 	if (config.counts)
-		add_to_total(account_of(hit->slot, hit->cpu), site->total, 1 + hit->repeats);
+		add_to_total(account_of(hit->slot, hit->cpu, hit->cgroup), site->total,
+			     1 + hit->repeats);
 }
 
 static __always_inline const struct bt_site *site_of_target(struct hit *hit)

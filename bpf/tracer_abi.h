@@ -29,7 +29,9 @@ enum bt_scope {
 struct bt_config {
 	enum bt_scope scope;
 	__u32 command_pid;
-	__u64 cgroup_id;
+	__u64 cgroup_root_id;	/* of the hierarchy as it is mounted */
+	__u32 nr_cgroups;	/* keys for them */
+	bool lends_cgroup_keys; /* to all new ones */
 	bool follow_processes;
 	bool children;	       /* of the seeds, that exist already */
 	bool in_pid_namespace; /* other than the initial one */
@@ -45,7 +47,9 @@ struct bt_config {
 	bool switches; /* context switches are followed */
 	bool waits;    /* wake-ups too */
 	bool by_cpu;   /* totals go to a slot for each CPU */
+	bool by_name;  /* a thread that is renamed gets another slot */
 	bool migrations;
+	__u32 nr_cpus;
 	__u32 nr_thread_slots;
 	__u32 nr_totals;
 	__u32 nr_counters;
@@ -83,6 +87,7 @@ struct bt_state {
 	__u32 self_pid; /* in the initial namespace */
 	__u32 pid_level;
 	__u64 pid_namespace;
+	__u64 cgroup_levels; /* a bit for each that has had a counted cgroup */
 
 	/* Under overload, written by every CPU at every hit. */
 	__u64 lost __attribute__((aligned(64))); /* records, for any cause */
@@ -99,6 +104,12 @@ struct bt_state {
 	__u64 failed_reads;
 	__u64 undecided; /* hits that a filter rejected without having read an argument */
 	__u64 hotplugs;
+
+	/* bpf/cgroups.h */
+	int cgroup_root_level;
+	__u32 next_cgroup_key;
+	__u64 keyless_cgroups;
+	__u64 remade_cgroups;
 
 	/* bpf/heirs.h */
 	__u64 last_bequest; /* its tag, or 0 */
@@ -144,6 +155,7 @@ struct bt_cpu {
 	__u32 ring;
 	bool left_out; /* by -C */
 	bool primed;   /* `slot` can be trusted */
+	__u16 cgroup;  /* the key of that thread's */
 	__u32 unannounced_bytes;
 	__u64 hotplugs;
 	__u64 task; /* that the last switch brought in, whether or not it is a target */
@@ -152,13 +164,39 @@ struct bt_cpu {
 	__u64 baseline[BT_MAX_COUNTERS][3];
 } __attribute__((aligned(64)));
 
+/* Cgroups */
+
+#define BT_CGROUP_LEVELS 64
+#define BT_CGROUP_PATH_SIZE 1024 /* as in the kernel's tracepoints */
+#define BT_ROOT_CGROUP 0
+#define BT_NO_CGROUP 0xffff
+
+struct bt_cgroup_name {
+	__u32 parent; /* its key */
+	char name[256];
+};
+
+enum bt_key_use {
+	BT_KEY_FREE,
+	BT_KEY_TAKEN, /* by a path for the whole run, or about to be lent */
+	BT_KEY_LENT,  /* to one cgroup that was made during the run */
+};
+
+struct bt_cgroup {
+	__u32 use;
+	bool is_counted; /* and not just on the way to one that is */
+	/* With BT_KEY_LENT: */
+	__u64 removed_ns; /* or 0 */
+	char path[BT_CGROUP_PATH_SIZE];
+};
+
 /* Slots */
 
 enum {
 	BT_SLOT_IDLE,	  /* hits in the idle task */
 	BT_SLOT_OVERFLOW, /* shared by the threads that found no free slot */
 	BT_FIRST_THREAD_SLOT,
-	/* With `by_cpu`, a slot for each CPU follows those of the threads. */
+	/* With `by_cpu`, a slot for each cgroup key and CPU follows those of the threads. */
 };
 
 #define BT_NO_SLOT 0xffffffffU
@@ -185,11 +223,16 @@ enum bt_total {
 struct bt_slot {
 	__u32 sequence; /* odd while the scheduler's hooks write */
 	enum bt_thread_state state;
-	__u64 serial;
+	union {
+		__u64 serial;
+		__u64 abandoned_ns;
+	};
 	__u64 since_ns; /* when `state` began */
 	__u32 cpu;	/* and where */
 	__u32 pid;
 	__u32 tid;
+	__u16 cgroup;	   /* its key */
+	bool is_abandoned; /* by a thread that another has renamed */
 	char comm[BT_COMM_SIZE] __attribute__((aligned(8)));
 	__u64 totals[]; /* they only grow */
 };

@@ -46,6 +46,7 @@ enum {
 /* Internal, but unchanged in every kernel that has the helpers we need. */
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 #define SIGNAL_GROUP_EXIT 4
 
@@ -80,17 +81,19 @@ struct pid {
 };
 
 struct kernfs_node {
+	const char *name;
 	__u64 id;
 };
 
-struct cgroup_subsys_state {
-	struct cgroup *cgroup;
-	struct cgroup_subsys_state *parent;
+struct cgroup_root {
+	int hierarchy_id;
 };
 
 struct cgroup {
-	struct cgroup_subsys_state self;
+	int level;
 	struct kernfs_node *kn;
+	struct cgroup_root *root;
+	struct cgroup *ancestors[];
 };
 
 struct css_set {
@@ -122,16 +125,17 @@ struct file {
 	struct inode *f_inode;
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
 struct signal_struct {
+	struct list_head thread_head;
 	struct {
 		int counter;
 	} live;
 	unsigned int flags;
 	struct task_struct *group_exec_task;
-};
-
-struct list_head {
-	struct list_head *next;
 };
 
 struct trace_event_call {
@@ -185,6 +189,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
+	struct list_head thread_node;
 	struct signal_struct *signal;
 	struct perf_event_context *perf_event_ctxp;
 	struct pid *thread_pid;
@@ -203,6 +208,11 @@ struct task_struct___two_contexts {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+struct bpf_iter__cgroup {
+	struct bpf_iter_meta *meta;
+	struct cgroup *cgroup;
 };
 
 /* What a program on a uprobe is given. The verifier knows it by this name on every architecture. */

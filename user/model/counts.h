@@ -34,7 +34,8 @@ struct count_owner {
 	uint32_t pid;
 	uint32_t tid;
 	char comm[COMM_SIZE];
-	bool exited; /* this is the thread's last row */
+	bool exited;	    /* this is the thread's last row */
+	const char *cgroup; /* from a source that counts each event in several; else NULL */
 };
 
 /* What one owner added since its previous row. */

@@ -32,6 +32,14 @@ struct target {
 	bool children;	     /* of the processes, take in the descendants that exist already */
 	enum probe_scope probe_scope;
 	bool kernel_returns; /* the kernel's return probes are allowed where they may do harm */
+	const char *symfs;   /* or NULL: a directory to look for debug files under */
+};
+
+/* Cgroups by name. A name goes on to mean whichever cgroup has it. */
+struct cgroup_choice {
+	const char *const *names;
+	size_t count;
+	const struct cgroup_patterns *patterns; /* which choose more as they are made; or NULL */
 };
 
 /* Work to be done when a command has been loaded, before any of its own code runs. */

@@ -211,6 +211,7 @@ static int plan_counting(struct plan *plan, struct error *err)
 
 	config->counts = request->nr_counted;
 	config->by_cpu = request->by_cpu;
+	config->by_name = request->by_name;
 	if (!config->counts || (config->by_cpu && !config->waits))
 		return 0;
 	/* Only the switches tell which threads ran, and when one has really ended. */
@@ -284,9 +285,10 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	*plan = (struct plan){ .request = *request };
 	if (request->max_threads > MAX_THREADS)
 		return fail_usage(err, "--max-threads is at most %d; lower it", MAX_THREADS);
-	if (!request->cgroup && target->kind == TARGET_CGROUP)
-		plan->request.cgroup = target->cgroup;
-	plan->config.scope = plan->request.cgroup ? BT_SCOPE_CGROUP : scopes[target->kind];
+	if (target->kind == TARGET_CGROUP)
+		plan->request.cgroups =
+			(struct cgroup_choice){ .names = &target->cgroup, .count = 1 };
+	plan->config.scope = request->cgroups.count ? BT_SCOPE_CGROUP : scopes[target->kind];
 	plan->config.command_pid = request->command_pid;
 	plan->config.follow_processes = !target->no_inherit;
 	plan->config.children = target->children;

@@ -24,10 +24,11 @@ struct capture {
 struct plan_request {
 	const struct target *target;
 	pid_t command_pid;
-	const char *cgroup; /* narrows any target to this; or NULL */
+	struct cgroup_choice cgroups; /* which narrow any target, if there are any */
 	const struct event *const *counted;
 	size_t nr_counted;
 	bool by_cpu;
+	bool by_name;
 	const struct event *streamed;
 	size_t nr_streamed;
 	struct capture capture;

@@ -199,7 +199,8 @@ static int copy_for_each_cgroup(struct stat_events *chosen, struct error *err)
 
 	chosen->events = NULL;
 	chosen->nr_events = 0;
-	if (cgroups_matching(chosen->options->each_cgroup, &chosen->cgroups, err))
+	if (cgroups_matching(chosen->options->each_cgroup, &chosen->cgroups,
+			     &chosen->cgroup_patterns, err))
 		return -1;
 	for (size_t cgroup = 0; cgroup < chosen->cgroups.count; cgroup++) {
 		for (size_t i = 0; i < count; i++) {
@@ -281,6 +282,7 @@ static void release(struct stat_events *chosen)
 	shape_free(&chosen->shape);
 	free(chosen->events);
 	strmap_free(&chosen->cgroups, NULL);
+	cgroup_patterns_free(chosen->cgroup_patterns);
 	id_list_free(&chosen->cpus);
 	event_list_free(&chosen->resolved);
 }

@@ -9,7 +9,8 @@ struct stat_events {
 	const struct count_options *options;
 	const struct target *target;
 	struct event_list resolved;
-	struct strmap cgroups;
+	struct strmap cgroups; /* of --for-each-cgroup, at the start */
+	struct cgroup_patterns *cgroup_patterns;
 	/* Shallow copies of the resolved events, one for each cgroup that they count in. */
 	struct stat_event *events;
 	size_t nr_events;

@@ -33,6 +33,7 @@ struct open_source {
 	const struct event **pointers;
 	size_t *indexes; /* among the chosen events */
 	size_t count;
+	struct cgroup_split split; /* for BPF in cgroups */
 };
 
 struct opening {
@@ -66,6 +67,8 @@ static void choose_methods(const struct stat_events *chosen, enum method *method
 				!event->filter && (!by_thread || chosen->target->ids.count);
 		bool one_of_many = nr_syscalls > MAX_PERF_SYSCALLS && event->syscall_side &&
 				   event->syscall_nr != UNKNOWN_SYSCALL;
+		/* Perf counters do not follow a cgroup that is made again, nor find a new one. */
+		bool suits_bpf = prefers_bpf || one_of_many || event->cgroup;
 
 		if (chosen->events[i].unsupported)
 			methods[i] = USE_NONE;
@@ -74,33 +77,62 @@ static void choose_methods(const struct stat_events *chosen, enum method *method
 		else if (!perf_can)
 			methods[i] = USE_BPF;
 		else
-			methods[i] = prefers_bpf || one_of_many ? USE_BPF_OR_PERF : USE_PERF;
+			methods[i] = suits_bpf ? USE_BPF_OR_PERF : USE_PERF;
 	}
 }
 
-/* One BPF source serves one cgroup. */
+/* One BPF source serves all cgroups, and another the events that have none. */
 static bool shares_source(const struct opening *opening, size_t first, size_t index)
 {
-	const struct placement *placements = opening->chosen->shape.columns.placements;
+	const struct stat_event *events = opening->chosen->events;
 
 	if (opening->methods[first] < USE_BPF_OR_PERF)
 		return opening->methods[index] == opening->methods[first];
 	return opening->methods[index] >= USE_BPF_OR_PERF &&
-	       placements[index].cgroup == placements[first].cgroup;
+	       !events[index].event.cgroup == !events[first].event.cgroup;
+}
+
+/* The source's event that is this one in another cgroup, or `open->count`. */
+static size_t find_twin(const struct open_source *open, const struct columns *columns, size_t index)
+{
+	const struct event *event = &columns->events[index].event;
+	size_t column = columns->placements[index].column;
+
+	/* Most often the source has one event for each column. */
+	for (size_t step = 0; step < open->count; step++) {
+		size_t i = (column + step) % open->count;
+		const struct event *other = &open->events[i];
+
+		if (columns->placements[open->indexes[i]].column == column &&
+		    other->filter == event->filter && other->probe == event->probe &&
+		    !memcmp(&other->attr, &event->attr, sizeof(event->attr)))
+			return i;
+	}
+	return open->count;
 }
 
 static struct open_source gather_events(const struct opening *opening, size_t first)
 {
 	const struct stat_events *chosen = opening->chosen;
 	struct open_source open = { .method = opening->methods[first] };
+	bool splits = open.method >= USE_BPF_OR_PERF && chosen->events[first].event.cgroup;
 	bool group_is_open = false;
 
+	if (splits)
+		cgroup_split_init(&open.split, chosen);
 	for (size_t i = first; i < chosen->nr_events; i++) {
 		size_t count = open.count;
 
 		group_is_open &= chosen->events[i].event.in_group;
 		if (!shares_source(opening, first, i))
 			continue;
+		if (splits) {
+			size_t twin = find_twin(&open, &chosen->shape.columns, i);
+
+			cgroup_split_add(&open.split, i, twin);
+			if (twin < count)
+				continue;
+		}
 		*ARRAY_PUSH(open.indexes, count) = i;
 		*ARRAY_PUSH(open.events, open.count) = chosen->events[i].event;
 		open.events[open.count - 1].in_group = group_is_open;
@@ -117,6 +149,7 @@ static void open_source_free(struct open_source *open)
 {
 	if (open->source)
 		open->source->close(open->source);
+	cgroup_split_free(&open->split);
 	free(open->events);
 	free(open->pointers);
 	free(open->indexes);
@@ -153,7 +186,9 @@ static struct count_source *open_by_method(const struct opening *opening, struct
 			.command_pid = command_pid,
 			.events = open->pointers,
 			.nr_events = open->count,
+			.cgroups = cgroup_split_choice(&open->split),
 			.by_cpu = !by_thread,
+			.by_name = options->grouping == BY_COMM,
 			.idle_threads = by_thread && options->all_threads,
 			.start_disabled = start_disabled,
 			.max_threads = options->max_threads,
@@ -164,13 +199,20 @@ static struct count_source *open_by_method(const struct opening *opening, struct
 static int open_one(struct opening *opening, size_t first, struct error *err)
 {
 	struct sources *sources = opening->sources;
+	const struct stat_events *chosen = opening->chosen;
 	struct open_source open = gather_events(opening, first);
 	bool falls_back;
 
+	for (size_t i = 0; open.method == USE_PERF && i < open.count; i++)
+		cgroup_watch_add(&sources->perf_cgroups, open.indexes[i]);
 	open.source = open_by_method(opening, &open, err);
-	falls_back = !open.source && open.method == USE_BPF_OR_PERF && err->code == EPERM;
-	for (size_t i = 0; i < open.count; i++)
-		opening->methods[open.indexes[i]] = falls_back ? USE_PERF : USE_NONE;
+	falls_back = !open.source && open.method == USE_BPF_OR_PERF &&
+		     (err->code == EPERM ||
+		      (open.split.nr_names && !groups_threads(chosen->options->grouping)));
+	/* Backwards, as the others are told by the method of the first. */
+	for (size_t i = chosen->nr_events; i-- > first;)
+		if (shares_source(opening, first, i))
+			opening->methods[i] = falls_back ? USE_PERF : USE_NONE;
 	sources->lacks_bpf |= falls_back;
 	if (!open.source) {
 		open_source_free(&open);
@@ -192,7 +234,8 @@ int sources_open(struct sources *sources, const struct stat_events *chosen, pid_
 	enum method *methods AUTO_FREE = xcalloc(chosen->nr_events, sizeof(*methods));
 	struct opening opening = { sources, chosen, methods, command_pid, held };
 
-	*sources = (struct sources){ .wake_fd = epoll_create1(EPOLL_CLOEXEC) };
+	*sources = (struct sources){ .wake_fd = epoll_create1(EPOLL_CLOEXEC),
+				     .perf_cgroups.chosen = chosen };
 	if (sources->wake_fd < 0)
 		return fail_errno(err, errno, "cannot wait for the counters");
 	shortfalls_init(&sources->shortfalls, &chosen->shape);
@@ -216,6 +259,7 @@ void sources_close(struct sources *sources)
 		open_source_free(&sources->items[i]);
 	free(sources->items);
 	shortfalls_free(&sources->shortfalls);
+	cgroup_watch_free(&sources->perf_cgroups);
 	close_fd(&sources->wake_fd);
 	*sources = NO_SOURCES;
 }
@@ -270,10 +314,14 @@ struct delivery {
 static void deliver(void *context, const struct count_row *row)
 {
 	const struct delivery *delivery = context;
-	const struct open_source *from = delivery->from;
+	const size_t *events = delivery->from->indexes;
+	size_t count = delivery->from->count;
+	struct count_row wanted = *row;
 
-	tally_add(delivery->to, row, from->indexes, from->count);
-	shortfalls_count(delivery->shortfalls, row, from->indexes, from->count);
+	if (row->owner.cgroup)
+		count = cgroup_split_row(&delivery->from->split, &wanted, &events);
+	tally_add(delivery->to, &wanted, events, count);
+	shortfalls_count(delivery->shortfalls, &wanted, events, count);
 }
 
 static int collect_from(struct sources *sources, const struct open_source *open,
@@ -304,6 +352,7 @@ int sources_collect(struct sources *sources, struct tally *tally, struct error *
 			return -1;
 	for (size_t i = 0; i < sources->count; i++)
 		withhold_short_counts(sources, &sources->items[i], tally);
+	cgroup_watch_check(&sources->perf_cgroups, tally);
 	return 0;
 }
 
@@ -385,4 +434,5 @@ void sources_report(const struct sources *sources, struct notes *notes)
 		sources->items[i].source->report(sources->items[i].source, add_loss, notes);
 	for (size_t i = 0; i < causes->count; i++)
 		report_shortfall(sources, causes->entries[i]->key, notes);
+	cgroup_watch_report(&sources->perf_cgroups, notes);
 }

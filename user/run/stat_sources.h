@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-#include "run/stat_events.h"
+#include "run/stat_cgroups.h"
 #include "stat/shortfalls.h"
 
 #define NO_SOURCES ((struct sources){ .wake_fd = -1 })
@@ -14,6 +14,7 @@ struct sources {
 	size_t count;
 	struct count_source *tool_times; /* among the items, or NULL */
 	struct shortfalls shortfalls;
+	struct cgroup_watch perf_cgroups;
 	int wake_fd; /* calls for sources_tend() when it is readable */
 	bool lacks_bpf;
 };

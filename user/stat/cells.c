@@ -13,8 +13,13 @@ static uint32_t cpus_behind(const struct shape *shape, const struct tally_row *r
 {
 	const struct column *event = &shape->columns.items[column];
 
-	if (row->kind == ROW_PLACE)
-		return shape->nr_cpus[row->id * shape->columns.count + column];
+	if (row->kind == ROW_PLACE) {
+		size_t nr_places = shape->places.count;
+		size_t cgroup = columns_model_of(&shape->columns, row->id / nr_places);
+		size_t fixed_row = cgroup * nr_places + row->id % nr_places;
+
+		return shape->nr_cpus[fixed_row * shape->columns.count + column];
+	}
 	if (row->kind == ROW_IDLE)
 		return 1;
 	return event_is_attributable(event->event) == (row->kind != ROW_UNATTRIBUTED);
@@ -29,7 +34,7 @@ static enum cell_state state_at(const struct tally *tally, const struct tally_ro
 		return CELL_ABSENT;
 	if (!shape->columns.items[column].supported)
 		return CELL_NOT_SUPPORTED;
-	if (tally->withheld[column])
+	if (tally_withholds(tally, row, column))
 		return CELL_NOT_COUNTED;
 	return count_is_known(&row->counts[column]) ? CELL_COUNTED : CELL_NOT_COUNTED;
 }
@@ -51,7 +56,7 @@ struct cell cell_at(const struct tally *tally, const struct tally_row *row, size
 		.nr_cpus = cpus_behind(shape, row, column),
 	};
 
-	if (tally->withheld[column])
+	if (tally_withholds(tally, row, column))
 		cell.noise = NAN;
 	else if (count->running < count->enabled)
 		cell.running_percent = MIN(100.0 * count->running / count->enabled, 99.99);
@@ -93,6 +98,22 @@ struct metric metric_at(const struct tally *tally, const struct tally_row *row,
 	};
 }
 
+/* Each shape numbers the cgroups that its runs add in its own way. */
+static const struct tally_row *baseline_row(const struct tally *tally, const struct tally_row *row,
+					    const struct tally *baseline)
+{
+	size_t nr_places = tally->shape->places.count;
+	struct tally_row like = *row;
+
+	if (row->kind == ROW_PLACE) {
+		const char *cgroup = row_name(tally->shape, row).cgroup;
+
+		like.id = columns_cgroup(&baseline->shape->columns, cgroup) * nr_places +
+			  row->id % nr_places;
+	}
+	return tally_find_like(baseline, &like);
+}
+
 struct change change_at(const struct tally *tally, const struct tally_row *row, size_t column,
 			const struct tally *baseline)
 {
@@ -100,9 +121,10 @@ struct change change_at(const struct tally *tally, const struct tally_row *row, 
 	size_t theirs = columns_find(&baseline->shape->columns, event->heading);
 
 	if (theirs == NO_COLUMN || !event->supported || !row->spreads ||
-	    row->kind == ROW_OVERFLOW || tally->withheld[column] || baseline->withheld[theirs])
+	    row->kind == ROW_OVERFLOW || tally_withholds(tally, row, column) ||
+	    baseline->withheld[theirs])
 		return (struct change){ VERDICT_NONE, NAN, NAN, NAN };
-	return change_between(tally_moments(baseline, tally_find_like(baseline, row), theirs),
+	return change_between(tally_moments(baseline, baseline_row(tally, row, baseline), theirs),
 			      tally_moments(tally, row, column));
 }
 
@@ -114,11 +136,12 @@ struct row_name row_name(const struct shape *shape, const struct tally_row *row)
 		[ROW_OTHER] = "[other]",
 		[ROW_IDLE] = "[all]",
 	};
-	struct row_name name = { .text = special[row->kind], .cgroup = shape->columns.cgroups[0] };
+	struct row_name name = { .text = special[row->kind],
+				 .cgroup = columns_cgroup_name(&shape->columns, 0) };
 
 	if (row->kind == ROW_PLACE) {
 		name.text = shape->places.labels[row->id % shape->places.count];
-		name.cgroup = shape->columns.cgroups[row->id / shape->places.count];
+		name.cgroup = columns_cgroup_name(&shape->columns, row->id / shape->places.count);
 	} else if (row->kind == ROW_THREADS) {
 		name.text = row->comm;
 		name.has_id = shape->grouping != BY_COMM;

@@ -8,16 +8,9 @@
 
 #define MIN_UNIT_WIDTH 4
 
-static size_t intern_cgroup(struct columns *columns, struct strmap *known, const char *name)
+size_t columns_cgroup(const struct columns *columns, const char *name)
 {
-	size_t index;
-
-	columns->has_cgroups |= name != NULL;
-	name = name ? name : "";
-	index = strmap_add(known, name, strlen(name))->index;
-	if (index == columns->nr_cgroups)
-		*ARRAY_PUSH(columns->cgroups, columns->nr_cgroups) = name;
-	return index;
+	return strmap_add(columns->cgroups, name, strlen(name))->index;
 }
 
 /* The column of an earlier box of the same uncore event, or NO_COLUMN. */
@@ -65,13 +58,14 @@ static size_t add_column(struct columns *columns, const struct stat_event *event
 void columns_init(struct columns *columns, const struct stat_event *events, size_t nr_events,
 		  bool merge)
 {
-	struct strmap taken = { 0 }, cgroups = { 0 };
+	struct strmap taken = { 0 };
 	size_t group = 0;
 
 	*columns = (struct columns){
 		.events = events,
 		.placements = xcalloc(nr_events, sizeof(*columns->placements)),
 		.nr_events = nr_events,
+		.cgroups = xcalloc(1, sizeof(*columns->cgroups)),
 		.unit_width = MIN_UNIT_WIDTH,
 	};
 	for (size_t i = 0; i < nr_events; i++) {
@@ -79,7 +73,10 @@ void columns_init(struct columns *columns, const struct stat_event *events, size
 		struct placement *place = &columns->placements[i];
 
 		group += !event->in_group;
-		place->cgroup = intern_cgroup(columns, &cgroups, event->cgroup);
+		place->cgroup = columns_cgroup(columns, event->cgroup ?: "");
+		if (event->cgroup && !columns->has_cgroups)
+			columns->model_cgroup = place->cgroup;
+		columns->has_cgroups |= event->cgroup != NULL;
 		place->column = merge ? column_to_merge_with(columns, i) : NO_COLUMN;
 		place->merged = place->column != NO_COLUMN;
 		if (!place->merged) {
@@ -95,8 +92,8 @@ void columns_init(struct columns *columns, const struct stat_event *events, size
 		columns->items[place->column].supported |= !events[i].unsupported;
 	}
 	if (!nr_events)
-		intern_cgroup(columns, &cgroups, NULL);
-	strmap_free(&cgroups, NULL);
+		columns_cgroup(columns, "");
+	columns->nr_cgroups = columns->cgroups->count;
 	strmap_free(&taken, NULL);
 }
 
@@ -107,6 +104,8 @@ void columns_free(struct columns *columns)
 	free(columns->items);
 	strmap_free(&columns->headings, NULL);
 	free(columns->placements);
+	if (columns->cgroups)
+		strmap_free(columns->cgroups, NULL);
 	free(columns->cgroups);
 }
 

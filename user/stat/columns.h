@@ -40,8 +40,10 @@ struct columns {
 	const struct stat_event *events; /* borrowed */
 	struct placement *placements;	 /* one for each event */
 	size_t nr_events;
-	const char **cgroups; /* "" stands for none */
-	size_t nr_cgroups;
+	/* Names, with "" for none. Those of the events come first, and a run may add more. */
+	struct strmap *cgroups;
+	size_t nr_cgroups;   /* of the events */
+	size_t model_cgroup; /* whose events an added one has too */
 	bool has_cgroups;
 	int unit_width;
 };
@@ -52,6 +54,20 @@ void columns_free(struct columns *columns);
 
 /* The index of the column with this heading, or NO_COLUMN. */
 size_t columns_find(const struct columns *columns, const char *heading);
+
+/* The index of a cgroup, which is added if it is new. */
+size_t columns_cgroup(const struct columns *columns, const char *name);
+
+static inline const char *columns_cgroup_name(const struct columns *columns, size_t cgroup)
+{
+	return columns->cgroups->entries[cgroup]->key;
+}
+
+/* The cgroup of the events that are counted in this one. */
+static inline size_t columns_model_of(const struct columns *columns, size_t cgroup)
+{
+	return cgroup < columns->nr_cgroups ? cgroup : columns->model_cgroup;
+}
 
 /* Whether the event's counts can be told apart by thread. */
 static inline bool event_is_attributable(const struct event *event)

@@ -133,7 +133,7 @@ void exporter_add(struct exporter *exporter, const struct tally *interval)
 	exporter->now_ns += interval->length_ns;
 	for (size_t i = 0; i < shape->columns.count; i++)
 		exporter->withheld[i] |= interval->withheld[i];
-	if (exporter->rows.count >= MAX_EXPORTED_ROWS && groups_threads(shape->grouping))
+	if (exporter->rows.count >= MAX_EXPORTED_ROWS)
 		drop_stale_rows(exporter);
 	/* The busiest are the first to get rows of their own. */
 	ranking_init(&ranking, interval, shape->columns.count ? 0 : NO_COLUMN, 0);

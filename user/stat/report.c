@@ -45,7 +45,7 @@ static struct cell take_cell(struct walk *walk, const struct tally_row *row, siz
 	struct report *report = walk->report;
 
 	report->saw_not_counted |= cell.state == CELL_NOT_COUNTED && row->kind == ROW_PLACE &&
-				   !walk->tally->withheld[column];
+				   !tally_withholds(walk->tally, row, column);
 	if (cell.state == CELL_COUNTED)
 		report->least_running_percent =
 			MIN(report->least_running_percent, cell.running_percent);
@@ -90,7 +90,8 @@ static int print_count(struct walk *walk, const struct tally_row *row, size_t co
 static void print_unsupported(struct walk *walk, const struct column *column)
 {
 	struct count_line line = {
-		.name = { .text = "[all]", .cgroup = walk->page.shape->columns.cgroups[0] },
+		.name = { .text = "[all]",
+			  .cgroup = columns_cgroup_name(&walk->page.shape->columns, 0) },
 		.column = column,
 		.cell = { .state = CELL_NOT_SUPPORTED, .noise = NAN, .running_percent = 100 },
 		.change = { VERDICT_NONE, NAN, NAN, NAN },
@@ -119,18 +120,29 @@ static int print_threads_by_event(struct walk *walk)
 	return 0;
 }
 
+static int print_places(struct walk *walk, size_t first_row, size_t column)
+{
+	for (size_t i = 0; i < walk->page.shape->places.count; i++)
+		if (print_count(walk, walk->tally->rows[first_row + i], column))
+			return -1;
+	return 0;
+}
+
 static int print_places_by_event(struct walk *walk)
 {
 	const struct shape *shape = walk->page.shape;
+	size_t nr_places = shape->places.count;
 
 	for (size_t event = 0; event < shape->columns.nr_events; event++) {
 		const struct placement *at = &shape->columns.placements[event];
-		struct tally_row **rows = walk->tally->rows + at->cgroup * shape->places.count;
 
-		for (size_t i = 0; i < shape->places.count && !at->merged; i++)
-			if (print_count(walk, rows[i], at->column))
-				return -1;
+		if (!at->merged && print_places(walk, at->cgroup * nr_places, at->column))
+			return -1;
 	}
+	for (size_t row = nr_fixed_rows(shape); row < walk->tally->nr_rows; row += nr_places)
+		for (size_t column = 0; column < shape->columns.count; column++)
+			if (print_places(walk, row, column))
+				return -1;
 	return 0;
 }
 

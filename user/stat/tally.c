@@ -67,7 +67,7 @@ void tally_init(struct tally *tally, const struct shape *shape)
 	tally->withheld = xcalloc(shape->columns.count, sizeof(*tally->withheld));
 	if (groups_threads(shape->grouping))
 		return;
-	for (size_t i = 0; i < shape->columns.nr_cgroups * shape->places.count; i++)
+	for (size_t i = 0; i < nr_fixed_rows(shape); i++)
 		add_row(tally, ROW_PLACE)->id = i;
 }
 
@@ -87,6 +87,27 @@ void tally_reset(struct tally *tally)
 {
 	tally_free(tally);
 	tally_init(tally, tally->shape);
+}
+
+static struct tally_row *find_place(const struct tally *tally, size_t id)
+{
+	return id < nr_fixed_rows(tally->shape) ? tally->rows[id] : idmap_get(&tally->by_id, id);
+}
+
+/* An added cgroup has rows only in the tallies that it was there for. */
+static struct tally_row *row_of_place(struct tally *tally, size_t id)
+{
+	size_t nr_places = tally->shape->places.count, first = id - id % nr_places;
+	struct tally_row *row = find_place(tally, id);
+
+	if (row)
+		return row;
+	for (size_t i = first; i < first + nr_places; i++) {
+		row = add_row(tally, ROW_PLACE);
+		row->id = i;
+		idmap_put(&tally->by_id, i, row);
+	}
+	return find_place(tally, id);
 }
 
 static struct tally_row *row_of_thread(struct tally *tally, const struct count_owner *thread)
@@ -182,6 +203,11 @@ void tally_add(struct tally *tally, const struct count_row *row, const size_t *e
 	struct tally_row *owner =
 		groups_threads(shape->grouping) ? row_of_owner(tally, &row->owner) : NULL;
 
+	if (row->owner.cgroup) {
+		size_t cgroup = columns_cgroup(&shape->columns, row->owner.cgroup);
+
+		owner = row_of_place(tally, cgroup * shape->places.count + place);
+	}
 	for (size_t i = 0; i < nr_events; i++) {
 		const struct placement *to = &shape->columns.placements[events[i]];
 		struct tally_row *sums =
@@ -201,8 +227,17 @@ void tally_withhold(struct tally *tally, size_t event)
 	tally->withheld[tally->shape->columns.placements[event].column] = true;
 }
 
+void tally_withhold_cgroup(struct tally *tally, size_t cgroup)
+{
+	size_t nr_places = tally->shape->places.count;
+
+	for (size_t i = 0; !groups_threads(tally->shape->grouping) && i < nr_places; i++)
+		tally->rows[cgroup * nr_places + i]->withheld = true;
+}
+
 void tally_row_merge(struct tally_row *total, const struct tally_row *part, size_t nr_columns)
 {
+	total->withheld |= part->withheld;
 	for (size_t i = 0; i < nr_columns; i++) {
 		total->counts[i].value += part->counts[i].value;
 		total->counts[i].enabled += part->counts[i].enabled;
@@ -227,7 +262,7 @@ static struct tally_row *row_like(struct tally *tally, const struct tally_row *l
 	};
 
 	if (like->kind == ROW_PLACE)
-		return tally->rows[like->id];
+		return row_of_place(tally, like->id);
 	if (like->kind == ROW_THREADS && tally->shape->grouping == BY_COMM)
 		return row_of_comm(tally, like->comm, strlen(like->comm));
 	memcpy(owner.comm, like->comm, COMM_SIZE);
@@ -240,7 +275,7 @@ const struct tally_row *tally_find_like(const struct tally *tally, const struct 
 
 	switch (like->kind) {
 	case ROW_PLACE:
-		return like->id < tally->nr_rows ? tally->rows[like->id] : NULL;
+		return find_place(tally, like->id);
 	case ROW_UNATTRIBUTED:
 		return tally->unattributed;
 	case ROW_THREADS:

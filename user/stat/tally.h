@@ -23,6 +23,12 @@ struct shape {
 	uint32_t *nr_cpus; /* that count each column of each fixed row */
 };
 
+/* Of places. After them come those of the cgroups that a run has added, each in a block. */
+static inline size_t nr_fixed_rows(const struct shape *shape)
+{
+	return shape->columns.nr_cgroups * shape->places.count;
+}
+
 /* `events` must outlive the shape. `topology` is empty unless rows are CPUs or sets of them. */
 void shape_init(struct shape *shape, const struct stat_event *events, size_t nr_events,
 		const struct topology *topology);
@@ -50,8 +56,9 @@ enum row_kind {
 
 struct tally_row {
 	enum row_kind kind;
-	uint32_t id; /* the tid or the pid; or the index of a place, among all fixed rows */
+	uint32_t id; /* the tid or the pid; or the index of a place, among those of all cgroups */
 	uint32_t pid;
+	bool withheld;	 /* its counts are known to be short */
 	bool exited;	 /* of a process: its first thread has */
 	uint64_t serial; /* of a process: its first thread's, or 0 until that is seen */
 	char comm[COMM_SIZE];
@@ -85,6 +92,8 @@ void tally_add(struct tally *tally, const struct count_row *row, const size_t *e
 	       size_t nr_events);
 /* Marks the column of one of the shape's events as short, here and in all that this is added to. */
 void tally_withhold(struct tally *tally, size_t event);
+/* Likewise, the rows of one of the shape's cgroups. */
+void tally_withhold_cgroup(struct tally *tally, size_t cgroup);
 void tally_merge(struct tally *total, const struct tally *part);
 /* Merges, and keeps the spread between runs. */
 void tally_add_run(struct tally *runs, const struct tally *run);
@@ -94,6 +103,12 @@ struct tally_row *tally_row_new(const struct shape *shape, enum row_kind kind);
 void tally_row_merge(struct tally_row *total, const struct tally_row *part, size_t nr_columns);
 /* The row that stands for the same place or thread name as `like`, or NULL. */
 const struct tally_row *tally_find_like(const struct tally *tally, const struct tally_row *like);
+
+static inline bool tally_withholds(const struct tally *tally, const struct tally_row *row,
+				   size_t column)
+{
+	return tally->withheld[column] || row->withheld;
+}
 
 static inline bool count_is_known(const struct count *count)
 {

@@ -2,6 +2,7 @@
 #include "host/bpf/bpf_counts.h"
 
 #include "base/mem.h"
+#include "host/bpf/cgroup_keys.h"
 #include "host/bpf/cpu_counters.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/slots.h"
@@ -57,6 +58,11 @@ static void hand_over(void *context, const struct count_owner *owner, const __u6
 	counts->handle(counts->context, &(struct count_row){ *owner, counts->readings });
 }
 
+static void clear_cgroup(void *slots, uint32_t key)
+{
+	slots_clear_cgroup(slots, key);
+}
+
 /* BPF never stops counting: what it counts while the source is off is dropped here. */
 static void harvest(struct bpf_counts *counts, enum harvest which, count_row_handler *handle,
 		    void *context)
@@ -64,6 +70,8 @@ static void harvest(struct bpf_counts *counts, enum harvest which, count_row_han
 	struct tracer *tracer = counts->tracer;
 
 	cpu_counters_follow_hotplug(counts->counters);
+	if (tracer->cgroups && cgroup_keys_update(tracer->cgroups))
+		which = counts->which;
 	if (which != HARVEST_DEAD)
 		tracer_flush_cpus(tracer);
 	for (uint32_t i = 0; tracer->counters_lack_times && i < tracer->plan.config.nr_counters;
@@ -72,16 +80,18 @@ static void harvest(struct bpf_counts *counts, enum harvest which, count_row_han
 	counts->handle = handle;
 	counts->context = context;
 	slots_harvest(counts->slots, which, counts->enabled ? hand_over : NULL, counts);
+	if (tracer->cgroups && which != HARVEST_DEAD)
+		cgroup_keys_reclaim(tracer->cgroups, clear_cgroup, counts->slots);
 }
 
 static void hold(void *context, const struct count_row *row)
 {
 	struct bpf_counts *counts = context;
+	struct count_row *copy = ARRAY_PUSH(counts->held, counts->nr_held);
 
-	*ARRAY_PUSH(counts->held, counts->nr_held) = (struct count_row){
-		row->owner,
-		xmemdup(row->readings, counts->nr_events * sizeof(*row->readings)),
-	};
+	copy->owner = row->owner;
+	copy->owner.cgroup = xstrdup(row->owner.cgroup);
+	copy->readings = xmemdup(row->readings, counts->nr_events * sizeof(*row->readings));
 }
 
 static void release_held(struct bpf_counts *counts, count_row_handler *handle, void *context)
@@ -89,6 +99,7 @@ static void release_held(struct bpf_counts *counts, count_row_handler *handle, v
 	for (size_t i = 0; i < counts->nr_held; i++) {
 		if (handle)
 			handle(context, &counts->held[i]);
+		free((void *)counts->held[i].owner.cgroup);
 		free((void *)counts->held[i].readings);
 	}
 	counts->nr_held = 0;
@@ -166,10 +177,11 @@ static int start(struct bpf_counts *counts, const struct bpf_counts_options *opt
 	const struct plan_request request = {
 		.target = options->target,
 		.command_pid = options->command_pid,
-		.cgroup = options->events[0]->cgroup,
+		.cgroups = options->cgroups,
 		.counted = counts->events,
 		.nr_counted = counts->nr_events,
 		.by_cpu = options->by_cpu,
+		.by_name = options->by_name,
 		.capture.max_string = FILTERED_STRING,
 		.max_threads = options->max_threads,
 	};

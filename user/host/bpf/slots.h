@@ -20,8 +20,11 @@ typedef void slot_visitor(void *context, const struct count_owner *owner, const 
 struct slots *slots_open(struct tracer *tracer, struct error *err);
 void slots_close(struct slots *slots);
 
-/* Readable when BPF wants a harvest, because slots are running out or a CPU came or went. */
+/* Readable when BPF wants a harvest, because slots are running out or something has changed. */
 int slots_alert_fd(const struct slots *slots);
+
+/* Drops what a cgroup's key has gathered, before it goes to another. */
+void slots_clear_cgroup(struct slots *slots, uint32_t key);
 
 /* `visit` may be NULL. */
 void slots_harvest(struct slots *slots, enum harvest which, slot_visitor *visit, void *context);

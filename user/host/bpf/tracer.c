@@ -13,10 +13,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
+#include "host/bpf/cgroup_keys.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/tracer_load.h"
 #include "host/keeper/keeper.h"
-#include "host/machine/cgroup.h"
 #include "host/machine/cpus.h"
 #include "host/perf/slow_close.h"
 #include "host/process/threads.h"
@@ -36,20 +36,6 @@ static int64_t time_namespace_offset(void)
 	return seconds * (int64_t)NSEC_PER_SEC + nanoseconds;
 }
 
-/* The id of a cgroup is the inode number of its directory. */
-static int identify_cgroup(const char *name, __u64 *id, struct error *err)
-{
-	int directory AUTO_CLOSE = cgroup_open(name, err);
-	struct stat status;
-
-	if (directory < 0)
-		return -1;
-	if (fstat(directory, &status))
-		return fail_errno(err, errno, "cannot identify cgroup %s", name);
-	*id = status.st_ino;
-	return 0;
-}
-
 static void list_processes(struct tracer *tracer)
 {
 	struct thread_list threads = threads_of(tracer->plan.request.target);
@@ -65,24 +51,27 @@ static void list_processes(struct tracer *tracer)
 static int survey(struct tracer *tracer, struct error *err)
 {
 	struct bt_config *config = &tracer->plan.config;
-	const char *cgroup = tracer->plan.request.cgroup;
 	int nr_cpus = libbpf_num_possible_cpus();
 	struct stat namespace;
 
-	if (cpus_online(&(struct id_list){ 0 }, &tracer->online, err) ||
-	    (cgroup && identify_cgroup(cgroup, &config->cgroup_id, err)))
+	if (cpus_online(&(struct id_list){ 0 }, &tracer->online, err))
 		return -1;
 	if (nr_cpus < 0)
 		return fail_errno(err, -nr_cpus, "cannot count the CPUs");
 	if (tracer->plan.nr_batches)
 		list_processes(tracer);
-	tracer->nr_cpus = nr_cpus;
+	tracer->nr_cpus = config->nr_cpus = nr_cpus;
 	tracer->clock_offset_ns = time_namespace_offset();
 	tracer->slot_size = sizeof(struct bt_slot) + config->nr_totals * sizeof(__u64);
 	/* Neighbours may be written from different CPUs. */
 	tracer->slot_size = roundup(tracer->slot_size, 64);
+	if (config->scope == BT_SCOPE_CGROUP) {
+		tracer->cgroups = cgroup_keys_new(tracer, err);
+		if (!tracer->cgroups)
+			return -1;
+	}
 	tracer->nr_slots = BT_FIRST_THREAD_SLOT + config->nr_thread_slots +
-			   (config->by_cpu ? tracer->nr_cpus : 0);
+			   (config->by_cpu ? MAX(config->nr_cgroups, 1) * tracer->nr_cpus : 0);
 	config->in_pid_namespace = stat("/proc/self/ns/pid", &namespace) ||
 				   namespace.st_ino != INITIAL_PID_NAMESPACE_INODE;
 	if (config->streams_sections)
@@ -137,8 +126,9 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	tracer->slots = share(tracer, object->maps.slots);
 	tracer->free_slots = share(tracer, object->maps.free_slots);
 	tracer->dirty_slots = share(tracer, object->maps.dirty_slots);
+	tracer->cgroup_entries = share(tracer, object->maps.cgroups);
 	if (!sites || !sites_by_place || !filters || !tracer->cpus || !tracer->slots ||
-	    !tracer->free_slots || !tracer->dirty_slots)
+	    !tracer->free_slots || !tracer->dirty_slots || !tracer->cgroup_entries)
 		return fail_errno(err, errno, "cannot map the BPF arrays");
 
 	for (size_t i = 0; i < plan->nr_sites; i++)
@@ -181,6 +171,7 @@ void tracer_close(struct tracer *tracer)
 	if (tracer->state)
 		tracer_stop(tracer);
 	misses_close(tracer->misses);
+	cgroup_keys_free(tracer->cgroups);
 	fd_list_close(&tracer->attached);
 	keeper_dismiss(tracer->keeper);
 	for (size_t i = 0; i < tracer->nr_arrays; i++)
@@ -211,18 +202,37 @@ void tracer_flush_cpus(struct tracer *tracer)
 			flush_cpu(tracer, cpu);
 }
 
-/* Adopts the threads that exist already. A listing of /proc would race with their births. */
-static int sweep(const struct bpf_program *program, struct error *err)
+void tracer_prime_cpus(struct tracer *tracer)
 {
-	int link AUTO_CLOSE = bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, NULL);
+	const struct bt_config *config = &tracer->plan.config;
+	bool can_change = config->switches && (config->by_name || config->nr_cgroups);
+
+	for (uint32_t cpu = 0; can_change && cpu < tracer->nr_cpus; cpu++)
+		if (!tracer->cpus[cpu].primed)
+			flush_cpu(tracer, cpu);
+}
+
+int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
+		   const char *things, struct error *err)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = range,
+		    .iter_info_len = range ? sizeof(*range) : 0);
+	int link AUTO_CLOSE =
+		bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, &options);
 	int iterator AUTO_CLOSE = link < 0 ? -1 : bpf_iter_create(link);
 	char nothing;
 
 	/* The kernel takes a break after each million tasks. */
 	while (iterator < 0 || read(iterator, &nothing, 1) < 0)
 		if (iterator < 0 || errno != EAGAIN)
-			return fail_errno(err, errno, "cannot go through the kernel's threads");
+			return fail_errno(err, errno, "cannot go through the kernel's %s", things);
 	return 0;
+}
+
+/* Adopts the threads that exist already. A listing of /proc would race with their births. */
+static int sweep(const struct bpf_program *program, struct error *err)
+{
+	return bpf_program__autoload(program) ? tracer_iterate(program, NULL, "threads", err) : 0;
 }
 
 int tracer_start(struct tracer *tracer, struct error *err)
@@ -234,8 +244,8 @@ int tracer_start(struct tracer *tracer, struct error *err)
 	    bpf_prog_test_run_opts(bpf_program__fd(object->progs.introduce), &here))
 		return fail_errno(err, errno, "cannot run a BPF program");
 	tracer->misses = misses_open(tracer, bpf_map__fd(object->maps.programs), err);
-	if (!tracer->misses || tracer_attach(tracer, err) ||
-	    (bpf_program__autoload(object->progs.sweep) && sweep(object->progs.sweep, err)) ||
+	if (!tracer->misses || (tracer->cgroups && cgroup_keys_start(tracer->cgroups, err)) ||
+	    tracer_attach(tracer, err) || sweep(object->progs.sweep, err) ||
 	    tracer_start_keeper(tracer, err))
 		return -1;
 	for (uint32_t cpu = 0; tracer->plan.config.switches && cpu < tracer->nr_cpus; cpu++) {
@@ -289,6 +299,8 @@ void tracer_report(const struct tracer *tracer, void (*say)(void *context, const
 		  config->waits
 			  ? "threads came past the limit on threads: their counts are pooled and their waits are left out; raise --max-threads"
 			  : "threads came past the limit on threads: their counts are pooled; raise --max-threads" },
+		{ state->keyless_cgroups,
+		  "new cgroups got no rows, as too many were live at once or their paths were too long; start the run again" },
 		{ state->undecided,
 		  "hits were left out because --filter could not read an argument, such as a string in a page not yet touched; filter on something else" },
 		{ state->failed_reads,

@@ -26,12 +26,14 @@ struct tracer {
 	uint32_t nr_slots;
 	__u64 *free_slots;
 	uint64_t *dirty_slots;
+	struct bt_cgroup *cgroup_entries;
 	struct shared_array {
 		void *address;
 		size_t size;
 	} * arrays;
 	size_t nr_arrays;
 
+	struct cgroup_keys *cgroups; /* or NULL */
 	struct misses *misses;
 	struct keeper *keeper; /* or NULL */
 	struct fd_list attached;
@@ -56,6 +58,8 @@ void tracer_stop(struct tracer *tracer);
 
 /* Credits the threads that are on a CPU with what they have used so far. */
 void tracer_flush_cpus(struct tracer *tracer);
+/* The same, on the CPUs whose thread has had its cgroup or name changed from elsewhere. */
+void tracer_prime_cpus(struct tracer *tracer);
 
 /* The time, on the clock that the programs read. */
 uint64_t tracer_now(const struct tracer *tracer);

@@ -72,8 +72,7 @@ static int attach_site(struct tracer *tracer, size_t index, struct error *err)
 	}
 }
 
-/* Attaches a program, if it is loaded, to the tracepoint that its section names. */
-static int attach_fixed(struct tracer *tracer, const struct bpf_program *program, struct error *err)
+int tracer_attach_fixed(struct tracer *tracer, const struct bpf_program *program, struct error *err)
 {
 	const char *name = strchr(bpf_program__section_name(program), '/') + 1;
 	bool knows_its_place = bpf_program__type(program) == BPF_PROG_TYPE_TRACING;
@@ -100,16 +99,19 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 		object->progs.on_thread_exit,	object->progs.on_birth,
 		object->progs.after_birth,	object->progs.on_exec,
 		object->progs.drop_marks,	object->progs.copy_marks,
+		object->progs.on_move,
 	};
 
-	if (attach_fixed(tracer, object->progs.on_rename, err))
+	if (tracer_attach_fixed(tracer, object->progs.on_rename, err))
 		return -1;
 	for (size_t i = 0; i < tracer->plan.nr_sites; i++)
 		if (attach_site(tracer, i, err))
 			return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
-		if (attach_fixed(tracer, fixed[i], err))
+		if (tracer_attach_fixed(tracer, fixed[i], err))
 			return -1;
 	/* Older kernels lack this tracepoint. */
-	return attach_fixed(tracer, object->progs.on_arrival, err) && err->code != ENOENT ? -1 : 0;
+	return tracer_attach_fixed(tracer, object->progs.on_arrival, err) && err->code != ENOENT
+		       ? -1
+		       : 0;
 }

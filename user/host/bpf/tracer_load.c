@@ -82,6 +82,10 @@ static void choose_programs(const struct tracer *tracer)
 				  follows_threads && config->scope != BT_SCOPE_COMMAND);
 	bpf_program__set_autoload(object->progs.on_birth, follows_threads);
 	bpf_program__set_autoload(object->progs.on_rename, follows_threads);
+	bpf_program__set_autoload(object->progs.find_cgroups, config->nr_cgroups);
+	bpf_program__set_autoload(object->progs.on_mkdir, config->nr_cgroups);
+	bpf_program__set_autoload(object->progs.on_rmdir, config->nr_cgroups);
+	bpf_program__set_autoload(object->progs.on_move, config->nr_cgroups && config->switches);
 	bpf_program__set_autoload(object->progs.on_free, follows_threads && !config->switches);
 	bpf_program__set_autoload(object->progs.on_switch, config->switches);
 	bpf_program__set_autoload(object->progs.on_arrival, config->switches);
@@ -115,6 +119,9 @@ static void size_maps(const struct tracer *tracer)
 
 	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
+	size_map(object->maps.cgroups, config->nr_cgroups);
+	size_map(object->maps.keys_by_name, config->nr_cgroups);
+	size_map(object->maps.keys_by_id, 2 * (size_t)config->nr_cgroups);
 	size_map(object->maps.marks, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.marking_processes, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.sites_by_offset, config->inherits_probes ? plan->nr_sites : 0);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The steps of setting up a tracer, for tracer.c alone. */
+/* The steps of setting up a tracer, for tracer.c and its parts alone. */
 #pragma once
 
 #include "host/bpf/tracer.h"
@@ -11,6 +11,14 @@ int tracer_load(struct tracer *tracer, struct error *err);
 
 /* Attaches the programs of tracepoints and samplers, and then those that follow threads. */
 int tracer_attach(struct tracer *tracer, struct error *err);
+
+/* Attaches a program, if it is loaded, to the tracepoint that its section names. */
+int tracer_attach_fixed(struct tracer *tracer, const struct bpf_program *program,
+			struct error *err);
+
+/* Runs an iterator's program over the kernel's `things`. `range` may be NULL. */
+int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
+		   const char *things, struct error *err);
 
 /* Attaches the uprobes, and the samplers of a command. The target's threads must be known. */
 int tracer_start_keeper(struct tracer *tracer, struct error *err);

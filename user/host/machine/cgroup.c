@@ -6,6 +6,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/mem.h"
 
@@ -26,18 +27,46 @@ char *cgroup_root(struct error *err)
 	return root;
 }
 
+static char *directory_of(const char *root, const char *name)
+{
+	return strncmp(name, root, strlen(root)) ? xasprintf("%s/%s", root, name) : xstrdup(name);
+}
+
+static int fail_to_open(const char *root, const char *name, int code, struct error *err)
+{
+	error_set(err, STATUS_FAILED, code, "cannot open cgroup %s", name);
+	return error_append(err, "; name a directory under %s", root);
+}
+
 int cgroup_open(const char *name, struct error *err)
 {
 	char *root AUTO_FREE = cgroup_root(err);
-	char *path AUTO_FREE = NULL;
+	char *path AUTO_FREE = root ? directory_of(root, name) : NULL;
 	int fd;
 
 	if (!root)
 		return -1;
-	path = strncmp(name, root, strlen(root)) ? xasprintf("%s/%s", root, name) : xstrdup(name);
 	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd >= 0)
-		return fd;
-	error_set(err, STATUS_FAILED, errno, "cannot open cgroup %s", name);
-	return error_append(err, "; name a directory under %s", root);
+	return fd >= 0 ? fd : fail_to_open(root, name, errno, err);
+}
+
+uint64_t cgroup_id(const char *root, const char *name)
+{
+	char *directory AUTO_FREE = directory_of(root, name);
+	struct stat status;
+
+	return stat(directory, &status) ? 0 : status.st_ino;
+}
+
+char *cgroup_path(const char *root, const char *name, struct error *err)
+{
+	char *given AUTO_FREE = directory_of(root, name);
+	char *directory AUTO_FREE = xasprintf("%s/", given);
+	char *path AUTO_FREE = realpath(directory, NULL);
+	size_t len = strlen(root);
+
+	if (path && !strncmp(path, root, len) && (!path[len] || path[len] == '/'))
+		return xstrdup(path + len + !!path[len]);
+	fail_to_open(root, name, path ? ENOENT : errno, err);
+	return NULL;
 }
