@@ -8,6 +8,7 @@
 enum origin {
 	FROM_UPROBE,
 	FROM_SLEEPABLE_UPROBE, /* which may not refer to an array of perf events */
+	FROM_KPROBE,
 	FROM_TRACEPOINT,
 	FROM_SAMPLE,
 };
@@ -15,6 +16,11 @@ enum origin {
 static __always_inline bool is_uprobe(enum origin origin)
 {
 	return origin == FROM_UPROBE || origin == FROM_SLEEPABLE_UPROBE;
+}
+
+static __always_inline bool is_probe(enum origin origin)
+{
+	return is_uprobe(origin) || origin == FROM_KPROBE;
 }
 
 struct hit {
@@ -44,22 +50,26 @@ static __always_inline struct uprobe_dispatch_data *uprobe_dispatch(void)
 	return (void *)bpf_get_current_task_btf()->utask->vaddr;
 }
 
-/* One more than the first site of the instruction that was hit, or 0. */
+/* These two return one more than the first site of the instruction that was hit, or 0. */
+
+static __always_inline __u32 first_site_by_offset(__u64 cookie)
+{
+	struct uprobe_dispatch_data *dispatch = uprobe_dispatch();
+	__u64 key = bt_offset_key(cookie, BPF_CORE_READ(dispatch, tu, offset));
+	__u64 *site = bpf_map_lookup_elem(&sites_by_offset, &key);
+
+	return site ? *site : 0;
+}
+
 static __always_inline __u32 first_uprobe_site(void *ctx, __u64 ip)
 {
-	__u64 cookie = bpf_get_attach_cookie(ctx), key;
-	struct uprobe_dispatch_data *dispatch;
+	__u64 cookie = bpf_get_attach_cookie(ctx);
 	__u64 *site;
 
 	if (!config.inherits_probes)
 		return cookie + 1;
 	site = element(&sites_by_place, bt_place_key(cookie, ip));
-	if (site && *site)
-		return *site;
-	dispatch = uprobe_dispatch();
-	key = bt_offset_key(cookie, BPF_CORE_READ(dispatch, tu, offset));
-	site = bpf_map_lookup_elem(&sites_by_offset, &key);
-	return site ? *site : 0;
+	return site && *site ? *site : first_site_by_offset(cookie);
 }
 
 /* Says whose hit it is, and returns false if that is no thread of the target. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bpf/sections.h"
+#include "bpf/kprobes.h"
 
 static __always_inline __u32 fixed_size(void)
 {
@@ -137,14 +137,16 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 		const struct bpf_perf_event_data *sample = ctx;
 
 		add_words(hit, BT_TAG_SAMPLE, sample->sample_period, sample->addr);
-	} else if (is_uprobe(origin) && site->role != BT_HIT) {
+	} else if (is_probe(origin) && site->role != BT_HIT) {
 		add_words(hit, BT_TAG_RETURN, hit->function, hit->repeats);
 	}
 	if (origin == FROM_TRACEPOINT && site->raw_size)
 		add_tracepoint_record(hit, site);
 	if (!config.max_frames)
 		return;
-	if (!is_uprobe(origin))
+	if (origin == FROM_KPROBE && site->role == BT_HIT && hit->function)
+		add_frames_at_call(ctx, hit);
+	else if (!is_uprobe(origin))
 		add_frames(ctx, hit, BT_TAG_KERNEL_FRAMES);
 	if (config.walk_user_frames)
 		add_frames(ctx, hit, BT_TAG_USER_FRAMES);

@@ -122,7 +122,7 @@ int on_thread_exit(void *ctx)
 
 	if (thread && state.running)
 		note_exit(task);
-	if (thread && config.inherits_probes)
+	if (thread && config.has_heirs)
 		check_exit(task, thread);
 	return 0;
 }
@@ -216,11 +216,21 @@ int on_hotplug(__u64 *args)
 
 /* Hits */
 
+static __always_inline __u64 amount_of(const struct hit *hit, const struct bt_site *site)
+{
+	__u64 amount = 1 + hit->repeats;
+
+	if (config.has_amounts && site->amount_at)
+		bpf_probe_read_kernel(&amount, sizeof(amount),
+				      (void *)hit->context + site->amount_at);
+	return amount;
+}
+
 static __always_inline void count(const struct hit *hit, const struct bt_site *site)
 {
 	if (config.counts)
 		add_to_total(account_of(hit->slot, hit->cpu, hit->cgroup), site->total,
-			     1 + hit->repeats);
+			     amount_of(hit, site));
 }
 
 static __always_inline const struct bt_site *site_of_target(struct hit *hit)
@@ -261,7 +271,10 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 
 	if (!site)
 		return 0;
-	times = config.has_roles ? follow_call(registers, hit, site) : 1;
+	if (origin == FROM_KPROBE)
+		times = follow_kprobe(registers, hit, site);
+	else
+		times = config.has_roles ? follow_call(registers, hit, site) : 1;
 	if (!times)
 		return site->next;
 	hit->repeats = times - 1;
@@ -297,16 +310,21 @@ static __always_inline __u32 begin_chain(struct bpf_user_pt_regs_t *registers, s
 	return attribute_hit(hit) ? first_uprobe_site(registers, hit->ip) : 0;
 }
 
+static __always_inline void visit_from(struct bpf_user_pt_regs_t *registers, struct hit *hit,
+				       __u32 next, site_visitor *visitor)
+{
+	for (__u32 i = 0; next && i < config.longest_uprobe_chain; i++) {
+		hit->site = next - 1;
+		next = visitor(registers, hit);
+	}
+}
+
 /* Returning 0 keeps the hit from perf's own machinery, which has nothing to do. */
 static __always_inline int visit_chain(struct bpf_user_pt_regs_t *registers, site_visitor *visitor)
 {
 	struct hit hit;
-	__u32 next = begin_chain(registers, &hit);
 
-	for (__u32 i = 0; next && i < config.longest_uprobe_chain; i++) {
-		hit.site = next - 1;
-		next = visitor(registers, &hit);
-	}
+	visit_from(registers, &hit, begin_chain(registers, &hit), visitor);
 	return 0;
 }
 
@@ -352,6 +370,40 @@ SEC("uprobe.s")
 int before_uprobe(struct bpf_user_pt_regs_t *ctx)
 {
 	return visit_chain(ctx, visit_only_text);
+}
+
+/* The event is someone else's, and returning 0 would hide its hits from them. */
+static __always_inline int visit_defined(struct bpf_user_pt_regs_t *registers,
+					 site_visitor *visitor)
+{
+	struct hit hit = { .context = (__u64)registers, .ip = registers->words[REGISTER_IP] };
+
+	if (attribute_hit(&hit))
+		visit_from(registers, &hit, first_site_by_offset(bpf_get_attach_cookie(registers)),
+			   visitor);
+	return 1;
+}
+
+SEC("uprobe")
+int on_defined(struct bpf_user_pt_regs_t *ctx)
+{
+	return visit_defined(ctx, visit_site);
+}
+
+SEC("uprobe.s")
+int on_defined_with_text(struct bpf_user_pt_regs_t *ctx)
+{
+	return visit_defined(ctx, visit_site_with_text);
+}
+
+SEC("kprobe")
+int on_kprobe(struct bpf_user_pt_regs_t *ctx)
+{
+	struct hit hit = { .context = (__u64)ctx, .site = bpf_get_attach_cookie(ctx) };
+
+	if (attribute_hit(&hit))
+		visit(ctx, &hit, FROM_KPROBE);
+	return 0;
 }
 
 /* A tracepoint takes a program only once, so the events that share one are chained. */
@@ -407,7 +459,8 @@ int on_syscall_exit(__u64 *args)
 #define RAW_TRACEPOINT(n)                                                    \
 	SEC("raw_tp") int on_raw_##n(void *ctx)                              \
 	{                                                                    \
-		struct hit hit = { .site = config.raw_tracepoint_sites[n] }; \
+		struct hit hit = { .context = (__u64)ctx,                    \
+				   .site = config.raw_tracepoint_sites[n] }; \
 		const struct bt_site *site = site_of_target(&hit);           \
                                                                              \
 		if (site)                                                    \

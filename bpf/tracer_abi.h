@@ -61,6 +61,7 @@ struct bt_config {
 	bool has_roles;		    /* some site is no BT_HIT */
 	bool has_marks;		    /* see bpf/returns.h */
 	bool has_returns;	    /* some site belongs to a return probe */
+	bool has_amounts;	    /* some site has an `amount_at` */
 	__u32 most_tests;	    /* in any filter */
 	bool streams;
 	bool streams_sections; /* some site's records have sections */
@@ -350,6 +351,14 @@ static inline __u64 bt_offset_key(__u64 batch, __u64 offset)
 #define BT_NO_FILTER 0xffffffffU
 #define BT_STREAMED 0xffffffffU
 
+/* What kprobe_misses() has last read of the kernel's counts. */
+struct bt_kprobe {
+	__u64 address;	  /* of its record in the kernel; 0 if that is not understood */
+	__u64 nested;	  /* hits that came inside a kprobe */
+	__u64 unfollowed; /* calls that got no return probe */
+	bool is_attached;
+};
+
 /* One place where an event fires. */
 struct bt_site {
 	__u32 total; /* that a hit adds to, or BT_STREAMED */
@@ -362,6 +371,7 @@ struct bt_site {
 	__u16 common_type;
 	__u16 raw_size; /* of a tracepoint's fixed fields */
 	__u16 nr_dynamic_fields;
+	__u16 amount_at; /* where in the context the number is that a hit adds; 0 if it adds 1 */
 
 	/* Of a return probe; most are as in struct probe_site. */
 	bool has_filtered_calls; /* and of the probe with that filter */
@@ -374,6 +384,7 @@ struct bt_site {
 
 	struct bt_arg args[BT_MAX_ARGS];
 	struct bt_operand dynamic_fields[BT_MAX_DYNAMIC_FIELDS];
+	struct bt_kprobe kprobe;
 };
 
 /* Records */

@@ -15,6 +15,7 @@
 /* That a return takes off the stack. */
 #define RETURN_ADDRESS_SIZE 0
 #define read_return_address(to, registers) (*(to) = (registers)[REGISTER_LINK])
+#define read_kernel_return_address read_return_address
 
 /* NZCV. */
 static inline __u32 condition_flags(const __u64 *registers)

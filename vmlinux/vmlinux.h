@@ -123,6 +123,19 @@ struct inode {
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	void *private_data;
+};
+
+struct fdtable {
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct bpf_perf_link {
+	struct file *perf_file;
 };
 
 struct list_head {
@@ -140,6 +153,29 @@ struct signal_struct {
 
 struct trace_event_call {
 	int perf_refcount;
+};
+
+struct trace_probe_event {
+	struct trace_event_call call;
+	struct list_head probes;
+};
+
+struct trace_probe {
+	struct list_head list;
+};
+
+struct kprobe {
+	unsigned long nmissed;
+};
+
+struct kretprobe {
+	struct kprobe kp;
+	int nmissed;
+};
+
+struct trace_kprobe {
+	struct kretprobe rp;
+	struct trace_probe tp;
 };
 
 struct perf_event_attr {
@@ -187,6 +223,7 @@ struct task_struct {
 	char comm[16];
 	struct sched_entity se;
 	struct mm_struct *mm;
+	struct files_struct *files;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct list_head thread_node;

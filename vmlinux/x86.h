@@ -15,6 +15,8 @@
 #define RETURN_ADDRESS_SIZE 8
 #define read_return_address(to, registers) \
 	bpf_probe_read_user(to, sizeof(__u64), (void *)(registers)[REGISTER_SP])
+#define read_kernel_return_address(to, registers) \
+	bpf_probe_read_kernel(to, sizeof(__u64), (void *)(registers)[REGISTER_SP])
 
 /* CF, PF, ZF, SF and OF, side by side. */
 static inline __u32 condition_flags(const __u64 *registers)

@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "plan/plan_args.h"
+#include "plan/plan_kprobes.h"
 #include "plan/plan_returns.h"
 #include "plan/plan_uprobes.h"
 #include "plan/sections.h"
@@ -68,15 +69,42 @@ static int choose_tracepoint_hook(struct plan *plan, struct plan_site *site, str
 	return 0;
 }
 
+/*
+ * To perf, each of sched:sched_stat_* adds a time: one of its fields, and the second
+ * argument of its raw tracepoint. No other event counts so.
+ */
+static void plan_amount(struct plan *plan, struct plan_site *site)
+{
+	const struct event *event = site->event;
+	const char *name = "name: sched_stat_";
+
+	if (strncmp(event->format, name, strlen(name)) != 0)
+		return;
+	for (size_t i = 0; i < event->tracepoint->nr_fields; i++) {
+		const struct tracepoint_field *field = &event->tracepoint->fields[i];
+
+		if (!strcmp(field->name, "runtime") || !strcmp(field->name, "delay"))
+			site->abi.amount_at =
+				site->hook == HOOK_RAW_TRACEPOINT ? sizeof(__u64) : field->offset;
+	}
+	plan->config.has_amounts = true;
+}
+
 static int choose_hook(struct plan *plan, struct plan_site *site, struct error *err)
 {
+	static const enum hook probe_hooks[] = {
+		[PROBE_IN_FILES] = HOOK_UPROBE,
+		[PROBE_IN_KERNEL] = HOOK_KPROBE,
+		[PROBE_IN_TRACEFS] = HOOK_DEFINED_UPROBE,
+	};
 	uint32_t index = site - plan->sites;
 
 	if (site->place) {
-		site->hook = HOOK_UPROBE;
+		site->hook = probe_hooks[site->event->probe->origin];
 	} else if (site->event->kind == EVENT_TRACEPOINT) {
 		if (choose_tracepoint_hook(plan, site, err))
 			return -1;
+		plan_amount(plan, site);
 	} else if (plan->nr_with_hook[HOOK_SAMPLER] < BT_SAMPLERS) {
 		site->hook = HOOK_SAMPLER;
 		plan->config.sampler_sites[plan->nr_with_hook[site->hook]] = index;
@@ -101,7 +129,7 @@ static int add_site(struct plan *plan, const struct event *event, const struct p
 		return -1;
 	if (total == BT_STREAMED || event->filter)
 		plan_args(site);
-	plan->uprobes_read_text |= place && site->abi.has_text;
+	plan->uprobes_read_text |= place && site->hook != HOOK_KPROBE && site->abi.has_text;
 	return event->filter ? plan_filter(site, &plan->filters[site->abi.filter], err) : 0;
 }
 
@@ -297,7 +325,7 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 		return -1;
 	plan_filtered_calls(plan);
 	plan_uprobes(plan);
-	return 0;
+	return plan_kprobes(plan, err);
 }
 
 void plan_free(struct plan *plan)

@@ -37,6 +37,8 @@ struct plan_request {
 
 enum hook {
 	HOOK_UPROBE,
+	HOOK_DEFINED_UPROBE, /* an event that is in tracefs already */
+	HOOK_KPROBE,
 	HOOK_SYSCALL,
 	HOOK_RAW_TRACEPOINT,
 	HOOK_TRACEPOINT,
@@ -47,10 +49,10 @@ enum hook {
 struct plan_site {
 	struct bt_site abi;
 	const struct event *event;
-	const struct probe_site *place; /* of a uprobe */
+	const struct probe_site *place; /* of a probe */
 	enum hook hook;
 	bool is_chained;   /* to an earlier site, whose attachment serves it */
-	unsigned int copy; /* of a program that exists in several */
+	unsigned int copy; /* of a program that exists in several; and see plan_kprobes.c */
 	/* The type of each argument, and the state VALUE_ABSENT or VALUE_OK. */
 	struct value shapes[BT_MAX_ARGS];
 };
@@ -105,6 +107,25 @@ struct plan {
 static inline bool site_is_return(const struct plan_site *site)
 {
 	return site->abi.role == BT_RETURN || site->abi.role == BT_KERNEL_RETURN;
+}
+
+static inline bool plan_has_probes(const struct plan *plan)
+{
+	return plan->nr_batches || plan->nr_with_hook[HOOK_DEFINED_UPROBE] ||
+	       plan->nr_with_hook[HOOK_KPROBE];
+}
+
+/* Whether only the target's processes are to get breakpoints. */
+static inline bool plan_confines_probes(const struct plan *plan)
+{
+	return plan->config.scope != BT_SCOPE_SYSTEM && plan->config.scope != BT_SCOPE_CGROUP &&
+	       plan->request.target->probe_scope == PROBE_SCOPE_TARGET;
+}
+
+/* For a site with HOOK_DEFINED_UPROBE. It takes the place of a batch's index. */
+static inline uint64_t defined_cookie(const struct plan *plan, const struct plan_site *site)
+{
+	return plan->nr_batches + site->copy;
 }
 
 /* `plan` must be freed, whatever this returns. */

@@ -35,7 +35,7 @@ void plan_role(struct plan *plan)
 	plan->config.has_roles = true;
 	plan->config.has_returns |= place->role != SITE_BRANCH;
 	plan->config.has_marks |= place->role == SITE_JUMP;
-	if (place->role == SITE_KERNEL_RETURN)
+	if (place->role == SITE_KERNEL_RETURN && site->hook == HOOK_UPROBE)
 		add_depth_check(plan);
 }
 

@@ -331,7 +331,7 @@ bool stat_events_has_stale_probes(const struct stat_events *chosen)
 		const struct probe *probe = chosen->events[i].event.probe;
 
 		for (size_t site = 0; probe && site < probe->nr_sites; site++) {
-			if (probe->sites[site].file == checked)
+			if (!probe->sites[site].file || probe->sites[site].file == checked)
 				continue;
 			checked = probe->sites[site].file;
 			if (is_stale(checked, chosen->target))
@@ -421,8 +421,9 @@ void stat_events_explain(const struct stat_events *chosen, struct notes *notes)
 	const char *warning;
 
 	if (chosen->user_only)
-		notes_advise(notes, "counting user space only, so work in the kernel and context "
-				    "switches do not show; run as root to see them");
+		notes_advise(notes,
+			     "counting user space only, so work in the kernel and context "
+			     "switches do not show; run as root or with CAP_PERFMON to see them");
 	explain_unsupported(chosen, no_such_counter, notes);
 	explain_unsupported(chosen, no_such_cpu, notes);
 	for (size_t position = 0; probes && (warning = probe_catalog_warning(probes, &position));)

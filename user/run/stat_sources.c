@@ -63,8 +63,8 @@ static void choose_methods(const struct stat_events *chosen, enum method *method
 		nr_syscalls += chosen->events[i].event.syscall_side != NOT_A_SYSCALL;
 	for (size_t i = 0; i < chosen->nr_events; i++) {
 		const struct event *event = &chosen->events[i].event;
-		bool perf_can = (event->kind == EVENT_COUNTER || event->kind == EVENT_TRACEPOINT) &&
-				!event->filter && (!by_thread || chosen->target->ids.count);
+		bool perf_can = event_is_for_perf(event) && !event->filter &&
+				(!by_thread || chosen->target->ids.count);
 		bool one_of_many = nr_syscalls > MAX_PERF_SYSCALLS && event->syscall_side &&
 				   event->syscall_nr != UNKNOWN_SYSCALL;
 		/* Perf counters do not follow a cgroup that is made again, nor find a new one. */
@@ -388,9 +388,10 @@ void sources_explain(const struct sources *sources, const struct stat_events *ch
 	};
 
 	if (sources->lacks_bpf && groups_threads(chosen->options->grouping))
-		notes_advise(notes,
-			     "without the right to load BPF, a thread that starts later counts "
-			     "in the row of its creator; run as root to give it its own");
+		notes_advise(
+			notes,
+			"without the right to load BPF, a thread that starts later counts "
+			"in the row of its creator; for its own, run as root or with CAP_BPF and CAP_PERFMON");
 	else if (sources->lacks_bpf && chosen->options->prefers_bpf)
 		notes_advise(notes,
 			     "without the right to load BPF, perf counters are used instead");

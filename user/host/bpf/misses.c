@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "host/bpf/kprobe_misses.h"
 #include "host/keeper/keeper.h"
 #include "host/probes/copied_code.h"
 #include "host/probes/file_watch.h"
@@ -41,7 +42,18 @@ struct misses {
 	struct idmap causes; /* by the address of the event */
 };
 
-/* Gives the cause to the events on this file, or with NULL on any, that have none yet. */
+/* Takes over the cause. An event keeps its first. */
+static void blame_site(void *context, const struct plan_site *site, char *cause)
+{
+	struct misses *misses = context;
+
+	if (misses_cause(misses, site->event))
+		free(cause);
+	else
+		idmap_put(&misses->causes, (uintptr_t)site->event, cause);
+}
+
+/* Gives the cause to the uprobes on this file, or with NULL on any. */
 static void blame(struct misses *misses, const struct probe_file *file, const char *cause)
 {
 	const struct plan *plan = &misses->tracer->plan;
@@ -49,9 +61,9 @@ static void blame(struct misses *misses, const struct probe_file *file, const ch
 	for (size_t i = 0; cause && i < plan->nr_sites; i++) {
 		const struct plan_site *site = &plan->sites[i];
 
-		if (site->place && (!file || site->place->file == file) &&
-		    !misses_cause(misses, site->event))
-			idmap_put(&misses->causes, (uintptr_t)site->event, xstrdup(cause));
+		if (site->place && site->hook != HOOK_KPROBE &&
+		    (!file || site->place->file == file))
+			blame_site(misses, site, xstrdup(cause));
 	}
 }
 
@@ -210,10 +222,22 @@ static void check_sites(struct misses *misses)
 		const struct plan_site *site = &tracer->plan.sites[i];
 		uint64_t missed = tracer->sites[i].missed;
 
-		if (missed && !misses_cause(misses, site->event))
-			idmap_put(&misses->causes, (uintptr_t)site->event,
-				  explain_site(site, missed));
+		if (missed)
+			blame_site(misses, site, explain_site(site, missed));
 	}
+}
+
+static void check_keeper(struct misses *misses)
+{
+	const struct plan *plan = &misses->tracer->plan;
+
+	if (!keeper_has_died(misses->tracer->keeper))
+		return;
+	for (size_t i = 0; i < plan->nr_sites; i++)
+		if (plan->sites[i].place)
+			blame_site(
+				misses, &plan->sites[i],
+				xstrdup("bttools-keeper, the process that holds the probes, was killed; run again"));
 }
 
 static bool has_lost_leader(const struct tracer *tracer)
@@ -230,11 +254,10 @@ void misses_update(struct misses *misses)
 	if (tracer->state->untracked && !misses->common_cause)
 		misses->common_cause = xstrdup(
 			"threads could not be followed, and their events are missing; raise --max-threads");
-	if (!tracer->plan.nr_batches)
+	if (!plan_has_probes(&tracer->plan))
 		return;
-	if (keeper_has_died(tracer->keeper))
-		blame(misses, NULL,
-		      "bttools-keeper, the process that holds the probes, was killed; run again");
+	check_keeper(misses);
+	kprobe_misses_find(tracer, blame_site, misses);
 	if (has_lost_leader(tracer))
 		blame(misses, NULL,
 		      "the kernel's probes go by a process's first thread, which has exited; " FOLLOW_FORKS);
@@ -258,7 +281,8 @@ void misses_report_doubts(const struct misses *misses, void (*say)(void *context
 {
 	const struct tracer *tracer = misses->tracer;
 	const volatile struct bt_state *state = tracer->state;
-	bool probes = tracer->plan.nr_batches;
+	bool probes = tracer->plan.nr_batches || tracer->plan.nr_with_hook[HOOK_DEFINED_UPROBE];
+	char *of_kprobes AUTO_FREE = kprobe_misses_doubt(tracer);
 	bool by_leader = tracer->plan.config.probes_by_leader;
 	const struct {
 		bool applies;
@@ -278,6 +302,7 @@ void misses_report_doubts(const struct misses *misses, void (*say)(void *context
 		  "processes ended within moments of their start, which before Linux 6.12 can take another's probes away, so hits may have been missed; " USE_FILE_SCOPE },
 		{ state->unserved,
 		  "some threads could not be given the probes or samplers, so events may have been missed; raise the hard limit of `ulimit -n`, or use --probe-scope file" },
+		{ of_kprobes, of_kprobes },
 		{ tracer->plan.has_unwatched_shadows,
 		  "the kernel misses semaphores that lld or mold laid out, so any further load of such a file left its probes silent; link it with -z separate-loadable-segments" },
 	};

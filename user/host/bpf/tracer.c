@@ -90,23 +90,45 @@ static void *share(struct tracer *tracer, const struct bpf_map *map)
 	return address;
 }
 
+static int index_by_offset(const struct tracer *tracer, __u64 key, __u64 site, struct error *err)
+{
+	if (bpf_map_update_elem(bpf_map__fd(tracer->object->maps.sites_by_offset), &key,
+				&(__u64){ site + 1 }, BPF_NOEXIST))
+		return fail_errno(err, errno, "cannot hand the probes' offsets to BPF");
+	return 0;
+}
+
+static int index_defined(const struct tracer *tracer, struct error *err)
+{
+	const struct plan *plan = &tracer->plan;
+
+	for (size_t i = 0; i < plan->nr_sites; i++) {
+		const struct plan_site *site = &plan->sites[i];
+
+		if (site->hook == HOOK_DEFINED_UPROBE && !site->is_chained &&
+		    index_by_offset(tracer,
+				    bt_offset_key(defined_cookie(plan, site), site->place->offset),
+				    i, err))
+			return -1;
+	}
+	return 0;
+}
+
 /* At the kernel's return probe, the instruction pointer is not at the breakpoint. */
 static int index_batch(const struct tracer *tracer, const struct uprobe_batch *batch,
 		       __u64 *by_place, struct error *err)
 {
-	int by_offset = bpf_map__fd(tracer->object->maps.sites_by_offset);
 	uint32_t sharers[BT_SMALLEST_PAGE] = { 0 };
 
 	for (size_t i = 0; i < batch->count; i++)
 		sharers[batch->breakpoints[i].offset % BT_SMALLEST_PAGE]++;
 	for (size_t i = 0; i < batch->count; i++) {
-		__u64 offset = batch->breakpoints[i].offset, site = batch->breakpoints[i].site + 1;
-		__u64 key = bt_offset_key(batch->index, offset);
+		__u64 offset = batch->breakpoints[i].offset, site = batch->breakpoints[i].site;
 
 		if (sharers[offset % BT_SMALLEST_PAGE] == 1 && !batch->is_return)
-			by_place[bt_place_key(batch->index, offset)] = site;
-		else if (bpf_map_update_elem(by_offset, &key, &site, BPF_NOEXIST))
-			return fail_errno(err, errno, "cannot hand the probes' offsets to BPF");
+			by_place[bt_place_key(batch->index, offset)] = site + 1;
+		else if (index_by_offset(tracer, bt_offset_key(batch->index, offset), site, err))
+			return -1;
 	}
 	return 0;
 }
@@ -136,6 +158,8 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	for (size_t i = 0; plan->config.inherits_probes && i < plan->nr_batches; i++)
 		if (index_batch(tracer, &plan->batches[i], sites_by_place, err))
 			return -1;
+	if (index_defined(tracer, err))
+		return -1;
 	for (size_t i = 0; i < plan->nr_filters; i++)
 		filters[i] = plan->filters[i];
 	memcpy(object->bss->syscall_sites, plan->syscall_sites, sizeof(plan->syscall_sites));
@@ -267,20 +291,24 @@ uint64_t tracer_now(const struct tracer *tracer)
 	return monotonic_ns() - tracer->clock_offset_ns;
 }
 
-/* How often the kernel did not run a program, since it or another was running on the CPU. */
-static uint64_t skipped_runs(const struct tracer *tracer)
+uint64_t program_skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+
+	if (bpf_program__autoload(program))
+		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
+static uint64_t skipped_tracepoints(const struct tracer *tracer)
 {
 	struct bpf_program *program;
 	uint64_t skipped = 0;
 
-	bpf_object__for_each_program (program, tracer->object->obj) {
-		struct bpf_prog_info info = { 0 };
-		__u32 size = sizeof(info);
-
-		if (bpf_program__autoload(program) &&
-		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			skipped += info.recursion_misses;
-	}
+	bpf_object__for_each_program (program, tracer->object->obj)
+		if (program != tracer->object->progs.on_kprobe)
+			skipped += program_skipped_runs(program);
 	return skipped;
 }
 
@@ -305,7 +333,7 @@ void tracer_report(const struct tracer *tracer, void (*say)(void *context, const
 		  "hits were left out because --filter could not read an argument, such as a string in a page not yet touched; filter on something else" },
 		{ state->failed_reads,
 		  "counter reads failed, so some counts went to the wrong thread; do not pin events" },
-		{ skipped_runs(tracer),
+		{ skipped_tracepoints(tracer),
 		  "tracepoint hits, of any process, came while a BPF program ran and were skipped; trace fewer tracepoints at once" },
 		{ samples_each_cpu ? state->hotplugs : 0,
 		  "steps of CPU hotplug took place, and a CPU that came online was not sampled; start the run again" },

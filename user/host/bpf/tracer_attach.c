@@ -17,8 +17,15 @@ static int attach_tracepoint(struct tracer *tracer, size_t index, struct error *
 	struct perf_place place = { ANY_TASK, tracer->online.ids[0], NO_GROUP, false };
 	int program = bpf_program__fd(tracer_program(tracer, HOOK_TRACEPOINT, 0));
 
-	return fd_list_keep(&tracer->attached_slowly,
-			    perf_event_link(program, &attr, place, index, event->name, err));
+	if (!fd_list_keep(&tracer->attached_slowly,
+			  perf_event_link(program, &attr, place, index, event->name, err)))
+		return 0;
+	if (err->code != EINVAL)
+		return -1;
+	return fail(
+		err,
+		"%s has only a plain total, in btstat: BPF can follow a defined event only if it is a uprobe, or a kprobe on a symbol, and dynamic_events is readable",
+		event->name);
 }
 
 static int attach_raw_tracepoint(struct tracer *tracer, size_t index, struct error *err)
@@ -28,9 +35,11 @@ static int attach_raw_tracepoint(struct tracer *tracer, size_t index, struct err
 	const char *line = site->event->format + strlen("name: ");
 	char *name AUTO_FREE = xstrndup(line, strcspn(line, "\n"));
 
-	if (fd_list_keep(&tracer->attached, bpf_raw_tracepoint_open(name, program)))
-		return attach_tracepoint(tracer, index, err);
-	return 0;
+	if (!fd_list_keep(&tracer->attached, bpf_raw_tracepoint_open(name, program)))
+		return 0;
+	if (site->abi.amount_at)
+		return fail_errno(err, errno, "cannot attach to the kernel's tracepoint %s", name);
+	return attach_tracepoint(tracer, index, err);
 }
 
 /* A command's threads inherit one event, from the keeper. Others are picked out of each CPU's. */

@@ -59,6 +59,12 @@ int tracer_start_keeper(struct tracer *tracer, struct error *err)
 		.nr_batches = plan->nr_batches,
 		.defers_shadowed = defers_shadowed(plan),
 		.uprobes = uprobe_setup(tracer),
+		.kprobes = {
+			.plan = plan,
+			.on_kprobe = fd_if_loaded(tracer->object->progs.on_kprobe),
+			.on_defined_uprobe = fd_if_loaded(tracer_program(tracer, HOOK_DEFINED_UPROBE, 0)),
+			.kprobe_misses = fd_if_loaded(tracer->object->progs.kprobe_misses),
+		},
 		.has_heirs = config->has_heirs,
 		.heirs = {
 			.news = bpf_map__fd(tracer->object->maps.news),
@@ -77,7 +83,7 @@ int tracer_start_keeper(struct tracer *tracer, struct error *err)
 				bpf_program__fd(tracer_program(tracer, site->hook, site->copy)),
 				site->event->name,
 			};
-	if (!job.nr_batches && !job.nr_samplers)
+	if (!plan_has_probes(plan) && !job.nr_samplers)
 		return 0;
 	tracer->keeper = keeper_start(&job, err);
 	return tracer->keeper ? 0 : -1;

@@ -15,12 +15,14 @@
 /* Of calls that have yet to return. A fork or exit of a process that has any goes through all. */
 #define MAX_MARKS 32768
 
-static struct bpf_program *uprobe_program(const struct tracer *tracer)
+static struct bpf_program *uprobe_program(const struct tracer *tracer, enum hook hook)
 {
 	const struct plan *plan = &tracer->plan;
 	const struct tracer_bpf *object = tracer->object;
 	bool sleeps = plan->uprobes_read_text && !needs_two_uprobe_programs(plan);
 
+	if (hook == HOOK_DEFINED_UPROBE)
+		return sleeps ? object->progs.on_defined_with_text : object->progs.on_defined;
 	if (plan->config.longest_uprobe_chain > 1)
 		return sleeps ? object->progs.on_chain_with_text : object->progs.on_chain;
 	return sleeps ? object->progs.on_uprobe_with_text : object->progs.on_uprobe;
@@ -32,8 +34,10 @@ struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, 
 
 	if (hook == HOOK_TRACEPOINT)
 		return tracer->object->progs.on_tracepoint;
-	if (hook == HOOK_UPROBE)
-		return uprobe_program(tracer);
+	if (hook == HOOK_KPROBE)
+		return tracer->object->progs.on_kprobe;
+	if (hook == HOOK_UPROBE || hook == HOOK_DEFINED_UPROBE)
+		return uprobe_program(tracer, hook);
 	snprintf(name, sizeof(name), hook == HOOK_SAMPLER ? "on_sample_%u" : "on_raw_%u", copy);
 	return bpf_object__find_program_by_name(tracer->object->obj, name);
 }
@@ -57,6 +61,7 @@ static void choose_site_programs(const struct tracer *tracer)
 	if (plan->nr_with_hook[HOOK_RAW_TRACEPOINT])
 		bpf_program__set_autoload(object->progs.on_tracepoint, true);
 	bpf_program__set_autoload(object->progs.before_uprobe, needs_two_uprobe_programs(plan));
+	bpf_program__set_autoload(object->progs.kprobe_misses, plan->nr_with_hook[HOOK_KPROBE]);
 	if (tracer->route) {
 		bpf_program__set_expected_attach_type(tracer_program(tracer, HOOK_UPROBE, 0),
 						      tracer->route->attach_type);
@@ -94,9 +99,12 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(object->progs.on_hotplug,
 				  config->nr_counters || tracer->plan.nr_with_hook[HOOK_SAMPLER]);
 	bpf_program__set_autoload(object->progs.after_birth, config->has_heirs);
-	bpf_program__set_autoload(object->progs.event_users, config->has_heirs);
+	bpf_program__set_autoload(object->progs.event_users,
+				  config->has_heirs || tracer->plan.nr_with_hook[HOOK_KPROBE]);
 	bpf_program__set_autoload(object->progs.on_exec, tracer->route || config->has_heirs);
-	bpf_program__set_autoload(object->progs.on_thread_exit, tracer->route && !is_open);
+	bpf_program__set_autoload(
+		object->progs.on_thread_exit,
+		(tracer->route || tracer->plan.nr_with_hook[HOOK_DEFINED_UPROBE]) && !is_open);
 	bpf_program__set_autoload(object->progs.copy_marks, config->has_marks);
 	bpf_program__set_autoload(object->progs.drop_marks, config->has_marks);
 	choose_site_programs(tracer);
@@ -124,7 +132,9 @@ static void size_maps(const struct tracer *tracer)
 	size_map(object->maps.keys_by_id, 2 * (size_t)config->nr_cgroups);
 	size_map(object->maps.marks, config->has_marks ? MAX_MARKS : 0);
 	size_map(object->maps.marking_processes, config->has_marks ? MAX_MARKS : 0);
-	size_map(object->maps.sites_by_offset, config->inherits_probes ? plan->nr_sites : 0);
+	size_map(object->maps.sites_by_offset, config->inherits_probes
+						       ? plan->nr_sites
+						       : plan->nr_with_hook[HOOK_DEFINED_UPROBE]);
 	size_map(object->maps.sites_by_place,
 		 config->inherits_probes ? plan->nr_batches * BT_SMALLEST_PAGE : 0);
 	size_map(object->maps.programs, 2 * plan->nr_batches);
@@ -188,8 +198,7 @@ static void choose_route(struct tracer *tracer)
 {
 	struct plan *plan = &tracer->plan;
 	struct bt_config *config = &plan->config;
-	bool is_confined = config->scope != BT_SCOPE_SYSTEM && config->scope != BT_SCOPE_CGROUP &&
-			   plan->request.target->probe_scope == PROBE_SCOPE_TARGET;
+	bool is_confined = plan_confines_probes(plan);
 
 	if (plan->nr_batches) {
 		tracer->route = route_choose(is_confined);
@@ -198,7 +207,8 @@ static void choose_route(struct tracer *tracer)
 	}
 	config->inherits_samplers =
 		config->scope == BT_SCOPE_COMMAND && plan->nr_with_hook[HOOK_SAMPLER];
-	config->has_heirs = config->inherits_probes || config->inherits_samplers;
+	config->has_heirs = config->inherits_probes || config->inherits_samplers ||
+			    (is_confined && plan->nr_with_hook[HOOK_DEFINED_UPROBE]);
 }
 
 int tracer_load(struct tracer *tracer, struct error *err)

@@ -26,6 +26,9 @@ int tracer_start_keeper(struct tracer *tracer, struct error *err);
 /* The program that serves a site, for which `hook` need not be the planned one. */
 struct bpf_program *tracer_program(const struct tracer *tracer, enum hook hook, unsigned int copy);
 
+/* How often the kernel did not run it, since it or another was running on the CPU. */
+uint64_t program_skipped_runs(const struct bpf_program *program);
+
 /* A program cannot both sleep and read perf counters, so a run that needs both takes two. */
 static inline bool needs_two_uprobe_programs(const struct plan *plan)
 {

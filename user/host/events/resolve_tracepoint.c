@@ -52,7 +52,11 @@ static int add_tracepoint(void *context, const char *system, const char *name)
 	event->attr.config = event->tracepoint->id;
 	if (!strcmp(system, "syscalls"))
 		describe_syscall(event, name);
-	return apply_terms(resolver, search->spec, NULL, event);
+	if (apply_terms(resolver, search->spec, NULL, event))
+		return -1;
+	if (strstr(event->format, " __probe_"))
+		resolve_definition(resolver, system, name, event);
+	return 0;
 }
 
 int resolve_tracepoints(struct resolver *resolver, const struct event_spec *spec)

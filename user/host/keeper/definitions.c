@@ -25,7 +25,7 @@
 
 struct definitions {
 	int root;
-	int list; /* uprobe_events */
+	int list; /* uprobe_events, for the locks */
 	int event_users;
 	uint32_t number;
 	unsigned int nr_made;
@@ -37,9 +37,14 @@ struct definition {
 };
 
 /* Never with O_TRUNC, which deletes everyone's events. */
+static int open_to_append(int root, const char *name)
+{
+	return openat(root, name, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
 static int open_list(int root)
 {
-	return openat(root, "uprobe_events", O_WRONLY | O_APPEND | O_CLOEXEC);
+	return open_to_append(root, "uprobe_events");
 }
 
 bool definitions_are_allowed(void)
@@ -69,9 +74,11 @@ static void set_cleaning(int list, bool is_cleaning)
 			       .l_len = 1 });
 }
 
-static bool command(const struct definitions *group, struct buf *lines)
+static bool command(const struct definitions *group, const char *file, struct buf *lines)
 {
-	return write(group->list, lines->data, lines->len) == (ssize_t)lines->len;
+	int fd AUTO_CLOSE = open_to_append(group->root, file);
+
+	return fd >= 0 && write(fd, lines->data, lines->len) == (ssize_t)lines->len;
 }
 
 /* Takes over `name`. The id is 0 if there is no such event. */
@@ -126,7 +133,7 @@ static void remove_once_unused(const struct definitions *group, struct definitio
 
 	buf_printf(&line, "-:%s\n", definition->name);
 	if (definition->id && await_last_user(group, definition, users, polls))
-		command(group, &line);
+		command(group, "dynamic_events", &line);
 	free(definition->name);
 	free(definition);
 }
@@ -173,23 +180,44 @@ struct definitions *definitions_open(int event_users, struct error *err)
 	return xmemdup(&own, sizeof(own));
 }
 
-struct definition *definition_add(struct definitions *group, const struct uprobe_batch *batch)
+static char *next_name(struct definitions *group)
 {
-	char *name = xasprintf(GROUP_FORMAT "/e%u", group->number, group->nr_made++);
-	struct file_link link = route_link_to(batch->file);
-	struct buf lines AUTO(buf_free) = { 0 };
-	struct definition *definition;
-	int code;
+	return xasprintf(GROUP_FORMAT "/e%u", group->number, group->nr_made++);
+}
 
-	for (size_t i = 0; i < batch->count; i++)
-		buf_printf(&lines, "%c:%s %s:0x%" PRIx64 "(0x%" PRIx64 ")\n",
-			   batch->is_return ? 'r' : 'p', name, link.path,
-			   batch->breakpoints[i].offset, batch->breakpoints[i].semaphore);
-	code = command(group, &lines) ? 0 : errno;
-	definition = look_up(group, name);
+/* Takes over `name`. */
+static struct definition *define(struct definitions *group, char *name, const char *file,
+				 struct buf *lines)
+{
+	int code = command(group, file, lines) ? 0 : errno;
+	struct definition *definition = look_up(group, name);
+
 	if (!code && definition->id)
 		return definition;
 	definition_remove(group, definition, &(struct fd_list){ 0 });
 	errno = code ?: ENOENT;
 	return NULL;
+}
+
+struct definition *definition_add(struct definitions *group, const struct uprobe_batch *batch)
+{
+	char *name = next_name(group);
+	struct file_link link = route_link_to(batch->file);
+	struct buf lines AUTO(buf_free) = { 0 };
+
+	for (size_t i = 0; i < batch->count; i++)
+		buf_printf(&lines, "%c:%s %s:0x%" PRIx64 "(0x%" PRIx64 ")\n",
+			   batch->is_return ? 'r' : 'p', name, link.path,
+			   batch->breakpoints[i].offset, batch->breakpoints[i].semaphore);
+	return define(group, name, "uprobe_events", &lines);
+}
+
+struct definition *definition_add_kretprobe(struct definitions *group, const char *place,
+					    unsigned int open_calls)
+{
+	char *name = next_name(group);
+	struct buf line AUTO(buf_free) = { 0 };
+
+	buf_printf(&line, "r%u:%s %s\n", open_calls, name, place);
+	return define(group, name, "kprobe_events", &line);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Uprobe events in tracefs. They are global and outlive whoever made them, so each run has a group
- * of its own, and locks a byte of uprobe_events to show that it is alive.
+ * Our probe events in tracefs. They are global and outlive whoever made them, so each run has a
+ * group of its own, and locks a byte of uprobe_events to show that it is alive.
  */
 #pragma once
 
@@ -20,6 +20,10 @@ struct definitions *definitions_open(int event_users, struct error *err);
 
 /* One event with all of the batch's breakpoints. Returns NULL and errno if the kernel refuses. */
 struct definition *definition_add(struct definitions *group, const struct uprobe_batch *batch);
+
+/* A return probe on a kernel function or address, for so many calls at once. Fails likewise. */
+struct definition *definition_add_kretprobe(struct definitions *group, const char *place,
+					    unsigned int open_calls);
 
 /* For a perf event that counts nothing, and only asks for breakpoints in its thread's process. */
 struct perf_event_attr definition_attr(const struct definition *definition);

@@ -29,6 +29,7 @@ struct duties {
 	int channel;
 	int lease_breaks;
 	struct charge *charges; /* one for each batch */
+	struct kprobe_links kprobes;
 };
 
 /* The keeper ends when the tool does, so no signal that ends a tool is to end it sooner. */
@@ -106,7 +107,8 @@ static int start(struct duties *duties, struct error *err)
 	for (size_t i = 0; i < job->nr_samplers; i++)
 		if (heirs_bequeath(heirs, &job->samplers[i], err))
 			return -1;
-	if (attach_batches(duties, false, err) ||
+	if (kprobe_links_open(&duties->kprobes, &job->kprobes, &job->uprobes, err) ||
+	    attach_batches(duties, false, err) ||
 	    (!job->defers_shadowed && attach_batches(duties, true, err)))
 		return -1;
 	return heirs ? heirs_serve(heirs, err) : 0;
@@ -159,16 +161,16 @@ static bool attend(struct duties *duties)
 /* The target is rid of its breakpoints well before the kernel has let go of everything. */
 static void finish(struct duties *duties)
 {
-	const struct keeper_job *job = &duties->job;
+	struct keeper_job *job = &duties->job;
 
 	if (job->uprobes.heirs)
 		heirs_revoke(job->uprobes.heirs, NULL);
-	if (!job->route)
-		return;
-	if (job->route->is_inherited)
+	kprobe_links_close(&duties->kprobes, HOOK_DEFINED_UPROBE, &job->uprobes);
+	if (!job->route || job->route->is_inherited || holds_defined_events(job))
 		answer(duties, NULL);
 	for (size_t i = 0; i < job->nr_batches; i++)
 		release(duties, &duties->charges[i]);
+	kprobe_links_close(&duties->kprobes, HOOK_KPROBE, &job->uprobes);
 }
 
 _Noreturn void keeper_main(struct keeper_job job, int channel, volatile enum guard *guards)

@@ -13,11 +13,13 @@
 
 /* The kernel's time to remove breakpoints grows with the square of the processes that have them. */
 #define DISMISSAL_MS 100
+#define DEFINED_DISMISSAL_MS 10000
 
 /* In memory that both processes share. */
 struct keeper {
 	size_t size;
 	int channel;
+	int dismissal_ms;
 	volatile enum guard guards[];
 };
 
@@ -32,7 +34,12 @@ static int await_answer(struct keeper *keeper, struct error *err)
 
 static bool fork_keeper(const struct keeper_job *job, int channel)
 {
-	const int fixed[] = { channel, job->heirs.news, job->heirs.event_users };
+	const int fixed[] = { channel,
+			      job->heirs.news,
+			      job->heirs.event_users,
+			      job->kprobes.on_kprobe,
+			      job->kprobes.on_defined_uprobe,
+			      job->kprobes.kprobe_misses };
 	struct id_list kept AUTO(id_list_free) = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
@@ -61,6 +68,7 @@ struct keeper *keeper_start(const struct keeper_job *job, struct error *err)
 	}
 	keeper->size = size;
 	keeper->channel = ends[0];
+	keeper->dismissal_ms = holds_defined_events(job) ? DEFINED_DISMISSAL_MS : DISMISSAL_MS;
 	if (fork_keeper(job, ends[1]))
 		keeper_main(*job, ends[1], keeper->guards);
 	close(ends[1]);
@@ -83,7 +91,7 @@ void keeper_dismiss(struct keeper *keeper)
 	if (!keeper)
 		return;
 	shutdown(keeper->channel, SHUT_WR);
-	poll(&(struct pollfd){ keeper->channel, POLLIN }, 1, DISMISSAL_MS);
+	poll(&(struct pollfd){ keeper->channel, POLLIN }, 1, keeper->dismissal_ms);
 	/* The exit of a pid namespace's first process kills all others in it. */
 	while (getpid() == 1 && recv(keeper->channel, &ignored, sizeof(ignored), 0) > 0)
 		continue;

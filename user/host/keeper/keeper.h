@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The keeper: a process that holds a run's uprobes, and the events that its target inherits.
+ * The keeper: a process that holds a run's probes, and the events that its target inherits.
  *
  * It is a process of its own so that it can see to new threads, and give up a file that is about to
  * be overwritten, while the tool is stopped or waits for its reader; and so that it can take its
@@ -9,6 +9,7 @@
 #pragma once
 
 #include "host/keeper/heirs.h"
+#include "host/keeper/kprobe_links.h"
 #include "host/keeper/route.h"
 
 /* The keeper works on its own copy of all this. */
@@ -18,11 +19,18 @@ struct keeper_job {
 	size_t nr_batches;
 	bool defers_shadowed; /* until keeper_attach_shadowed() */
 	struct uprobe_setup uprobes;
+	struct kprobe_setup kprobes;
 	bool has_heirs;
 	struct heirs_setup heirs;
 	struct bequest samplers[BT_SAMPLERS];
 	size_t nr_samplers;
 };
+
+/* Their owner may delete them the moment the tool has ended, which fails while they are in use. */
+static inline bool holds_defined_events(const struct keeper_job *job)
+{
+	return job->kprobes.on_defined_uprobe >= 0;
+}
 
 /* Of a batch's file against writers. */
 enum guard {

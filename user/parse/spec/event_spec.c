@@ -27,6 +27,8 @@ static const struct probe_form {
 	{ "usdt:", PROBE_USDT, true, "usdt:PATH:PROVIDER:NAME" },
 	{ "uprobe:", PROBE_FUNCTION, true, "uprobe:PATH:FUNCTION" },
 	{ "uretprobe:", PROBE_RETURN, true, "uretprobe:PATH:FUNCTION" },
+	{ "kprobe:", PROBE_FUNCTION, false, "kprobe:FUNCTION" },
+	{ "kretprobe:", PROBE_RETURN, false, "kretprobe:FUNCTION" },
 };
 
 static bool ends_event(char c)
