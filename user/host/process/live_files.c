@@ -135,11 +135,13 @@ static void describe(struct file_opener *opener, uint32_t pid)
 {
 	AUTO(proc_maps_free) struct proc_maps maps = {};
 	bool generates_code = false;
-	struct error ignored;
+	struct error err;
 	uint32_t parent;
 
-	if (proc_maps_read_all(pid, &maps, &ignored))
+	if (proc_maps_read_all(pid, &maps, &err)) {
+		container_of(opener, struct live_files, opener)->was_refused |= err.code == EACCES;
 		return;
+	}
 	for (size_t i = 0; i < maps.count; i++) {
 		if (maps.mappings[i].is_data)
 			continue;
