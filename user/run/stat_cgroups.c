@@ -131,7 +131,8 @@ static void report_new_matches(const struct stat_events *chosen, const char *rem
 
 void cgroup_watch_report(const struct cgroup_watch *watch, struct notes *notes)
 {
-	static const char needs_bpf[] = "following that takes BPF, so run as root";
+	static const char needs_bpf[] =
+		"following that takes BPF, so run as root or with CAP_BPF and CAP_PERFMON";
 	const struct columns *columns = &watch->chosen->shape.columns;
 
 	for (size_t i = 0; watch->cgroups && i < columns->nr_cgroups; i++)

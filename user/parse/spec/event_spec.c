@@ -209,8 +209,8 @@ static int parse_probe(struct scanner *scanner, const struct probe_form *form,
 		if (!*spec->scope || !scan_accept(scanner, ":"))
 			return scan_fail(scanner, "incomplete probe; write %s", form->usage);
 	}
-	spec->name =
-		form->kind == PROBE_USDT ? scan_until(scanner, WORD_END) : scan_function(scanner);
+	spec->name = form->kind == PROBE_USDT || !form->has_path ? scan_until(scanner, WORD_END)
+								 : scan_function(scanner);
 	return *spec->name ? 0 : scan_fail(scanner, "incomplete probe; write %s", form->usage);
 }
 
