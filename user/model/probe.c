@@ -6,6 +6,14 @@
 
 #include "base/mem.h"
 
+bool probe_is_in_go(const struct probe *probe)
+{
+	for (size_t i = 0; i < probe->nr_sites; i++)
+		if (!probe->sites[i].is_go)
+			return false;
+	return probe->nr_sites;
+}
+
 char *function_probe_name(enum probe_kind kind, const char *path, const char *function)
 {
 	const char *file = path ? basename(path) : "";

@@ -111,6 +111,9 @@ struct probe {
 	size_t nr_sites;
 };
 
+/* Whether all its sites are in code that was compiled from Go. */
+bool probe_is_in_go(const struct probe *probe);
+
 /*
  * For the caller to free. As in perf, "/lib/libc.so.6" gives probe_libc:FUNCTION; and NULL, for the
  * kernel, probe:FUNCTION.

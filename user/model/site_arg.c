@@ -80,6 +80,10 @@ struct site_arg site_arg_at(const struct event *event, const struct event_arg *a
 	struct site_arg read = without_length(arg, site), length;
 	const struct event_arg *holder;
 
+	if (site->is_go && is_plain_string(arg) && (size_t)arg->position + 1 < site->nr_args) {
+		read.has_length = true;
+		read.length = (struct fetch){ .start = site->args[arg->position + 1] };
+	}
 	if (!arg->length_name)
 		return read;
 	holder = event_arg_named(event->args, event->nr_args, arg->length_name);

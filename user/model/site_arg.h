@@ -8,6 +8,13 @@
 const struct event_arg *event_arg_named(const struct event_arg *args, size_t count,
 					const char *name);
 
+/* In Go, it takes the next position for its length. */
+static inline bool is_plain_string(const struct event_arg *arg)
+{
+	return arg->position != NO_POSITION && arg->type == ARG_STR && !arg->length &&
+	       !arg->length_name;
+}
+
 /* The operand, as an argument with this type takes it. */
 struct site_arg site_arg_of_operand(const struct event_arg *arg, const struct operand *operand);
 

@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "model/event_description.h"
+#include "model/site_arg.h"
 #include "parse/spec/filter_parse.h"
 
 /* A system call's format calls every argument 8 bytes wide and unsigned. These are not. */
@@ -97,9 +98,20 @@ static void add_numbered_args(struct event *event)
 		add_arg(event, xasprintf("arg%zu", i), ARG_AS_NOTED);
 }
 
+/* Among the first `count` of a list. Each takes two registers. */
+static size_t count_go_strings(const struct probe *probe, const struct event_spec *spec,
+			       size_t count)
+{
+	size_t strings = 0;
+
+	for (size_t i = 0; i < count; i++)
+		strings += is_plain_string(&spec->args[i]);
+	return probe_is_in_go(probe) ? strings : 0;
+}
+
 int event_set_probe_args(struct event *event, const struct event_spec *spec, struct error *err)
 {
-	size_t available = probe_arg_count(event->probe);
+	size_t available = probe_arg_count(event->probe), needed;
 
 	if (!spec || !spec->has_args) {
 		if (event->probe->kind == PROBE_RETURN)
@@ -108,11 +120,12 @@ int event_set_probe_args(struct event *event, const struct event_spec *spec, str
 			add_numbered_args(event);
 		return 0;
 	}
-	if (spec->nr_positions > available)
+	needed = spec->nr_positions + count_go_strings(event->probe, spec, spec->nr_args);
+	if (needed > available)
 		return fail_usage(err, "%s has %zu argument%s%s, not %zu; shorten the list",
 				  event->name, available, available == 1 ? "" : "s",
 				  event->probe->kind == PROBE_FUNCTION ? " in registers" : "",
-				  spec->nr_positions);
+				  needed);
 	for (size_t i = 0; i < spec->nr_args; i++) {
 		struct event_arg *arg = ARRAY_PUSH(event->args, event->nr_args);
 
@@ -120,6 +133,8 @@ int event_set_probe_args(struct event *event, const struct event_spec *spec, str
 		arg->name = xstrdup(arg->name);
 		arg->length_name = xstrdup(arg->length_name);
 		arg->expression = NULL;
+		if (arg->position != NO_POSITION)
+			arg->position += count_go_strings(event->probe, spec, i);
 		if (arg->type == ARG_FLOAT && arg->position != NO_POSITION &&
 		    event->probe->kind != PROBE_USDT)
 			return fail_usage(
