@@ -79,3 +79,39 @@ TWELVE=$(printf 'instructions:u,%.0s' {1..11})instructions:u
 	same "$(picks count,running-percent event=r8)" "<not counted>,0.00"
 	contains "$output" "never got the PMU"
 }
+
+@test "a group that is too large is noticed on every path" {
+	local seven=${TWELVE:0:7*15-1} mode
+
+	for mode in --per-process -a; do
+		refuses 125 "does not fit in its group" btstat "$mode" -e "{$seven}" true
+		count "$mode" -e "{$seven}:W" -- "${LOOP[@]}"
+		near "$(sum)" 700e6 5
+	done
+	refuses 125 "does not fit in its group" \
+		btscript -e "$CALL" --counters "{$seven}" -- scripted a=calls:1
+}
+
+@test "a pinned event or group that finds no room is not counted, and the rest are exact" {
+	local five=r8:uD,r8:uD,r8:uD,r8:uD,r8/name=fits/uD pair=r8/name=a/,r8/name=b/ mode
+
+	for mode in --scale --per-process --bpf-counters -a '-I 50' '-r 2'; do
+		# shellcheck disable=SC2086
+		run -0 count $mode -e "$five,{task-clock,$pair}:uD,r8:uD,r8/name=c/uD" -- \
+			scripted a=loop:25000000
+		contains "$output" "lost its place on the PMU"
+		# The last interval may be an idle one.
+		same "$(pick count,running-percent 'event=[abc]' | sort -u | grep -vx 0,100.00)" \
+			"<not counted>,0.00"
+		same "$(pick running-percent event=fits | sort -u)" 100.00
+		near "$(sum event=fits)" 50e6 5
+	done
+	run -0 btscript -e "$CALL" --counters "$five,{$pair}:uD" -- scripted a=calls:1,loop:1000000,calls:1
+	matches "$output" 'fits=2000[0-9]{3} a=\? b=\?'
+}
+
+@test "a pinned event that keeps its place is not scaled, however often its threads switch" {
+	run -0 count -e instructions:uD,instructions:u -- scripted a=naps:200 b=naps:200
+	same "$output" ""
+	same "$(pick count,running-percent | sort -u | wc -l)" 1
+}

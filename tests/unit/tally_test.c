@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From readings to numbers: scaling, ratios, groupings and means. */
 #include "injected.h"
-#include "model/hybrid.h"
 
 static void a_ratio_comes_from_its_own_thread_and_interval(void)
 {
@@ -113,25 +112,6 @@ static void ratios_pair_events_that_count_the_same_code(void)
 		print_as(&bench, SYNTAX_CSV, LAYOUT_METRICS),
 		"insn per cycle,core-insn insn per cycle,grouped insn per cycle,\n0.50,3.00,0.25,");
 	CHECK_CONTAINS(print_as(&bench, SYNTAX_CSV, LAYOUT_WIDE), ",cycles,cycles#2,grouped,");
-}
-
-static void time_on_another_type_of_core_is_not_multiplexing(void)
-{
-	const struct stat_event events[] = {
-		COUNTER("atom", PERF_TYPE_HARDWARE, UINT64_C(10) << 32),
-		COUNTER("core", PERF_TYPE_HARDWARE, UINT64_C(4) << 32),
-		FAULTS,
-	};
-	const struct event *pointers[] = { &events[0].event, &events[1].event, &events[2].event };
-	struct reading split[] = { { 7, 1000, 300 }, { 9, 1000, 700 }, { 1, 1000, 500 } };
-	struct reading halved[] = { { 0, 1000, 0 }, { 9, 1000, 500 }, { 0 } };
-
-	hybrid_share_time(pointers, split, 3);
-	CHECK(reading_scaled(split[0]) == 7 && reading_scaled(split[1]) == 9);
-	CHECK_INT(reading_scaled(split[2]), 2);
-	hybrid_share_time(pointers, halved, 3);
-	CHECK(reading_was_counted(halved[0]));
-	CHECK_INT(reading_scaled(halved[1]), 18);
 }
 
 static void name_server(uint32_t pid UNUSED, char comm[COMM_SIZE])
@@ -261,7 +241,6 @@ int main(void)
 	not_counted_idle_and_unsupported_differ();
 	implausible_values_are_flagged();
 	ratios_pair_events_that_count_the_same_code();
-	time_on_another_type_of_core_is_not_multiplexing();
 	a_reused_id_gets_a_new_row();
 	other_is_last_and_overflow_is_never_in_it();
 	means_take_an_absent_name_for_zero_and_skip_uncounted_runs();

@@ -10,6 +10,8 @@
 #include "base/mem.h"
 #include "host/bpf/stream.h"
 #include "host/events/resolve.h"
+#include "host/events/topdown.h"
+#include "host/perf/counter_support.h"
 #include "host/probes/executable.h"
 #include "host/probes/probes.h"
 #include "host/process/threads.h"
@@ -122,6 +124,9 @@ static int resolve(struct live *live, struct error *err)
 				   &(struct event_request){ options->counters.items[i], NULL },
 				   &live->target, err))
 			return -1;
+	topdown_arrange(&live->counters);
+	if (try_groups(&live->counters, err))
+		return -1;
 	live->counted = xcalloc(live->counters.count, sizeof(*live->counted));
 	for (size_t i = 0; i < live->counters.count; i++)
 		live->counted[i] = &live->counters.events[i];

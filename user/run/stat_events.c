@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "host/events/resolve.h"
+#include "host/events/topdown.h"
 #include "host/machine/cgroup_patterns.h"
 #include "host/machine/cpus.h"
 #include "host/machine/topology.h"
@@ -10,6 +11,7 @@
 #include "host/probes/file_change.h"
 #include "host/probes/probes.h"
 #include "host/process/threads.h"
+#include "model/event_group.h"
 #include "parse/spec/event_spec.h"
 
 #define DEFAULT_COUNTERS                                                              \
@@ -147,25 +149,6 @@ static int first_cpu(const struct stat_events *chosen, const struct event *event
 		       : NO_CPU;
 }
 
-static int find_support(const struct stat_events *chosen, struct stat_event *planned,
-			struct error *err)
-{
-	struct event *event = &planned->event;
-	int cpu = first_cpu(chosen, event);
-	int works;
-
-	if (event->kind != EVENT_COUNTER)
-		return 0;
-	if (chosen->cpus.count && cpu == NO_CPU) {
-		planned->unsupported = no_such_cpu;
-		return 0;
-	}
-	works = try_counter(event, cpu, err);
-	if (!works)
-		planned->unsupported = no_such_counter;
-	return works < 0 ? -1 : 0;
-}
-
 static bool counts_stalls(const struct event *event)
 {
 	uint32_t id = event->attr.config;
@@ -175,19 +158,45 @@ static bool counts_stalls(const struct event *event)
 		id == PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
 }
 
+static void choose_event(struct stat_events *chosen, struct stat_event planned)
+{
+	if (!planned.by_default || !planned.unsupported ||
+	    (!counts_stalls(&planned.event) && planned.unsupported != no_such_cpu))
+		*ARRAY_PUSH(chosen->events, chosen->nr_events) = planned;
+}
+
+/* The members of a group have the same CPUs. */
+static int choose_group(struct stat_events *chosen, struct event *members, size_t count,
+			bool by_default, struct error *err)
+{
+	bool *works AUTO_FREE = xcalloc(count, sizeof(*works));
+	int cpu = first_cpu(chosen, members);
+	bool lacks_cpu = chosen->cpus.count && cpu == NO_CPU;
+	const char *why_not = lacks_cpu ? no_such_cpu : no_such_counter;
+
+	for (size_t i = 0; i < count; i++)
+		if (restrict_levels(chosen, &members[i], err))
+			return -1;
+	if (!lacks_cpu && try_group(members, count, cpu, works, err))
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		choose_event(chosen, (struct stat_event){ .event = members[i],
+							  .unsupported = works[i] ? NULL : why_not,
+							  .by_default = by_default });
+	return 0;
+}
+
 static int choose_events(struct stat_events *chosen, size_t nr_named, struct error *err)
 {
-	for (size_t i = 0; i < chosen->resolved.count; i++) {
-		struct stat_event planned = { .by_default = i >= nr_named };
+	struct event_list *list = &chosen->resolved;
+	size_t nr_defaults = list->count - nr_named;
 
-		if (restrict_levels(chosen, &chosen->resolved.events[i], err))
+	topdown_arrange(list);
+	for (size_t i = 0, length; i < list->count; i += length) {
+		length = group_length(list, i);
+		if (choose_group(chosen, &list->events[i], length, i >= list->count - nr_defaults,
+				 err))
 			return -1;
-		planned.event = chosen->resolved.events[i];
-		if (find_support(chosen, &planned, err))
-			return -1;
-		if (!planned.by_default || !planned.unsupported ||
-		    (!counts_stalls(&planned.event) && planned.unsupported != no_such_cpu))
-			*ARRAY_PUSH(chosen->events, chosen->nr_events) = planned;
 	}
 	return 0;
 }

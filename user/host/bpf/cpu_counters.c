@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/mem.h"
 #include "host/perf/perf_event.h"
@@ -13,6 +14,7 @@
 struct cpu_counter {
 	int fd;
 	struct reading last;
+	uint64_t read_ns;
 };
 
 struct cpu_counters {
@@ -51,17 +53,11 @@ static bool in_one_group(const struct plan *plan, const struct event *earlier,
 static int open_counter(const struct event *event, struct perf_place place, struct error *err)
 {
 	struct perf_event_attr attr = event->attr;
-	int fd;
 
 	attr.sample_period = attr.freq = 0;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = true;
-	fd = perf_event_open_at(&attr, place, event->name, err);
-	if (fd < 0 && event->weak_group && place.group_fd != NO_GROUP) {
-		place.group_fd = NO_GROUP;
-		fd = perf_event_open_at(&attr, place, event->name, err);
-	}
-	return fd;
+	return perf_event_open_at(&attr, place, event->name, err);
 }
 
 /* The counters start once they are in the map, so BPF's baselines of zero are exact. */
@@ -84,6 +80,7 @@ static int open_cpu(struct cpu_counters *all, uint32_t cpu, struct error *err)
 		counters[i].fd = open_counter(event, place, err);
 		if (counters[i].fd < 0)
 			return -1;
+		counters[i].read_ns = monotonic_ns();
 		if (place.group_fd == NO_GROUP)
 			place.group_fd = counters[i].fd;
 		for (size_t word = 0; word < 3; word++)
@@ -151,16 +148,22 @@ void cpu_counters_follow_hotplug(struct cpu_counters *all)
 
 struct reading cpu_counters_times(struct cpu_counters *all, uint32_t counter)
 {
+	bool is_pinned = all->tracer->plan.counters[counter]->attr.pinned;
+	uint64_t now_ns = monotonic_ns();
 	struct reading sum = { 0 };
 
 	for (uint32_t cpu = 0; cpu < all->tracer->nr_cpus; cpu++) {
 		struct cpu_counter *one = &all->counters[cpu * all->per_cpu + counter];
-		struct reading now;
+		struct reading now = one->last;
 
-		if (one->fd < 0 || read(one->fd, &now, sizeof(now)) != sizeof(now))
+		if (one->fd < 0 || read(one->fd, &now, sizeof(now)) < 0)
 			continue;
+		/* The times of a pinned group stand still once it is put off the PMU. */
+		if (is_pinned && now.enabled == one->last.enabled)
+			sum.enabled += now_ns - one->read_ns;
 		reading_add(&sum, reading_since(now, one->last));
 		one->last = now;
+		one->read_ns = now_ns;
 	}
 	return sum;
 }

@@ -332,7 +332,7 @@ void tracer_report(const struct tracer *tracer, void (*say)(void *context, const
 		{ state->undecided,
 		  "hits were left out because --filter could not read an argument, such as a string in a page not yet touched; filter on something else" },
 		{ state->failed_reads,
-		  "counter reads failed, so some counts went to the wrong thread; do not pin events" },
+		  "reads found that a pinned event had lost its place on the PMU; drop :D" },
 		{ skipped_tracepoints(tracer),
 		  "tracepoint hits, of any process, came while a BPF program ran and were skipped; trace fewer tracepoints at once" },
 		{ samples_each_cpu ? state->hotplugs : 0,

@@ -8,9 +8,13 @@
 bool may_count_user_only(void);
 
 /*
- * Tries a counter, and drops from it what its PMU refuses and does not need. Returns 1 if it
- * works, 0 if the machine does not have it, or -1. `cpu` is NO_CPU to try it on a task.
+ * Tries the counters of a group, which may be of one, and drops from each what its PMU refuses and
+ * does not need. works[i] tells whether the machine has that member. If those that work do not fit
+ * on the PMU together, a weak group is broken up, and any other is an error. `cpu` is NO_CPU to try
+ * them on a task.
  */
-int try_counter(struct event *event, int cpu, struct error *err);
+int try_group(struct event *members, size_t count, int cpu, bool *works, struct error *err);
+/* The same for a whole list. A counter that the machine lacks is left to fail when it is opened. */
+int try_groups(struct event_list *list, struct error *err);
 
 bool has_hardware_counters(void);

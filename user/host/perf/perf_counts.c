@@ -13,7 +13,6 @@
 #include "host/perf/setuid_watch.h"
 #include "host/perf/slow_close.h"
 #include "host/process/threads.h"
-#include "model/hybrid.h"
 
 /* A thread born while we attach may or may not have inherited the counters, so we start over. */
 #define ATTACH_ATTEMPTS 4
@@ -232,8 +231,6 @@ static int collect(struct count_source *source, count_row_handler *handle, void 
 			return -1;
 		for (size_t i = 0; i < options->nr_events; i++)
 			was_active |= counts->readings[i].enabled || counts->readings[i].value;
-		if (site->task != ANY_TASK)
-			hybrid_share_time(options->events, counts->readings, options->nr_events);
 		if (was_active && is_thread)
 			thread_read_name(site->owner.tid, site->owner.comm);
 		if (was_active || (options->idle_threads && is_thread))

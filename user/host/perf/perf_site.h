@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/perf/perf_counts.h"
+#include "host/perf/site_clocks.h"
 
 /* What all the sites of a source share. */
 struct site_setup {
@@ -15,10 +16,13 @@ struct perf_site {
 	pid_t task;   /* or ANY_TASK */
 	int sentinel; /* on a CPU, a counter that is never disabled; else -1 */
 	struct site_counter {
-		int fd; /* or -1 */
-		bool leads;
+		int fd;		 /* or -1 */
+		size_t leader;	 /* the index of its group's, which may be its own */
+		bool is_evicted; /* pinned, and off the PMU, where it cannot be read */
 		struct reading last;
-	} * counters; /* one for each event */
+		uint64_t wanted; /* the sum of the `enabled` that has been handed out */
+	} * counters;		 /* one for each event */
+	struct site_clocks clocks;
 };
 
 /* The site is to be closed even after a failure. */
