@@ -4,7 +4,7 @@
 #include "parse/spec/event_format.h"
 #include "printed.h"
 #include "random.h"
-#include "stages/spans.h"
+#include "stages/open_spans.h"
 
 static const struct stream_field begin_fields[] = { { "id" }, { "path" }, { "arg3" } };
 static const struct stream_event events[] = {
@@ -18,6 +18,7 @@ static const struct stream_info counted = { events, 3, &clock_counter, 1, &alpha
 
 static void start(const struct stream_info *info, struct chain_options options)
 {
+	options.spans.has_spans = true;
 	options.spans.begin = options.spans.begin ?: "s:begin";
 	options.spans.end = options.spans.end ?: "s:end";
 	if (!options.script.style.fields.traces.added)

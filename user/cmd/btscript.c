@@ -80,12 +80,13 @@ static int replay(struct btscript_settings *settings, struct error *err)
 			return -1;
 		time_ranges_anchor(times, (struct time_range){ .first = window.first_ns,
 							       .last = window.last_ns });
+		chain_options_fit(&settings->chain);
 	}
 	if (times->count) {
 		struct time_range hull = time_ranges_hull(times);
 
 		/* A span that ends in the range may have begun at any time. */
-		window.first_ns = settings->chain.spans.begin ? 0 : hull.first;
+		window.first_ns = settings->chain.spans.has_spans ? 0 : hull.first;
 		window.last_ns = hull.last;
 		options.window = &window;
 	}

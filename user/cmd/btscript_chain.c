@@ -14,8 +14,11 @@ void chain_options_fit(struct chain_options *options)
 	unsigned int asked = fields_asked(&style->fields) | table_fields_asked(table);
 
 	options->spans.as_printed = style->format == FORMAT_TEXT && !table->is_wanted;
+	if (options->selection.times.count)
+		options->spans.last_ns = time_ranges_hull(&options->selection.times).last;
 	options->selection.only_durations =
-		options->spans.begin && (table->is_bare_histogram || (is_folded && !table->value));
+		options->spans.has_spans &&
+		(table->is_bare_histogram || (is_folded && !table->value));
 	options->deltas.has_times =
 		style->time_mode != TIME_ABSOLUTE || asked & (FIELD(RELTIME) | FIELD(DELTATIME));
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/btscript_options.h"
+#include "cmd/btscript_spans.h"
 #include "cmd/btscript_table.h"
 #include "recording/writer.h"
 #include "script/formats.h"
@@ -90,14 +91,14 @@ static int choose_time_mode(struct btscript_settings *settings, struct error *er
 
 static int choose_job(struct btscript_settings *settings, struct error *err)
 {
-	const struct span_options *spans = &settings->chain.spans;
 	struct event_requests *events = &settings->common.events;
 	struct target *target = &settings->live.target;
-	bool has_own_events = events->count;
+	bool has_own_events = false;
 	int name_files;
 
-	if (spans->begin && (request_span_events(events, spans->begin, err) ||
-			     request_span_events(events, spans->end, err)))
+	for (size_t i = 0; i < events->count; i++)
+		has_own_events |= !events->items[i].use;
+	if (btscript_choose_spans(settings, err))
 		return -1;
 	if (settings->cgroup) {
 		target->kind = TARGET_CGROUP;
@@ -137,14 +138,15 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	live->stack_bytes = settings->call_graph.stack_bytes;
 	if (!live->call_graph && (settings->frame_pointers || is_folded))
 		live->call_graph = CALL_GRAPH_FP;
-	if (!live->call_graph && table_needs_stacks(&chain->table))
+	if (!live->call_graph &&
+	    (table_needs_stacks(&chain->table) || (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;
 	/* A span may begin on any CPU. */
-	if (!chain->spans.begin)
+	if (!chain->spans.has_spans)
 		live->target.cpus = chain->selection.cpus;
 	/* What is kept for a thread ends with it. */
 	live->task_events = settings->chain.recording || style->show_tasks ||
-			    (chain->spans.begin ? !chain->spans.key : live->counters.count) ||
+			    (chain->spans.has_spans || live->counters.count) ||
 			    chain->deltas.scope == F_THREAD || chain->deltas.scope == F_PROCESS ||
 			    table_fields_asked(&chain->table) & FIELD(PROCESS);
 	return 0;

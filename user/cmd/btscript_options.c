@@ -2,6 +2,7 @@
 #include "cmd/btscript_options.h"
 
 #include "base/mem.h"
+#include "cmd/btscript_spans.h"
 
 /* The kernel's limit on the copy of a user stack. */
 #define MAX_STACK_BYTES 65528
@@ -89,7 +90,7 @@ static const struct option_spec options[] = {
 	{ 'e', "event", "A,B", option_events, AT(common.events),
 	  "probes, tracepoints, or counters to sample" },
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
-	  "keep the hits of the last -e that match" },
+	  "keep those of the last -e or --span that match" },
 	{ 0, "list", "[GLOB]", option_list, AT(common.list),
 	  "list events, or a target's USDT probes" },
 	{ 0, "freq", "HZ", option_u64, AT(live.frequency_hz), "sample counters this often" },
@@ -133,9 +134,14 @@ static const struct option_spec options[] = {
 	{ 0, "ns", NULL, option_true, STYLE(nanoseconds), "print nanoseconds" },
 
 	HEADING("Spans:"),
-	{ 0, "begin", "EVENT", option_once, SPANS(begin), "the event that begins a span" },
-	{ 0, "end", "EVENT", option_once, SPANS(end), "the event that ends it" },
-	{ 0, "key", "ARG", option_once, SPANS(key), "pair by this argument, across threads" },
+	{ 0, "span", "EVENT", option_span, AT(common.events),
+	  "a function, a pair of USDT probes, or syscalls:NAME" },
+	{ 0, "begin", "EVENT", option_begin, AT(common.events), "the event that begins a span" },
+	{ 0, "end", "EVENT", option_end, AT(common.events), "the event that ends it" },
+	{ 0, "key", "ARG", option_once, SPANS(key), "pair by this argument, or A+B, across threads" },
+	{ 0, "from", "EVENT", option_from, AT(common.events),
+	  "start each span where its key was queued" },
+	{ 0, "unended", NULL, option_true, SPANS(unended), "only spans that never end" },
 	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans over, say, 5ms" },
 
 	HEADING("Tables:"),
@@ -194,8 +200,7 @@ static const struct option_rule rules[] = {
 	{ "list", OPTION_EXCLUDES, "input", "--header-only lists the events of a file" },
 	{ "begin", OPTION_NEEDS, "end", NULL },
 	{ "end", OPTION_NEEDS, "begin", NULL },
-	{ "key", OPTION_NEEDS, "begin", "add --begin and --end" },
-	{ "slower", OPTION_NEEDS, "begin", "add --begin and --end" },
+	{ "from", OPTION_NEEDS, "key", "name the argument that it shares with the begin" },
 	{ "interval-count", OPTION_NEEDS, "interval-print", NULL },
 	{ "interval-clear", OPTION_NEEDS, "interval-print", NULL },
 	{ "header-only", OPTION_EXCLUDES, "per-event-dump", NULL },
@@ -207,7 +212,6 @@ static const struct option_rule rules[] = {
 	{ "write", OPTION_EXCLUDES, "reltime", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "deltatime", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "delta-by", NOT_PRINTED },
-	{ "write", OPTION_EXCLUDES, "key", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "slower", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "hist", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "header", NOT_PRINTED },

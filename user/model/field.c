@@ -29,6 +29,8 @@ static const struct common_field {
 	[F_SYMOFF] = { { "symoff", VALUE_UINT }, PART_PLACE },
 	[F_DSO] = { { "dso", VALUE_STR }, PART_PLACE },
 	[F_SRCLINE] = { { "srcline", VALUE_STR }, PART_PLACE },
+	[F_SELF] = { { "self", VALUE_UINT, .unit = UNIT_NANOSECONDS }, PART_SELF },
+	[F_QUEUED] = { { "queued", VALUE_UINT, .unit = UNIT_NANOSECONDS }, PART_QUEUED },
 	[F_THREAD] = { { "thread", VALUE_UINT } },
 	[F_PROCESS] = { { "process", VALUE_UINT } },
 	[F_DURATION] = { { "duration", VALUE_UINT, .unit = UNIT_NANOSECONDS }, PART_DURATION },
@@ -208,6 +210,11 @@ struct value field_read(const struct field_ref *ref, const struct record *record
 		return number(ref, record->deltatime_ns);
 	case F_DURATION:
 		return number(ref, record->duration_ns);
+	case F_QUEUED:
+		return number(ref, record->queued.ns);
+	case F_SELF:
+		return record->self_ns == UNKNOWN_NS ? unknown(ref, VALUE_UNREADABLE)
+						     : number(ref, record->self_ns);
 	case F_PERIOD:
 		return number(ref, record_period(record));
 	case F_EVENT:

@@ -28,11 +28,13 @@ enum field {
 	F_SYMOFF,
 	F_DSO,
 	F_SRCLINE,
+	F_SELF,
 	NR_LINE_FIELDS,
 
 	F_THREAD = NR_LINE_FIELDS,
 	F_PROCESS,
 	F_DURATION,
+	F_QUEUED,
 	NR_COMMON_FIELDS,
 
 	/* Each of these stands for a list, whose names hide the common ones. */

@@ -38,6 +38,7 @@ struct filter_test {
 	char *text;	 /* what a string is compared with; NULL for a number */
 	uint64_t number; /* two's complement if `negative` */
 	bool negative;
+	bool is_number_too; /* beside `text`, for a field of no known type */
 	uint8_t if_true;
 	uint8_t if_false;
 };

@@ -10,7 +10,7 @@ static bool string_passes(const struct filter_test *test, const struct value *va
 	bool starts = len <= value->len && (!len || !memcmp(value->bytes, test->text, len));
 	bool equal = starts && len == value->len && value->state != VALUE_CUT;
 
-	return test->op == FILTER_PREFIX ? starts : equal == (test->op == FILTER_EQ);
+	return test->op == FILTER_PREFIX ? starts : test->op == (equal ? FILTER_EQ : FILTER_NE);
 }
 
 static bool number_passes(const struct filter_test *test, const struct value *value)

@@ -54,6 +54,15 @@ enum record_kind {
 /* The `entry_sp` of a return whose call a filter has rejected. It pairs with nothing. */
 #define CALL_WAS_DROPPED 1
 
+#define UNKNOWN_NS UINT64_MAX
+
+/* The time that work has spent in a queue, and who put it there. */
+struct queue_entry {
+	uint64_t ns;
+	uint32_t pid;
+	uint32_t tid;
+};
+
 struct carried_value {
 	const struct carried_field *field;
 	struct value value;
@@ -101,6 +110,8 @@ struct record {
 	const struct stream_event *title; /* what that stretch of time is named after */
 	uint32_t first_pid;		  /* where it began */
 	uint32_t first_tid;
+	uint64_t self_ns;	   /* of the duration, outside other spans; or UNKNOWN_NS */
+	struct queue_entry queued; /* the first part of the duration */
 	const struct carried_value *carried;
 	uint32_t nr_carried;
 	const struct value *weight; /* see stages/weights.h */

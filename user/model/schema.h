@@ -36,6 +36,8 @@ enum stream_event_parts {
 	PART_OVERLAPS = 1 << 18, /* the durations of one thread need not nest */
 	PART_TITLE = 1 << 19,	 /* it may be the `title` of other events' records */
 	PART_SILENT = 1 << 20,	 /* it has no records of its own */
+	PART_SELF = 1 << 21,
+	PART_QUEUED = 1 << 22,
 };
 
 #define USE_PARTS 0xff00U /* the PART_FOR ones */

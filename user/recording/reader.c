@@ -229,6 +229,18 @@ static void redeem(struct redeemer *redeemer, struct frame *frame)
 	ticket_table_redeem(&reader->tickets, frame);
 }
 
+static void take_end(struct reader *reader, const struct chunk *chunk)
+{
+	struct buf payload AUTO(buf_free) = { 0 };
+	struct cursor in;
+
+	if (!chunk_inflate(&chunk->header, chunk->stored, &payload) || !payload.len)
+		return;
+	in = cursor_over(payload.data, payload.len);
+	in = take_block(&in);
+	reader->file.end_ns = cursor_varint(&in);
+}
+
 static void end_reading(struct reader *reader, bool complete)
 {
 	reader->ended = true;
@@ -268,8 +280,10 @@ static bool load_chunk(struct reader *reader)
 		}
 	} while (!belongs(reader, &chunk.header));
 	accept_chunk(reader, &chunk);
-	if (chunk.header.type == CHUNK_END)
+	if (chunk.header.type == CHUNK_END) {
+		take_end(reader, &chunk);
 		end_reading(reader, true);
+	}
 	if (chunk.header.type == CHUNK_NOTES)
 		take_notes(reader, &chunk);
 	if (chunk.header.type == CHUNK_NAMES && reader->late_names.are_wanted)

@@ -36,6 +36,7 @@ struct file_reader {
 	/* Records outside it may be left out. ALL_TIME, unless set before the first record. */
 	struct time_window window;
 	struct file_totals skipped; /* what the window has left out so far */
+	uint64_t end_ns;	    /* of the run, once all is read and if the file tells; else 0 */
 	/* Tells what, short of damage, was wrong with the records so far. */
 	void (*report)(const struct file_reader *reader, struct loss_notes *notes);
 };

@@ -37,6 +37,7 @@ struct writer {
 	struct chunk_header header; /* of the chunk that is being filled */
 	uint64_t delay_ns;
 	uint64_t due_ns;
+	uint64_t complete_ns;
 };
 
 static void clear_header(struct chunk_header *header)
@@ -212,10 +213,11 @@ static int writer_write(struct record_sink *sink, const struct record *record, s
 	return encoder_is_full(&writer->encoder) ? write_records(writer, err) : SINK_OPEN;
 }
 
-static int writer_flush(struct record_sink *sink, uint64_t complete_ns UNUSED, struct error *err)
+static int writer_flush(struct record_sink *sink, uint64_t complete_ns, struct error *err)
 {
 	struct writer *writer = container_of(sink, struct writer, sink);
 
+	writer->complete_ns = MAX(writer->complete_ns, complete_ns);
 	if ((!writer->has_begun && begin(writer, err)) || write_notes(writer, err) ||
 	    write_late_names(writer, err))
 		return -1;
@@ -226,13 +228,16 @@ static int writer_flush(struct record_sink *sink, uint64_t complete_ns UNUSED, s
 
 static int finish(struct writer *writer, struct error *err)
 {
+	struct buf end AUTO(buf_free) = { 0 };
+
 	if ((has_records(writer) && write_records(writer, err) < 0) || write_notes(writer, err) ||
 	    write_late_names(writer, err))
 		return -1;
 	/* No other chunk can be read without the description, so there is a spare. */
 	if (write_description(writer, err) < 0)
 		return -1;
-	return write_chunk(writer, CHUNK_END, NULL, 0, err) < 0 ? -1 : 0;
+	buf_varint(&end, writer->complete_ns);
+	return write_chunk(writer, CHUNK_END, &end, 1, err) < 0 ? -1 : 0;
 }
 
 static int writer_close(struct record_sink *sink, struct error *err)

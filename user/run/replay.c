@@ -87,6 +87,13 @@ static bool on_wait(void *context, bool silent)
 	return replay->stopped || replay->sink_state != SINK_OPEN;
 }
 
+static uint64_t complete_ns(const struct replay *replay)
+{
+	uint64_t end_ns = replay->has_read_all ? replay_files_end_ns(&replay->files) : 0;
+
+	return MAX(replay->read.span.last_ns, end_ns);
+}
+
 static int pump(struct replay *replay)
 {
 	struct record_source *source = replay->files.source;
@@ -114,7 +121,7 @@ static int pump(struct replay *replay)
 	}
 	if (replay->sink_state == SINK_OPEN)
 		replay->sink_state =
-			replay->sink->flush(replay->sink, replay->read.span.last_ns, replay->err);
+			replay->sink->flush(replay->sink, complete_ns(replay), replay->err);
 	return replay->sink_state < 0 ? -1 : 0;
 }
 

@@ -141,6 +141,17 @@ struct file_totals replay_files_skipped(const struct replay_files *files)
 	return sum;
 }
 
+uint64_t replay_files_end_ns(const struct replay_files *files)
+{
+	uint64_t end_ns = 0;
+
+	for (size_t i = 0; i < files->count; i++)
+		if (files->files[i].reader->end_ns)
+			end_ns = MAX(end_ns,
+				     files->files[i].reader->end_ns + files->merged[i].shift_ns);
+	return end_ns;
+}
+
 void replay_files_notes(const struct replay_files *files, struct loss_notes *notes)
 {
 	for (size_t i = 0; i < files->count; i++) {

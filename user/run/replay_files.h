@@ -32,6 +32,9 @@ void replay_files_close(struct replay_files *files);
 /* What the window has left out, on the source's clock. */
 struct file_totals replay_files_skipped(const struct replay_files *files);
 
+/* When the last of the runs ended, on the source's clock; 0 if no file has told yet. */
+uint64_t replay_files_end_ns(const struct replay_files *files);
+
 /* Adds the notes that the files hold, and those on their lesser faults. */
 void replay_files_notes(const struct replay_files *files, struct loss_notes *notes);
 

@@ -12,6 +12,7 @@ struct neighbours {
 	unsigned int fields;
 	bool stack;
 	bool counters;
+	bool is_queued;
 };
 
 static bool is_taken(struct neighbours neighbours, const char *name)
@@ -20,7 +21,9 @@ static bool is_taken(struct neighbours neighbours, const char *name)
 		if (neighbours.fields & FIELDS_IN_ARGS & 1U << field &&
 		    !strcmp(name, field_name(field)))
 			return true;
-	return !strcmp(name, "truncated") || (neighbours.stack && !strcmp(name, "stack")) ||
+	return !strcmp(name, "truncated") || (neighbours.is_queued && !strcmp(name, "queued_ns")) ||
+	       (neighbours.fields & FIELD(SELF) && !strcmp(name, "self_ns")) ||
+	       (neighbours.stack && !strcmp(name, "stack")) ||
 	       (neighbours.counters && !strcmp(name, "counters"));
 }
 
@@ -45,7 +48,8 @@ static void separate(struct label *label, struct neighbours neighbours, const st
 void chrome_separate_keys(struct layout *layout)
 {
 	struct event_layout *events = layout->events, *end = events + layout->info->nr_events;
-	struct neighbours of_carriers = { .counters = layout->info->nr_counters };
+	struct neighbours of_carriers = { .counters = layout->info->nr_counters,
+					  .is_queued = layout->parts & PART_QUEUED };
 	struct strmap names = { 0 };
 
 	for (const struct event_layout *event = events; event < end; event++) {
@@ -57,7 +61,8 @@ void chrome_separate_keys(struct layout *layout)
 		of_carriers.stack |= event->shows_stack;
 	}
 	for (struct event_layout *event = events; event < end; event++) {
-		struct neighbours own = { event->fields, event->shows_stack, of_carriers.counters };
+		struct neighbours own = { event->fields, event->shows_stack, of_carriers.counters,
+					  of_carriers.is_queued };
 
 		for (size_t i = 0; i < event->event->nr_fields; i++)
 			separate(&event->args[i], own, &names);

@@ -146,6 +146,18 @@ void json_place(const struct line *line, struct buf *out)
 		add_stack(line, out);
 }
 
+void json_shares(const struct line *line, struct buf *out)
+{
+	const struct record *record = line->record;
+
+	if (has_queued(record))
+		json_number("\"queued_ns\":", record->queued.ns, out);
+	if (line->fields & FIELD(SELF) && record->self_ns == UNKNOWN_NS)
+		json_string("\"self_ns\":", NULL, out);
+	else if (line->fields & FIELD(SELF))
+		json_number("\"self_ns\":", record->self_ns, out);
+}
+
 void json_counters(const struct layout *layout, const struct value *counters, struct buf *out)
 {
 	if (!counters)

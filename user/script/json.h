@@ -33,5 +33,7 @@ void json_truncated(const struct layout *layout, const struct line *line, const 
 		    struct buf *out);
 /* "period", "addr", "ip", "sym" and so on, and "stack", as far as the line has them. */
 void json_place(const struct line *line, struct buf *out);
+/* "queued_ns" and "self_ns", as far as the line has them. */
+void json_shares(const struct line *line, struct buf *out);
 /* "counters", if the line has any. */
 void json_counters(const struct layout *layout, const struct value *counters, struct buf *out);

@@ -43,6 +43,8 @@ static unsigned int default_fields(const struct layout *layout, const struct str
 	fields |= layout->info->nr_hosts > 1 ? FIELD(HOST) : 0;
 	if (is_sample || has_stack(layout, event))
 		fields |= FIELD(IP) | FIELD(SYM) | FIELD(DSO) | (is_text ? FIELD(SYMOFF) : 0);
+	if (layout->style->format == FORMAT_JSON && event->parts & PART_FOR_SPAN)
+		fields |= FIELD(SELF);
 	if (layout->style->format == FORMAT_FOLDED)
 		fields &= ~FIELD(TID);
 	else if (!is_text)

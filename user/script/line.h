@@ -25,6 +25,11 @@ static inline bool has_duration(const struct record *record)
 	return record->event->parts & PART_DURATION;
 }
 
+static inline bool has_queued(const struct record *record)
+{
+	return record->event->parts & PART_QUEUED;
+}
+
 /* What a slice or a frame that stands for the record is called. */
 static inline const struct stream_event *record_title(const struct record *record)
 {

@@ -95,6 +95,7 @@ static void add_details(const struct layout *layout, const struct line *line, st
 		json_args(layout, line, args, out);
 		json_truncated(layout, line, args, out);
 	}
+	json_shares(line, out);
 	json_counters(layout, line->record->used, out);
 	json_place(line, out);
 	json_close('}', out);

@@ -86,7 +86,7 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 
 static bool has_column(const struct csv_printer *csv, enum field field)
 {
-	return field != F_TRACE && csv->layout->fields & 1U << field;
+	return field != F_TRACE && field != F_SELF && csv->layout->fields & 1U << field;
 }
 
 static void add_stack(struct csv_printer *csv, const struct line *line, struct buf *out)
@@ -155,17 +155,29 @@ static void add_args(struct csv_printer *csv, const struct line *line, struct bu
 	}
 }
 
+static void add_time(struct csv_printer *csv, bool has_it, uint64_t ns, struct buf *out)
+{
+	size_t start = out->len;
+
+	if (has_it && ns != UNKNOWN_NS)
+		format_seconds(out, ns, csv->layout->style->nanoseconds);
+	csv_end_cell(&csv->ends, start, out);
+}
+
 static void add_measures(struct csv_printer *csv, const struct line *line, struct buf *out)
 {
 	const struct layout *layout = csv->layout;
-	size_t start = out->len;
+	const struct record *record = line->record;
 
-	if (has_duration(line->record))
-		format_seconds(out, line->record->duration_ns, layout->style->nanoseconds);
 	if (layout->parts & PART_DURATION)
-		csv_end_cell(&csv->ends, start, out);
+		add_time(csv, has_duration(record), record->duration_ns, out);
+	if (layout->parts & PART_QUEUED)
+		add_time(csv, has_queued(record), record->queued.ns, out);
+	if (layout->fields & FIELD(SELF))
+		add_time(csv, line->fields & FIELD(SELF), record->self_ns, out);
 	for (size_t i = 0; i < layout->info->nr_counters; i++) {
-		start = out->len;
+		size_t start = out->len;
+
 		if (line->record->used && line->record->used[i].state == VALUE_OK)
 			text_counter(layout, i, &line->record->used[i], out);
 		csv_end_cell(&csv->ends, start, out);
@@ -252,7 +264,9 @@ static bool is_taken(const struct csv_printer *csv, const char *name)
 		if (!strcmp(name, csv->layout->counters[i].name))
 			return true;
 	return (csv->has_stack && !strcmp(name, "stack")) ||
-	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration"));
+	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration")) ||
+	       (csv->layout->parts & PART_QUEUED && !strcmp(name, "queued")) ||
+	       (csv->layout->fields & FIELD(SELF) && !strcmp(name, "self"));
 }
 
 static void add_header(const struct csv_printer *csv, struct buf *out)
@@ -273,6 +287,10 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 	}
 	if (csv->layout->parts & PART_DURATION)
 		add_heading(csv, "duration", out);
+	if (csv->layout->parts & PART_QUEUED)
+		add_heading(csv, "queued", out);
+	if (csv->layout->fields & FIELD(SELF))
+		add_heading(csv, "self", out);
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
 		add_heading(csv, csv->layout->counters[i].name, out);
 	csv_end_row(&csv->ends, row, out);

@@ -68,6 +68,7 @@ static void add_event(const struct layout *layout, const struct line *line, stru
 	}
 	if (has_duration(line->record))
 		json_number("\"duration_ns\":", line->record->duration_ns, out);
+	json_shares(line, out);
 	json_counters(layout, line->record->used, out);
 	json_place(line, out);
 }

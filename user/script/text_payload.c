@@ -179,6 +179,17 @@ void text_measures(const struct layout *layout, const struct line *line, struct 
 		buf_str(out, " duration=");
 		format_seconds(out, record->duration_ns, layout->style->nanoseconds);
 	}
+	if (has_queued(record)) {
+		buf_str(out, " queued=");
+		format_seconds(out, record->queued.ns, layout->style->nanoseconds);
+	}
+	if (line->fields & FIELD(SELF)) {
+		buf_str(out, " self=");
+		if (record->self_ns == UNKNOWN_NS)
+			buf_char(out, '?');
+		else
+			format_seconds(out, record->self_ns, layout->style->nanoseconds);
+	}
 	for (size_t i = 0; record->used && i < layout->info->nr_counters; i++) {
 		buf_append(out, &layout->counters[i].text);
 		text_counter(layout, i, &record->used[i], out);

@@ -5,5 +5,5 @@
 #include "stages/span_roles.h"
 #include "stages/stage.h"
 
-/* Adds nothing unless the options name a begin. The stage reports what was not paired. */
+/* Adds nothing unless the options have spans. The stage reports what was not paired. */
 int pairing_append(struct chain *chain, const struct span_options *options, struct error *err);

@@ -190,6 +190,17 @@ static int select_to_show(struct record_sink *sink, const struct record *record,
 	return stage_pass(&selector->stage, &copy, err);
 }
 
+/* A recording that is trimmed ends with its range. */
+static int flush_to_record(struct record_sink *sink, uint64_t complete_ns, struct error *err)
+{
+	const struct time_ranges *times =
+		&container_of(sink, struct selector, stage.sink)->selection->times;
+
+	return stage_flush(
+		sink, times->count ? MIN(complete_ns, time_ranges_hull(times).last) : complete_ns,
+		err);
+}
+
 static int close_selector(struct record_sink *sink, struct error *err)
 {
 	struct selector *selector AUTO_FREE = container_of(sink, struct selector, stage.sink);
@@ -211,7 +222,8 @@ int selection_append(struct chain *chain, const struct selection *selection, boo
 	selector = xcalloc(1, sizeof(*selector));
 	selector->stage.sink =
 		(struct record_sink){ for_recording ? select_to_record : select_to_show,
-				      stage_flush, close_selector };
+				      for_recording ? flush_to_record : stage_flush,
+				      close_selector };
 	selector->selection = selection;
 	selector->info = chain->info;
 	chain_append(chain, &selector->stage, chain->info);

@@ -1,125 +1,62 @@
 // SPDX-License-Identifier: MIT
 #include "stages/span_roles.h"
 
-#include "base/hashmap.h"
 #include "base/mem.h"
+#include "parse/spec/span_spec.h"
 #include "stages/event_names.h"
 
-static bool has_field(const struct stream_event *event, const char *name)
+/* What is known of the begins and ends of one family. */
+struct family {
+	size_t nr_begins;
+	size_t nr_ends;
+	bool begin_lacks_key;
+	bool end_lacks_key;
+};
+
+static unsigned int use_of(const struct stream_event *event)
 {
-	return field_bind(&(struct field_scope){ event, FIELD(OWN) }, name,
-			  &(struct field_ref){ 0 });
-}
-
-static int bind_key(const struct stream_event *event, const char *name, struct field_ref *key,
-		    struct error *err)
-{
-	const struct field_scope scope = { event, FIELD(OWN) };
-	struct suggestions near = { .typed = name };
-
-	if (field_bind(&scope, name, key))
-		return 0;
-	field_suggest(&scope, &near);
-	error_set(err, STATUS_USAGE, 0, "--key: %s has no argument '%s'", event->name, name);
-	return suggest_append(&near, "name its arguments, as in EVENT(id,size)", err);
-}
-
-static int bind_keys(struct span_role *role, const struct stream_event *event, const char *key,
-		     struct error *err)
-{
-	const char *comma = strchrnul(key, ',');
-	char *begin_name AUTO_FREE = xstrndup(key, comma - key);
-
-	if (role->begins && bind_key(event, begin_name, &role->begin_key, err))
-		return -1;
-	return role->ends ? bind_key(event, *comma ? comma + 1 : key, &role->end_key, err) : 0;
-}
-
-/* Names such as arg1 are a probe's own: the user has not asked for those arguments. */
-static bool is_named(const struct stream_event *event, const char *name)
-{
-	return event->kind != STREAM_PROBE || strncmp(name, "arg", 3) != 0 || !name[3] ||
-	       name[3 + strspn(name + 3, "0123456789")];
-}
-
-static char *carried_name(const struct stream_event *begin, const char *name,
-			  const struct strmap *of_ends)
-{
-	char *shown = xstrdup(name);
-
-	while (strmap_find(of_ends, shown, strlen(shown)) ||
-	       (strcmp(shown, name) != 0 && has_field(begin, shown))) {
-		char *shorter AUTO_FREE = shown;
-
-		shown = xasprintf("begin_%s", shorter);
-	}
-	return shown;
-}
-
-static void carry_fields(struct span_roles *roles, const struct stream_event *begin,
-			 const struct span_options *options, const struct strmap *of_ends)
-{
-	struct span_role *role = &roles->by_event[begin->index];
-
-	role->first_carried = roles->info.nr_carried;
-	for (size_t i = 0; i < begin->nr_fields; i++) {
-		const char *name = begin->fields[i].name;
-
-		/* The end prints the key. */
-		if (!is_named(begin, name) || (options->key && !strcmp(name, options->key)))
-			continue;
-
-		struct carried_field *carried = ARRAY_PUSH(roles->carried, roles->info.nr_carried);
-		struct carried_source *source = ARRAY_PUSH(roles->sources, roles->nr_sources);
-
-		*carried = (struct carried_field){ carried - roles->carried, begin->fields[i] };
-		carried->about.name = carried_name(begin, name, of_ends);
-		source->index = i;
-		if (options->as_printed && printed_place_find(&source->printed, begin, i))
-			carried->about.look = LOOK_BARE;
-		role->nr_carried++;
-	}
-}
-
-static void choose_carried(struct span_roles *roles, const struct span_options *options)
-{
-	const struct stream_event *events = roles->events;
-	struct strmap of_ends = { 0 };
-
-	for (size_t i = 0; i < roles->info.nr_events; i++)
-		for (size_t j = 0; roles->by_event[i].ends && j < events[i].nr_fields; j++)
-			strmap_add(&of_ends, events[i].fields[j].name,
-				   strlen(events[i].fields[j].name));
-	for (size_t i = 0; i < roles->info.nr_events; i++)
-		if (roles->by_event[i].begins)
-			carry_fields(roles, &events[i], options, &of_ends);
-	roles->info.carried = roles->carried;
-	strmap_free(&of_ends, NULL);
+	return event->parts & USE_PARTS;
 }
 
 /* Each hit would come twice, and open or close two spans. Merged files have one event each. */
-static int check_named_once(const struct stream_info *info, const bool *begins, const bool *ends,
-			    struct error *err)
+static int refuse_twice(const struct stream_info *info, const char *name, struct error *err)
 {
-	struct strmap names = { 0 };
-	const char *repeated = NULL;
+	if (info->nr_hosts > 1)
+		return 0;
+	return fail_usage(err,
+			  "%s is among the events twice, which would spoil its spans; name it once",
+			  name);
+}
 
-	for (size_t i = 0; i < info->nr_events && info->nr_hosts <= 1; i++) {
+/* A --begin or --end with a filter has brought its own events. Any other names those of -e. */
+static bool *find_side(const struct stream_info *info, const char *list, unsigned int use,
+		       struct error *err)
+{
+	bool *named = events_named(info, list, err);
+	struct strmap names = { 0 };
+	unsigned int wanted = 0;
+
+	for (size_t i = 0; i < info->nr_events; i++)
+		if (use_of(&info->events[i]) == use)
+			wanted = use;
+	if (!named)
+		error_prepend(err, use == PART_FOR_BEGIN ? "--begin: " : "--end: ");
+	for (size_t i = 0; named && i < info->nr_events; i++) {
 		const char *name = info->events[i].name;
 		size_t known = names.count;
 
-		if ((begins[i] || ends[i]) && strmap_add(&names, name, strlen(name))->index < known)
-			repeated = name;
+		named[i] &= use_of(&info->events[i]) == wanted;
+		if (named[i] && strmap_add(&names, name, strlen(name))->index < known &&
+		    refuse_twice(info, name, err)) {
+			free(named);
+			named = NULL;
+		}
 	}
 	strmap_free(&names, NULL);
-	if (repeated)
-		return fail_usage(err,
-				  "%s is among the events twice, which would spoil its spans; "
-				  "name it once",
-				  repeated);
-	return 0;
+	return named;
 }
 
+/* A function's probe among the begins, with its return probe among the ends, spans its calls. */
 static void find_calls(struct span_roles *roles)
 {
 	/* The names of return probes: of the begins, and of the ends. */
@@ -133,68 +70,202 @@ static void find_calls(struct span_roles *roles)
 		if (role->begins == role->ends ||
 		    event->kind != (role->ends ? STREAM_RETURN_PROBE : STREAM_PROBE))
 			continue;
-		names[i] = xasprintf("%s%s", event->name, role->ends ? "" : "__return");
+		names[i] = xasprintf("%u %s%s", role->family, event->name,
+				     role->ends ? "" : "__return");
 		strmap_add(&sides[role->ends], names[i], strlen(names[i]));
 	}
 	for (size_t i = 0; i < roles->info.nr_events; i++) {
 		struct span_role *role = &roles->by_event[i];
 
-		role->spans_calls =
-			names[i] && strmap_find(&sides[!role->ends], names[i], strlen(names[i]));
+		if (names[i] && role->tie == TIED_BY_THREAD &&
+		    strmap_find(&sides[!role->ends], names[i], strlen(names[i])))
+			role->tie = TIED_BY_CALL;
 		free(names[i]);
 	}
 	strmap_free(&sides[0], NULL);
 	strmap_free(&sides[1], NULL);
 }
 
-static unsigned int parts_of(const struct span_role *role, bool has_key)
+static int find_named_pair(struct span_roles *roles, const struct span_options *options,
+			   struct error *err)
 {
-	unsigned int parts = role->begins ? PART_TITLE : 0;
+	const struct stream_info *info = &roles->info;
+	bool *begins AUTO_FREE = find_side(info, options->begin, PART_FOR_BEGIN, err);
+	bool *ends AUTO_FREE = begins ? find_side(info, options->end, PART_FOR_END, err) : NULL;
 
-	if (role->ends)
-		return parts | PART_DURATION | PART_CARRIED | (has_key ? PART_OVERLAPS : 0);
-	return role->begins ? parts | PART_SILENT : 0;
+	if (!ends)
+		return -1;
+	roles->ends_are_returns = true;
+	for (size_t i = 0; i < info->nr_events; i++) {
+		roles->by_event[i] = (struct span_role){ .begins = begins[i], .ends = ends[i] };
+		if (ends[i] && info->events[i].kind != STREAM_RETURN_PROBE)
+			roles->ends_are_returns = false;
+	}
+	return 0;
+}
+
+static void find_own_roles(struct span_roles *roles)
+{
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		const struct stream_event *event = &roles->events[i];
+		struct span_role *role = &roles->by_event[i];
+		char *title AUTO_FREE = event->parts & PART_FOR_SPAN ? span_title(event) : NULL;
+
+		role->enqueues = event->parts & PART_FOR_FROM;
+		if (!title)
+			continue;
+		role->begins = event->parts & PART_FOR_BEGIN;
+		role->ends = event->parts & PART_FOR_END;
+		role->family = 1 + strmap_add(&roles->titles, title, strlen(title))->index;
+	}
+}
+
+/* Where an event lacks the key, the first such error is left in `lack`. */
+static void bind_keys(struct span_role *role, const struct stream_event *event, const char *key,
+		      struct family *family, struct error *lack)
+{
+	const char *comma = strchrnul(key, ',');
+	const char *of_end = *comma ? comma + 1 : key;
+	struct error later;
+
+	if (role->begins && key_fields_bind(&role->begin_key, event, key, comma - key,
+					    lack->status ? &later : lack))
+		family->begin_lacks_key = true;
+	if (role->ends && key_fields_bind(&role->end_key, event, of_end, strlen(of_end),
+					  lack->status ? &later : lack))
+		family->end_lacks_key = true;
+}
+
+static size_t count_names(const char *names, const char *end)
+{
+	size_t count = 1;
+
+	for (; names < end; names++)
+		count += *names == '+';
+	return count;
+}
+
+/*
+ * The key ties a family whose begins and ends all have it, and leads from --from to a family whose
+ * begins do. It must serve some family, and --begin and --end in any case.
+ */
+static int apply_key(struct span_roles *roles, const char *key, struct family *families,
+		     struct error *err)
+{
+	const char *comma = strchrnul(key, ',');
+	bool has_from = stream_parts(&roles->info) & PART_FOR_FROM;
+	bool serves = false, fails_pair = false;
+	struct error lack = { 0 };
+
+	if (*comma && count_names(key, comma) != count_names(comma, strchr(comma, '\0')))
+		return fail_usage(
+			err,
+			"--key: the two sides of '%.200s' differ in length; write it like A+B,C+D",
+			key);
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+
+		bind_keys(role, &roles->events[i], key, &families[role->family], &lack);
+		if (role->enqueues &&
+		    key_fields_bind(&role->begin_key, &roles->events[i], key, comma - key, err))
+			return -1;
+	}
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+		const struct family *family = &families[role->family];
+
+		if (!role->begins && !role->ends)
+			continue;
+		role->is_queued = has_from && !family->begin_lacks_key;
+		if (!family->begin_lacks_key && !family->end_lacks_key)
+			role->tie = TIED_BY_FIELDS;
+		if (role->is_queued || role->tie == TIED_BY_FIELDS)
+			serves = true;
+		else if (!role->family)
+			fails_pair = true;
+	}
+	if (serves && !fails_pair)
+		return 0;
+	*err = lack;
+	return -1;
+}
+
+/* A glob may have brought a function's probe, and left out its return probe. */
+static int check_families(struct span_roles *roles, struct family *families, struct error *err)
+{
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		families[roles->by_event[i].family].nr_begins += roles->by_event[i].begins;
+		families[roles->by_event[i].family].nr_ends += roles->by_event[i].ends;
+	}
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+		const struct family *family = &families[role->family];
+
+		if (role->family && family->nr_begins > 1 &&
+		    refuse_twice(&roles->info, roles->titles.entries[role->family - 1]->key, err))
+			return -1;
+		if (role->family && (!family->nr_begins || !family->nr_ends)) {
+			role->begins = role->ends = false;
+			roles->events[i].parts |= PART_SILENT;
+		}
+	}
+	return 0;
+}
+
+static void describe(struct span_roles *roles, struct stream_event *event, bool unended)
+{
+	const struct span_role *role = &roles->by_event[event->index];
+
+	if (role->family)
+		event->name = roles->titles.entries[role->family - 1]->key;
+	if (role->begins)
+		event->parts |= PART_TITLE;
+	if (unended ? role->begins : role->ends)
+		event->parts |= PART_DURATION | PART_CARRIED | (unended ? 0 : PART_SELF) |
+				(role->is_queued ? PART_QUEUED | PART_OVERLAPS : 0) |
+				(role->tie == TIED_BY_FIELDS ? PART_OVERLAPS : 0);
+	else if (role->begins || role->ends || role->enqueues)
+		event->parts |= PART_SILENT;
+}
+
+static int tie_families(struct span_roles *roles, const struct span_options *options,
+			struct error *err)
+{
+	struct family *families AUTO_FREE = xcalloc(1 + roles->titles.count, sizeof(*families));
+
+	if (check_families(roles, families, err) ||
+	    (options->key && apply_key(roles, options->key, families, err)))
+		return -1;
+	find_calls(roles);
+	return 0;
 }
 
 int span_roles_find(struct span_roles *roles, const struct stream_info *info,
 		    const struct span_options *options, struct error *err)
 {
-	bool *begins AUTO_FREE = events_named(info, options->begin, err);
-	bool *ends AUTO_FREE = begins ? events_named(info, options->end, err) : NULL;
-
 	*roles = (struct span_roles){
-		.has_key = options->key,
 		.by_event = xcalloc(info->nr_events, sizeof(*roles->by_event)),
 		.info = *info,
 		.events = xmemdup(info->events, info->nr_events * sizeof(*info->events)),
 	};
 	roles->info.events = roles->events;
-	if (!ends)
-		return error_prepend(err, begins ? "--end: " : "--begin: ");
-	if (check_named_once(info, begins, ends, err))
+	if (options->begin && find_named_pair(roles, options, err))
 		return -1;
-	for (size_t i = 0; i < info->nr_events; i++) {
-		struct span_role *role = &roles->by_event[i];
-
-		*role = (struct span_role){ .begins = begins[i], .ends = ends[i] };
-		roles->events[i].parts |= parts_of(role, roles->has_key);
-		if (options->key && bind_keys(role, &info->events[i], options->key, err))
-			return -1;
-	}
-	choose_carried(roles, options);
-	if (!options->key)
-		find_calls(roles);
+	find_own_roles(roles);
+	if (tie_families(roles, options, err))
+		return -1;
+	for (size_t i = 0; i < info->nr_events; i++)
+		describe(roles, &roles->events[i], options->unended);
 	return 0;
 }
 
 void span_roles_free(struct span_roles *roles)
 {
-	for (size_t i = 0; i < roles->nr_sources; i++) {
-		free((void *)roles->carried[i].about.name);
-		printed_place_free(&roles->sources[i].printed);
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		key_fields_free(&roles->by_event[i].begin_key);
+		key_fields_free(&roles->by_event[i].end_key);
 	}
-	free(roles->sources);
-	free(roles->carried);
+	strmap_free(&roles->titles, NULL);
 	free(roles->events);
 	free(roles->by_event);
 }

@@ -1,41 +1,38 @@
 /* SPDX-License-Identifier: MIT */
-/* Which events begin and end spans, and which of their fields matter. */
+/* Which events begin and end spans, and what ties them together. */
 #pragma once
 
-#include "model/field.h"
-#include "stages/as_printed.h"
+#include "base/hashmap.h"
+#include "model/event.h"
+#include "stages/span_key.h"
 
 struct span_options {
-	const char *begin; /* an event list as -e takes it; NULL for no spans */
+	bool has_spans;	   /* by --begin or by --span */
+	const char *begin; /* an event list as -e takes it; or NULL */
 	const char *end;
-	const char *key; /* "ARG" or "BEGIN_ARG,END_ARG"; NULL pairs within each thread */
-	bool as_printed; /* carry a tracepoint's flags and pointers as its own text has them */
-};
-
-/* Where a carried field comes from. */
-struct carried_source {
-	size_t index; /* among the begin's fields */
-	struct printed_place printed;
+	const char *key;  /* "NAMES" or "BEGIN_NAMES,END_NAMES", as key_fields_bind() takes them */
+	bool unended;	  /* give out only those that never end */
+	uint64_t last_ns; /* for those, the end of --time; or 0 */
+	bool as_printed;  /* carry a tracepoint's flags and pointers as its own text has them */
 };
 
 struct span_role {
 	bool begins;
 	bool ends;
-	bool spans_calls; /* the begins have a function's probe, and the ends its return probe */
-	struct field_ref begin_key; /* with a key */
-	struct field_ref end_key;
-	size_t first_carried; /* what a begin gives its span, in info.carried */
-	size_t nr_carried;
+	bool enqueues;	 /* it is an event of --from */
+	uint32_t family; /* 0 for --begin and --end; each name of a --span has its own */
+	enum span_tie tie;
+	bool is_queued;		     /* its family's spans start at a hit of --from */
+	struct key_fields begin_key; /* also of one that enqueues */
+	struct key_fields end_key;
 };
 
 struct span_roles {
-	bool has_key;
 	struct span_role *by_event;
-	struct stream_info info; /* the same events, of which the ends now stand for spans */
+	struct stream_info info; /* the same events, of which some now stand for spans */
 	struct stream_event *events;
-	struct carried_field *carried;
-	struct carried_source *sources; /* beside `carried` */
-	size_t nr_sources;
+	struct strmap titles;  /* of each family but the first */
+	bool ends_are_returns; /* all of the first family's */
 };
 
 /* Borrows `info`. Needs span_roles_free(), whatever it returns. */

@@ -11,6 +11,7 @@
 #include "parse/scanner.h"
 
 #define MAX_NESTING 32
+#define MAX_NAMES_SHOWN 24
 #define VALUE_END "()&| \t\n"
 
 struct parser {
@@ -43,6 +44,7 @@ static const struct operator_token {
 static void unknown_name(struct parser *parser, const char *name)
 {
 	const struct stream_event *event = parser->scope->event;
+	const struct stream_info *info = parser->scope->info;
 	struct suggestions near = { .typed = name };
 	struct buf known AUTO(buf_free) = { 0 };
 
@@ -50,6 +52,12 @@ static void unknown_name(struct parser *parser, const char *name)
 	buf_str(&known, "use ");
 	for (size_t i = 0; i < event->nr_fields; i++)
 		buf_printf(&known, "%s, ", event->fields[i].name);
+	for (size_t i = 0;
+	     parser->scope->allowed & FIELD(CARRIED) && i < MIN(info->nr_carried, MAX_NAMES_SHOWN);
+	     i++)
+		buf_printf(&known, "%s, ", info->carried[i].about.name);
+	if (parser->scope->allowed & fields_available(event->parts) & FIELD(DURATION))
+		buf_str(&known, "duration, ");
 	buf_str(&known, "comm, pid, tid or cpu");
 	error_set(parser->scanner.err, STATUS_USAGE, 0, "unknown name '%.100s'", name);
 	suggest_append(&near, buf_string(&known), parser->scanner.err);
@@ -232,6 +240,12 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	scan_blanks(scanner);
 	if (field_is_spelt(field) && (field->look == LOOK_IPV6 || !at_number(scanner)))
 		return parse_spelt(scanner, field, test);
+	if (field->type == VALUE_ANY) {
+		struct scanner ahead = { scanner->text, scanner->at, &(struct error){ 0 } };
+
+		test->is_number_too =
+			test->op != FILTER_PREFIX && !parse_number(&ahead, name, test);
+	}
 	if (field->type == VALUE_STR || field->type == VALUE_ANY)
 		return parse_string(scanner, test);
 	return parse_number(scanner, name, test);
