@@ -162,11 +162,7 @@ static __always_inline void lend_key(struct cgroup *cgroup, const char *path)
 
 static __always_inline void follow_mkdir(struct cgroup *cgroup, const char *path)
 {
-	if (!is_cgroup_v2(cgroup))
-		return;
-	if (recognize_cgroup(cgroup))
-		state.remade_cgroups++;
-	else if (config.lends_cgroup_keys)
+	if (is_cgroup_v2(cgroup) && !recognize_cgroup(cgroup) && config.lends_cgroup_keys)
 		lend_key(cgroup, path);
 }
 

@@ -209,3 +209,17 @@ last_tick_lacks() {
 	finish
 	same "$(xargs <out)" "old old new new new"
 }
+
+shows_exit_of_new_process() {
+	within a scripted x=calls:1
+	grep -q 'PERF_RECORD_EXIT' out
+}
+
+@test "btscript has the task events of a cgroup that is made again" {
+	start_counting btscript --cgroup "$G/a" -e "$GETPPID" --show-task-events -o out 2>err
+	remove a
+	mkdir "$DIR/a"
+	await shows_exit_of_new_process
+	finish
+	contains "$(<err)" "cgroup $G/a was made again"
+}

@@ -23,6 +23,12 @@ struct sideband {
 	struct live_files files;
 	uint64_t nr_lost;
 	struct record current;
+
+	/* For a cgroup. */
+	const struct target *target;
+	char *cgroup_root;
+	uint64_t cgroup_id; /* of the one that the rings report on */
+	bool was_remade;
 };
 
 static size_t count_threads(const struct family *family)
@@ -67,6 +73,7 @@ static int attach(struct sideband *sideband, const struct target *target, pid_t 
 	if (cpus_online(&(struct id_list){}, &cpus, err))
 		return -1;
 	if (target->kind == TARGET_CGROUP) {
+		sideband->cgroup_id = cgroup_id(sideband->cgroup_root, target->cgroup);
 		cgroup_fd = cgroup_open(target->cgroup, err);
 		if (cgroup_fd < 0)
 			return -1;
@@ -98,7 +105,11 @@ struct sideband *sideband_open(const struct target *target, pid_t command_pid,
 	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
 
 	live_files_open(&sideband->files, naming);
-	if (attach(sideband, target, command_pid, err)) {
+	sideband->target = target;
+	if (target->kind == TARGET_CGROUP)
+		sideband->cgroup_root = cgroup_root(err);
+	if ((target->kind == TARGET_CGROUP && !sideband->cgroup_root) ||
+	    attach(sideband, target, command_pid, err)) {
 		sideband_close(sideband);
 		return NULL;
 	}
@@ -113,6 +124,7 @@ void sideband_close(struct sideband *sideband)
 	sideband_rings_close(&sideband->rings);
 	family_free(&sideband->family);
 	live_files_close(&sideband->files);
+	free(sideband->cgroup_root);
 	free(sideband);
 }
 
@@ -132,8 +144,25 @@ static void open_early(void *context, const struct perf_record *parsed)
 		symbolizer_expect(sideband->files.symbolizer, &parsed->mapping);
 }
 
+/* Perf events stay with the cgroup that they were opened on, whatever takes its name. */
+static void follow_cgroup(struct sideband *sideband)
+{
+	uint64_t id = cgroup_id(sideband->cgroup_root, sideband->target->cgroup);
+	struct error ignored;
+
+	if (!id || id == sideband->cgroup_id)
+		return;
+	sideband->was_remade = true;
+	sideband_rings_drain(&sideband->rings, open_early, sideband);
+	sideband_rings_detach(&sideband->rings);
+	if (!attach(sideband, sideband->target, 0, &ignored))
+		describe_family(sideband);
+}
+
 void sideband_drain(struct sideband *sideband)
 {
+	if (sideband->cgroup_root)
+		follow_cgroup(sideband);
 	sideband_rings_drain(&sideband->rings, open_early, sideband);
 	symbolizer_tick(sideband->files.symbolizer);
 }
@@ -175,6 +204,12 @@ const struct record *sideband_advance(struct sideband *sideband, uint64_t time_n
 void sideband_report(const struct sideband *sideband, struct loss_notes *notes)
 {
 	live_files_report(&sideband->files, notes);
+	if (sideband->was_remade)
+		loss_notes_add(
+			notes,
+			"cgroup %s was made again, and the names and task events of its first "
+			"moments may be missing; trace its parent to have them all",
+			sideband->target->cgroup);
 	if (sideband->nr_lost)
 		loss_notes_add(
 			notes,

@@ -98,12 +98,18 @@ int sideband_rings_open(struct sideband_rings *rings, const struct id_list *cpus
 	return 0;
 }
 
-void sideband_rings_close(struct sideband_rings *rings)
+void sideband_rings_detach(struct sideband_rings *rings)
 {
 	for (size_t i = 0; i < rings->nr_rings; i++)
 		munmap(rings->rings[i], rings->mapped_size);
 	for (size_t i = 0; i < rings->nr_fds; i++)
 		close(rings->fds[i]);
+	rings->nr_rings = rings->nr_fds = 0;
+}
+
+void sideband_rings_close(struct sideband_rings *rings)
+{
+	sideband_rings_detach(rings);
 	while (rings->queue.count)
 		free(heap_pop(&rings->queue).item);
 	heap_free(&rings->queue);

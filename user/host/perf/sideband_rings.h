@@ -30,6 +30,8 @@ struct sideband_scope {
 
 int sideband_rings_open(struct sideband_rings *rings, const struct id_list *cpus,
 			struct sideband_scope scope, struct error *err);
+/* Keeps what is queued, and may be followed by another sideband_rings_open(). */
+void sideband_rings_detach(struct sideband_rings *rings);
 void sideband_rings_close(struct sideband_rings *rings);
 
 typedef void sideband_preview(void *context, const struct perf_record *record);
