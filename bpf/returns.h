@@ -10,6 +10,7 @@
 #pragma once
 
 #include "bpf/misses.h"
+#include "user/model/goroutine.h"
 
 /* The kernel gives no return probe to a call that is nested in this many others. */
 #define KERNEL_RETURN_DEPTH 64
@@ -146,6 +147,15 @@ static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *
 	return site->role == BT_RETURN ? next.calls : 0;
 }
 
+/* The runtime's structure starts with the two ends of the stack. */
+static __always_inline __u64 call_in_goroutine(const __u64 *registers)
+{
+	__u64 g = registers[REGISTER_GOROUTINE], top = 0;
+
+	bpf_probe_read_user(&top, sizeof(top), (__u64 *)g + 1);
+	return goroutine_call(g, top - registers[REGISTER_SP]);
+}
+
 /*
  * For a site of any role: fills in the hit, as the kernel's return probe would if it is a return,
  * and says how many times its event has happened.
@@ -153,7 +163,7 @@ static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *
 static __always_inline __u32 follow_role(__u64 *registers, struct hit *hit, struct bt_site *site)
 {
 	hit->ip = registers[REGISTER_IP];
-	hit->entry_sp = registers[REGISTER_SP];
+	hit->entry_sp = site->is_go ? call_in_goroutine(registers) : registers[REGISTER_SP];
 	hit->is_before_return = site->role == BT_RETURN;
 	switch (site->role) {
 	case BT_HIT:

@@ -375,6 +375,7 @@ struct bt_site {
 
 	/* Of a return probe; most are as in struct probe_site. */
 	bool has_filtered_calls; /* and of the probe with that filter */
+	bool is_go;
 	bool is_own;
 	bool follows_jump;
 	__u32 taken_if;

@@ -3,6 +3,7 @@
 #pragma once
 
 #define SAMPLE_REGISTERS 34
+#define REGISTER_GOROUTINE 28
 #define REGISTER_LINK 30
 #define REGISTER_SP 31
 #define REGISTER_IP 32

@@ -3,6 +3,7 @@
 #pragma once
 
 #define SAMPLE_REGISTERS 21
+#define REGISTER_GOROUTINE 1
 #define REGISTER_SYSCALL_NR 15
 #define REGISTER_IP 16
 #define REGISTER_FLAGS 18

@@ -13,6 +13,9 @@ static void find_targets(struct flow_graph *graph)
 		const struct instruction *target =
 			at->flow == FLOW_JUMP ? routine_find(routine, at->target) : NULL;
 
+		/* That is no loop, but the same call again with a larger stack. */
+		if (graph->is_go && target == routine->items)
+			target = NULL;
 		graph->jumps[i] = target ? target - routine->items : NO_NODE;
 		if (target)
 			graph->flags[graph->jumps[i]] |= NODE_TARGET;
@@ -41,7 +44,8 @@ static bool decode_around(struct flow_graph *graph, uint64_t address)
 	struct go_function function;
 	const struct region *region;
 
-	if (graph->file->go && go_table_find(graph->file->go, address, &function))
+	graph->is_go = graph->file->go && go_table_find(graph->file->go, address, &function);
+	if (graph->is_go)
 		return routine_decode(&graph->routine, graph->file, function.start, function.end);
 	region = graph->map ? code_map_find(graph->map, address) : NULL;
 	return region && (region->is_delimited || region->is_named) &&
@@ -133,7 +137,7 @@ static bool may_hold_data(const struct flow_graph *graph)
 
 	for (size_t i = 0; i < routine->count; i++) {
 		const struct instruction *at = &routine->items[i];
-		bool jumps_inside = at->flow == FLOW_JUMP && at->target >= routine->start &&
+		bool jumps_inside = at->flow == FLOW_JUMP && at->target > routine->start &&
 				    at->target < routine->end;
 		/* With an indirect jump, that is how a computed goto takes its labels. */
 		bool mentions_inside = at->mentions > routine->start &&

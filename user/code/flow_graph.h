@@ -17,6 +17,7 @@ struct flow_graph {
 	const struct elf_file *file;
 	const struct code_map *map;
 	struct routine routine;
+	bool is_go;
 	bool has_switch;
 	/* These have one more than the routine, which leads from indirect jumps to all orphans. */
 	uint8_t *flags;

@@ -24,7 +24,8 @@ void plan_role(struct plan *plan)
 	const struct probe_site *place = site->place;
 	struct bt_site *abi = &site->abi;
 
-	if (place->role == SITE_HIT)
+	abi->is_go = place->is_go;
+	if (place->role == SITE_HIT && !place->is_go)
 		return;
 	abi->role = roles[place->role];
 	abi->is_own = place->is_own;
@@ -33,7 +34,7 @@ void plan_role(struct plan *plan)
 	abi->distance = place->to_function;
 	abi->event = index && site[-1].event == site->event ? site[-1].abi.event : index;
 	plan->config.has_roles = true;
-	plan->config.has_returns |= place->role != SITE_BRANCH;
+	plan->config.has_returns |= place->role != SITE_BRANCH || place->is_go;
 	plan->config.has_marks |= place->role == SITE_JUMP;
 	if (place->role == SITE_KERNEL_RETURN && site->hook == HOOK_UPROBE)
 		add_depth_check(plan);
