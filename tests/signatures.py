@@ -162,7 +162,7 @@ def generate(seed, count):
 
 
 def trace(program, events):
-    command = ["btscript", "--json", *(f"-e{event}" for event in events), "--", program]
+    command = ["btscript", "-j", *(f"-e{event}" for event in events), "--", program]
     hits = collections.defaultdict(list)
     for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
         hit = json.loads(line)
