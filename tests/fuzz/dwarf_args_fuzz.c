@@ -13,8 +13,8 @@
 #define MAX_FUNCTIONS 4
 
 /* The names are those of the seeds. */
-#define LISTS                                                                                  \
-	"uprobe:f:f(*), uprobe:f:f(req->next->name, req->grid[1][2], req->flag, req->state),"  \
+#define LISTS                                                                                    \
+	"uprobe:f:f(*), uprobe:f:f(req->next->name, req->grid[1][2], req->flag, req->state),"    \
 	"uprobe:f:f(pair.b, config.limit, local=total, retval->id), uprobe:f:f(req->hidden->x)," \
 	"uprobe:f:f(((request_t *)arg1)->id, arg1->nothing)"
 
@@ -68,14 +68,16 @@ static void try_functions(struct elf_file *file, struct dwarf_scopes *scopes)
 		const struct elf_symbol *symbol = &file->symbols[i];
 		uint64_t offset;
 
-		if (symbol->type != STT_FUNC || !elf_file_offset_of(file, symbol->address, PF_X, &offset))
+		if (symbol->type != STT_FUNC ||
+		    !elf_file_offset_of(file, symbol->address, PF_X, &offset))
 			continue;
 		tried++;
 		try_site(scopes, PROBE_FUNCTION, (struct probe_site){ .offset = offset });
 		try_site(scopes, PROBE_FUNCTION,
 			 (struct probe_site){ .offset = offset, .place = PLACE_CLONE });
 		try_site(scopes, PROBE_FUNCTION,
-			 (struct probe_site){ .offset = offset + symbol->size / 2, .place = PLACE_INNER });
+			 (struct probe_site){ .offset = offset + symbol->size / 2,
+					      .place = PLACE_INNER });
 		try_site(scopes, PROBE_RETURN,
 			 (struct probe_site){ .offset = offset, .role = SITE_RETURN });
 	}

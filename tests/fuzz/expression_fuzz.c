@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_fetch(const struct fetch *fetch)
 {
-	assert(fetch->nr_steps <= MAX_STEPS && fetch->size <= 8 && fetch->shift + fetch->bits <= 64);
+	assert(fetch->nr_steps <= MAX_STEPS && fetch->size <= 8 &&
+	       fetch->shift + fetch->bits <= 64);
 }
 
 static void try_list(struct btf *btf, const char *probe, const char *list)

@@ -17,7 +17,20 @@
  */
 static inline struct btf *sample_btf(void)
 {
-	enum { INT = 1, CHAR, UNSIGNED, LONG, NAME, STATE, UNION, NODE, CONST, POINTER, PAIR, PROTO };
+	enum {
+		INT = 1,
+		CHAR,
+		UNSIGNED,
+		LONG,
+		NAME,
+		STATE,
+		UNION,
+		NODE,
+		CONST,
+		POINTER,
+		PAIR,
+		PROTO
+	};
 	struct btf *btf = btf__new_empty();
 
 	btf__add_int(btf, "int", 4, BTF_INT_SIGNED);
@@ -60,8 +73,8 @@ static inline int open_sample_scope(void *btf, UNUSED const struct probe *probe,
 }
 
 /* `event` is to be released in either case. */
-static inline int bind_to_sample(struct btf *btf, const struct event_spec *spec, struct event *event,
-				 size_t *place, struct error *err)
+static inline int bind_to_sample(struct btf *btf, const struct event_spec *spec,
+				 struct event *event, size_t *place, struct error *err)
 {
 	static struct probe_site site;
 	static struct probe probe = { .sites = &site, .nr_sites = 1 };
@@ -72,7 +85,9 @@ static inline int bind_to_sample(struct btf *btf, const struct event_spec *spec,
 		site.args[i] = operand_at(convention.arguments[i], 0);
 		site.args[i].in_kernel = true;
 	}
-	*event = (struct event){ .kind = EVENT_PROBE, .name = strdup("probe:visit"), .probe = &probe };
+	*event = (struct event){ .kind = EVENT_PROBE,
+				 .name = strdup("probe:visit"),
+				 .probe = &probe };
 	return event_set_probe_args(event, spec, err)
 		       ?: event_bind_args(event, spec, open_sample_scope, btf, place, err);
 }
