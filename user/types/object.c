@@ -94,6 +94,9 @@ struct type object_element(const struct object *object)
 static struct fetch with_step(struct object *object, struct fetch fetch, uint64_t offset,
 			      uint8_t size)
 {
+	/* An address loads nothing, so this step takes its place. */
+	if (fetch.nr_steps && !fetch.size)
+		offset += fetch.offsets[--fetch.nr_steps];
 	object->is_too_deep |= fetch.nr_steps == MAX_STEPS;
 	/* What is not a whole word is no pointer. */
 	if (object->is_too_deep || fetch.shift || (fetch.bits && fetch.bits != 8 * POINTER_SIZE))
