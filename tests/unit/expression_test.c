@@ -94,7 +94,7 @@ static void test_mistakes(void)
 		{ "x=^", "expected a parameter" },
 		{ "node->^", "expected a member's name" },
 		{ "node[^i]", "an index is a constant" },
-		{ "x=+8^arg1", "expected ( after the offset" },
+		{ "x=+8 ^arg1", "expected ( after the offset" },
 		{ "x=^+4294967296(arg1)", "an offset is a constant of at most" },
 		{ "*,^*", "at most one *" },
 		{ "node->id,^node->next->id", "two arguments are named id" },
