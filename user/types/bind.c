@@ -401,8 +401,8 @@ static int check_lengths(const struct binder *binder)
 {
 	const struct event *event = binder->event;
 
-	for (const struct event_arg *arg = event->args; arg < event->args + event->nr_args; arg++) {
-		const struct event_arg *holder;
+	for (size_t i = 0; i < event->nr_args; i++) {
+		const struct event_arg *arg = &event->args[i], *holder;
 
 		if (!arg->length_name)
 			continue;

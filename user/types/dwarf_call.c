@@ -70,7 +70,8 @@ static bool are_in_order(const struct location *noted, size_t count)
 {
 	unsigned int last = 0;
 
-	for (const struct location *location = noted; location < noted + count; location++) {
+	for (size_t parameter = 0; parameter < count; parameter++) {
+		const struct location *location = &noted[parameter];
 		unsigned int before = last;
 
 		for (size_t i = 0; i < location->count; i++) {

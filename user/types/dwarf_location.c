@@ -155,8 +155,7 @@ static void evaluate(struct evaluation *state, const Dwarf_Op *ops, size_t count
 {
 	uint64_t offset = 0;
 
-	state->noted->is_present = count;
-	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+	for (const Dwarf_Op *op = ops; count--; op++) {
 		if (op->atom == DW_OP_bit_piece)
 			return;
 		if (op->atom == DW_OP_piece) {

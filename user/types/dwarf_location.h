@@ -18,7 +18,6 @@ struct frame_view {
 
 struct noted_location {
 	struct location location;
-	bool is_present;  /* DWARF says something, even if a probe cannot follow it */
 	bool is_for_all;  /* one expression stands for the whole function */
 	bool is_in_frame; /* in memory, at an offset from one of the function's registers */
 	bool is_static;

@@ -112,8 +112,8 @@ static uint64_t fingerprint(struct types *types, Dwarf_Die *die)
 		return hash_bytes(type.name, strlen(type.name));
 	if (type_has_members(&type) || type.kind == TYPE_ENUM)
 		types->list_members(types, &type, &members);
-	for (const struct member *member = members.items; member < members.items + members.count;
-	     member++) {
+	for (size_t i = 0; i < members.count; i++) {
+		const struct member *member = &members.items[i];
 		const char *name = member->name ?: "";
 
 		hash = hash * 31 + hash_bytes(name, strlen(name)) + member->bit_offset +
