@@ -75,7 +75,9 @@ def record(rng, index, source):
 def pointer(target):
     def make(rng):
         text, shown = target.make(rng)
-        return f"&{text}", {path.replace(".", "->"): value for path, value in shown.items() if path}
+        # The compiler would not fill in a struct that it knows nobody reads.
+        paths = {path.replace(".", "->"): value for path, value in shown.items() if path}
+        return f"escape(&{text})", paths
 
     return Type(f"{target.name} *", make)
 
@@ -151,7 +153,7 @@ def generate(seed, count):
         "#define READ(x) do { __typeof__(x) volatile copy = x; } while (0)",
         "enum mood { SAD = -1, CALM, GLAD = 1000 };",
         "volatile int sink;",
-        'NOINLINE void escape(const void *p) { __asm__ volatile("" : : "r"(p) : "memory"); }',
+        'NOINLINE void *escape(const void *p) { void *q; __asm__ volatile("" : "=r"(q) : "0"(p) : "memory"); return q; }',
     ]
     records = [record(rng, i, source) for i in range(12)]
     functions = [Function(rng, i, records) for i in range(count)]

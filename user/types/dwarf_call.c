@@ -105,36 +105,85 @@ static bool stays_on_stack(struct dwarf_function *function, struct frame_view vi
 	return is_same_piece(piece, usual->pieces);
 }
 
-void settle_parameters(struct dwarf_function *function, const struct frame_view *view,
-		       bool is_clone, Dwarf_Die *entries, struct variables *parameters)
+/* Whether DWARF starts from its register, as it does for a bool, or one that is at once changed. */
+static bool is_made_from(const struct frame_view *view, Dwarf_Die *entry,
+			 const struct location *usual)
 {
-	struct location *noted AUTO_FREE = xcalloc(parameters->count, sizeof(*noted));
-	bool conforms = function->is_c && !is_clone, in_order;
+	struct operand source;
 
-	for (size_t i = 0; i < parameters->count; i++) {
-		noted[i] = as_passed(function, *view, is_clone, &entries[i]);
-		conforms &= !contradicts(&noted[i], &parameters->items[i].location);
-	}
-	in_order = are_in_order(noted, parameters->count);
-	for (size_t i = 0; i < parameters->count; i++) {
-		struct location *location = &parameters->items[i].location;
-		bool is_doubted = !conforms && !is_clone && noted[i].count &&
-				  is_in_callers_frame(noted[i].pieces);
-
-		/* gcc renames what it changes. clang's callers pass nothing for what is not used.
-		 */
-		if (conforms && location->count &&
-		    (function->is_by_gcc || function->is_unoptimised ||
-		     stays_on_stack(function, *view, &entries[i], location)))
-			continue;
-		*location = in_order && !is_doubted ? noted[i] : (struct location){ 0 };
-	}
+	if (!entry->addr || usual->count != 1 || !is_argument_register(usual->pieces))
+		return false;
+	source = location_noted(view, entry).source;
+	return source.kind == OPERAND_VALUE && source.base == usual->pieces->start.base;
 }
 
-bool keeps_result(struct dwarf_function *function, bool is_clone)
+/* Whether the register that DWARF names may be that of a parameter which was assigned to this one.
+ */
+static bool may_be_anothers(const struct frame_view *view, Dwarf_Die *entries,
+			    const struct variables *parameters, size_t index)
+{
+	for (size_t i = 0; i < parameters->count; i++) {
+		struct noted_location other;
+
+		if (i == index || !entries[i].addr ||
+		    parameters->items[i].type.entry != parameters->items[index].type.entry)
+			continue;
+		other = location_noted(view, &entries[i]);
+		if (die_has(&entries[i], DW_AT_location) &&
+		    !(other.source.kind == OPERAND_VALUE &&
+		      convention_number_of(other.source.base)))
+			return true;
+	}
+	return false;
+}
+
+/* gcc renames what it changes. */
+bool keeps_signature(struct dwarf_function *function, bool is_clone)
 {
 	return function->is_c && !is_clone &&
 	       (function->is_by_gcc || function->is_unoptimised ||
 		function->clang_version >= CLANG_TELLS ||
 		die_is_set(&function->die, DW_AT_external));
+}
+
+/* A caller that clang has optimised passes nothing for a parameter whose value is not used. */
+static struct location if_it_is_used(struct dwarf_function *function, const struct frame_view *view,
+				     Dwarf_Die *entry, const struct location *noted,
+				     const struct location *usual)
+{
+	if (contradicts(noted, usual))
+		return (struct location){ 0 };
+	return is_made_from(view, entry, usual) || stays_on_stack(function, *view, entry, usual)
+		       ? *usual
+		       : *noted;
+}
+
+void settle_parameters(struct dwarf_function *function, const struct frame_view *view,
+		       bool is_clone, Dwarf_Die *entries, struct variables *parameters)
+{
+	struct location *noted AUTO_FREE = xcalloc(parameters->count, sizeof(*noted));
+	bool is_kept = keeps_signature(function, is_clone), agrees = true, in_order;
+	bool passes_all = function->is_by_gcc || function->is_unoptimised;
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		noted[i] = as_passed(function, *view, is_clone, &entries[i]);
+		agrees &= !contradicts(&noted[i], &parameters->items[i].location);
+	}
+	in_order = are_in_order(noted, parameters->count);
+	for (size_t i = 0; i < parameters->count; i++) {
+		struct location *location = &parameters->items[i].location;
+
+		if (is_kept && location->count && !passes_all)
+			*location = if_it_is_used(function, view, &entries[i], &noted[i], location);
+		else if (is_kept && location->count && agrees)
+			continue;
+		/* With another convention, as in ms_abi, the caller's frame may be a place to
+		 * spill. */
+		else if (!in_order ||
+			 (!agrees && !is_clone && is_in_callers_frame(noted[i].pieces)) ||
+			 (!function->is_by_gcc && may_be_anothers(view, entries, parameters, i)))
+			location->count = 0;
+		else
+			*location = noted[i];
+	}
 }

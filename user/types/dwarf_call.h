@@ -15,5 +15,5 @@
 void settle_parameters(struct dwarf_function *function, const struct frame_view *view,
 		       bool is_clone, Dwarf_Die *entries, struct variables *parameters);
 
-/* Whether the function is sure to return what its source says. */
-bool keeps_result(struct dwarf_function *function, bool is_clone);
+/* Whether it is sure to take and return what its source says, by the convention. */
+bool keeps_signature(struct dwarf_function *function, bool is_clone);

@@ -164,6 +164,8 @@ static void evaluate(struct evaluation *state, const Dwarf_Op *ops, size_t count
 		} else if (!state->has_begun) {
 			state->has_begun = true;
 			state->top = first_operand(state, op);
+			if (op == ops)
+				state->noted->source = state->top;
 		} else if (!go_on(state, op)) {
 			state->top.kind = OPERAND_UNAVAILABLE;
 		}

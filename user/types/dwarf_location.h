@@ -18,8 +18,9 @@ struct frame_view {
 
 struct noted_location {
 	struct location location;
-	bool is_for_all;  /* one expression stands for the whole function */
-	bool is_in_frame; /* in memory, at an offset from one of the function's registers */
+	struct operand source; /* what it starts from, even if a probe cannot follow the rest */
+	bool is_for_all;       /* one expression stands for the whole function */
+	bool is_in_frame;      /* in memory, at an offset from one of the function's registers */
 	bool is_static;
 };
 

@@ -288,7 +288,7 @@ static void describe_call(struct scope *scope, struct dwarf_function *function,
 	}
 	if (function->is_c)
 		convention_place(scope);
-	if (!keeps_result(function, is_clone))
+	if (!keeps_signature(function, is_clone))
 		scope->result.location.count = 0;
 	if (site->role != SITE_HIT)
 		return;
