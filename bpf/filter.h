@@ -37,7 +37,8 @@ static __always_inline int relate_text(void *ctx, bool in_sleepable_uprobe, cons
 		len = bpf_probe_read_kernel_str(text, wanted + 2,
 						bpf_get_current_task_btf()->comm) -
 		      1;
-	} else if (!find_extent(ctx, in_sleepable_uprobe, hit, arg, &extent)) {
+	} else if (!find_extent(ctx, in_sleepable_uprobe, hit, arg, &extent) ||
+		   (in_sleepable_uprobe && !find_extent_after_fault(hit, arg, &extent))) {
 		if (!extent.address)
 			return 0;
 		extent.length = at_most(extent.length, wanted + 1);
@@ -98,7 +99,9 @@ static __always_inline int compare(void *ctx, enum origin origin, const struct h
 				       ? compare_text_or_fault(ctx, hit, arg, test)
 				       : compare_text(hit, arg, test);
 		if (read_number(ctx, is_uprobe(origin) && config.most_tests <= FEW_TESTS, hit,
-				&arg->value, &value))
+				&arg->value, &value) &&
+		    (origin != FROM_SLEEPABLE_UPROBE || !config.most_steps ||
+		     read_after_fault(hit, arg, &value)))
 			return BT_UNKNOWN;
 		return compare_numbers(value, arg->value.is_signed, test);
 	}

@@ -100,6 +100,7 @@ struct {
 SHARED_ARRAY(cpus, sizeof(struct bt_cpu));
 SHARED_ARRAY(sites, sizeof(struct bt_site));
 SHARED_ARRAY(sites_by_place, sizeof(__u64)); /* by bt_place_key() */
+SHARED_ARRAY(fetches, sizeof(struct bt_fetch));
 SHARED_ARRAY(filters, sizeof(struct bt_filter));
 SHARED_ARRAY(slots, 1);
 SHARED_ARRAY(free_slots, sizeof(__u64));  /* a circular queue that user space refills */

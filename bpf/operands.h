@@ -2,6 +2,7 @@
 /* Reads a hit's arguments from registers, memory and tracepoint fields. */
 #pragma once
 
+#include "bpf/fetches.h"
 #include "bpf/hit.h"
 
 /* The verifier allows no variable offset into a context, so registers are read as memory. */
@@ -88,7 +89,7 @@ VERIFIED_ONCE int read_operand(const struct hit *hit, const struct bt_operand *o
 		return -1;
 	}
 	*result = extend(value, operand->size, operand->is_signed);
-	return failed;
+	return failed ?: finish_fetch(operand, result);
 }
 
 #define LOAD_CASE(n)                                                \
@@ -127,7 +128,7 @@ static __always_inline int read_number(void *ctx, bool has_registers, const stru
 		failed = bpf_probe_read_user(result, at_most(operand->size, sizeof(*result)),
 					     (void *)*result);
 	*result = extend(*result, operand->size, operand->is_signed);
-	return failed;
+	return failed ?: finish_fetch(operand, result);
 }
 
 /* Where a string or a run of bytes is. One without a length gets the longest there is. */
@@ -160,7 +161,8 @@ static __always_inline long copy_extent(void *buffer, __u64 limit, const struct 
 
 	if (!size)
 		return 0;
-	if (arg->kind == BT_KERNEL_STRING)
+	if (arg->kind == BT_KERNEL_STRING ||
+	    (arg->kind == BT_STRING && is_kernel_address(&arg->value, extent->address)))
 		return bpf_probe_read_kernel_str(buffer, size + 1, source) - 1;
 	if (arg->kind == BT_STRING) {
 		copied = bpf_probe_read_user_str(buffer, size + 1, source);
@@ -168,5 +170,5 @@ static __always_inline long copy_extent(void *buffer, __u64 limit, const struct 
 		if (copied >= 0 || !arg->has_length)
 			return copied ? copied - 1 : 0;
 	}
-	return bpf_probe_read_user(buffer, size, source) ? -1 : (long)size;
+	return read_memory(buffer, size, &arg->value, extent->address) ? -1 : (long)size;
 }

@@ -86,9 +86,10 @@ static __always_inline int write_text(void *ctx, bool has_registers, struct hit 
 	struct extent extent;
 	long size;
 
-	if (!section || !arg || arg->kind == BT_NUMBER ||
-	    find_extent(ctx, has_registers, hit, arg, &extent))
+	if (!section || !arg || arg->kind == BT_NUMBER)
 		return false;
+	if (find_extent(ctx, has_registers, hit, arg, &extent))
+		return arg->value.fetch || arg->length.fetch;
 	section->arg = index;
 	if (!extent.address) {
 		end_section(hit, section, BT_TAG_TEXT, 0);

@@ -64,23 +64,47 @@ static __always_inline void fill_numbers(void *ctx, bool has_registers, struct b
 	}
 }
 
-static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
-					   const struct bt_site *site, enum origin origin)
+/* Returns 1 if it is written, 0 if there is no room, or -1 if it is worth another try. */
+static __always_inline int write_numbers(void *ctx, bool has_registers, bool may_retry,
+					 const struct hit *hit, const struct bt_site *site)
 {
 	struct bt_cpu *cpu = element(&cpus, hit->cpu);
 	void *ring = ring_of(cpu, false);
 	struct bt_record *record = ring ? bpf_ringbuf_reserve(ring, fixed_size(), 0) : NULL;
 
 	if (!record)
-		return false;
+		return 0;
 	stamp(record, bpf_ktime_get_ns());
 	fill_header(record, hit);
-	fill_numbers(ctx, is_uprobe(origin), record, hit, site);
+	fill_numbers(ctx, has_registers, record, hit, site);
+	if (may_retry && record->unreadable & site->fetched_args) {
+		bpf_ringbuf_discard(record, BPF_RB_NO_WAKEUP);
+		return -1;
+	}
 	bpf_ringbuf_submit(record, wakeup_flags(cpu, fixed_size()));
-	return true;
+	return 1;
 }
 
-/* Leaves room for the totals, which must be taken together with the stamp. */
+/* A thread that waits for a page holds no place in a ring meanwhile, or no line could leave. */
+VERIFIED_ONCE int write_numbers_after_faults(const struct hit *hit, const struct bt_site *site)
+{
+	if (!config.most_steps || !hit || !site)
+		return 0;
+	fault_in_args(hit, site);
+	return write_numbers(NULL, false, false, hit, site);
+}
+
+static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
+					   const struct bt_site *site, enum origin origin)
+{
+	bool may_retry = origin == FROM_SLEEPABLE_UPROBE && config.most_steps;
+	int written = write_numbers(ctx, is_uprobe(origin), may_retry, hit, site);
+
+	return may_retry && written < 0 ? write_numbers_after_faults(hit, site) : written;
+}
+
+/* Leaves room for the totals, which must be taken together with the stamp. Returns whether some
+ * number was out of reach. */
 VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 {
 	struct scratch *space = scratch_of(hit);
@@ -94,16 +118,15 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 	totals = next_section(hit);
 	if (totals && config.counts)
 		end_section(hit, totals, BT_TAG_TOTALS, config.nr_totals * sizeof(__u64));
-	return 0;
+	return ((struct bt_record *)space->record)->unreadable & site->fetched_args;
 }
 
-/* Returns whether some text was out of reach. */
+/* Returns whether some argument was out of reach. */
 static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt_site *site,
 				     enum origin origin)
 {
-	int out_of_reach = 0;
+	int out_of_reach = begin_record(hit, site);
 
-	begin_record(hit, site);
 	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++)
 		out_of_reach |= is_uprobe(origin) ? add_uprobe_text(ctx, hit, &site->args[i], i)
 						  : add_text(hit, &site->args[i], i);

@@ -5,6 +5,7 @@
 #define BT_COMM_SIZE 16
 #define BT_MAX_ARGS 12
 #define BT_MAX_COUNTERS 64
+#define BT_MAX_STEPS 8
 #define BT_MAX_TESTS 32
 #define BT_MAX_TEST_TEXT 128
 #define BT_MAX_DYNAMIC_FIELDS 16
@@ -62,7 +63,10 @@ struct bt_config {
 	bool has_marks;		    /* see bpf/returns.h */
 	bool has_returns;	    /* some site belongs to a return probe */
 	bool has_amounts;	    /* some site has an `amount_at` */
-	__u32 most_tests;	    /* in any filter */
+	bool has_fetches;
+	bool reads_kernel; /* for some kernel function's arguments */
+	__u32 most_steps;  /* in any fetch */
+	__u32 most_tests;  /* in any filter */
 	bool streams;
 	bool streams_sections; /* some site's records have sections */
 	bool samples_apart;    /* each CPU has a second ring, for its samples */
@@ -269,6 +273,18 @@ struct bt_operand {
 	__s8 index;
 	__u8 index_shift;
 	__s8 index_size; /* in bytes; negative if signed */
+	bool in_kernel;
+	__u32 fetch; /* one more than the index of what is then done to it, or 0 */
+};
+
+/* As struct fetch. A step whose size is 0 gives its address. */
+struct bt_fetch {
+	__s64 offsets[BT_MAX_STEPS];
+	__u8 sizes[BT_MAX_STEPS];
+	__u8 nr_steps;
+	__u8 shift;
+	__u8 unused_bits;
+	bool is_swapped;
 };
 
 enum bt_arg_kind {
@@ -367,6 +383,7 @@ struct bt_site {
 	__u8 nr_args; /* that go into a record; a filter may use more */
 	bool has_sections;
 	bool has_text;
+	__u16 fetched_args; /* a bit for each that is behind pointers */
 	__u8 role;
 	__u16 common_type;
 	__u16 raw_size; /* of a tracepoint's fixed fields */

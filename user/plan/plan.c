@@ -128,8 +128,9 @@ static int add_site(struct plan *plan, const struct event *event, const struct p
 	if (choose_hook(plan, site, err))
 		return -1;
 	if (total == BT_STREAMED || event->filter)
-		plan_args(site);
-	plan->uprobes_read_text |= place && site->hook != HOOK_KPROBE && site->abi.has_text;
+		plan_args(plan, site);
+	plan->uprobes_read_text |= place && site->hook != HOOK_KPROBE &&
+				   (site->abi.has_text || site->abi.fetched_args);
 	return event->filter ? plan_filter(site, &plan->filters[site->abi.filter], err) : 0;
 }
 
@@ -335,6 +336,7 @@ void plan_free(struct plan *plan)
 	free(plan->batches);
 	free(plan->startups);
 	free(plan->sites);
+	free(plan->fetches);
 	free(plan->filters);
 	free(plan->columns);
 }

@@ -97,6 +97,8 @@ struct plan {
 	struct probe_site *startups; /* the places of sites with that role */
 	bool has_unwatched_shadows;
 	bool uprobes_read_text;
+	struct bt_fetch *fetches;
+	size_t nr_fetches;
 	struct bt_filter *filters;
 	size_t nr_filters;
 	struct column *columns;			       /* one for each counted event */

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "plan/plan_args.h"
 
+#include "base/mem.h"
 #include "model/registers.h"
 #include "model/site_arg.h"
 
-_Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_FILTER_TESTS == BT_MAX_TESTS &&
-		       MAX_FILTER_TEXT < BT_MAX_TEST_TEXT && FILTER_ACCEPT == BT_ACCEPT &&
-		       REGISTER_NONE == BT_NO_REGISTER &&
+_Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_STEPS == BT_MAX_STEPS &&
+		       MAX_FILTER_TESTS == BT_MAX_TESTS && MAX_FILTER_TEXT < BT_MAX_TEST_TEXT &&
+		       FILTER_ACCEPT == BT_ACCEPT && REGISTER_NONE == BT_NO_REGISTER &&
 		       REGISTER_THREAD_POINTER == BT_THREAD_POINTER,
 	       "the model and the BPF programs must agree");
 
@@ -53,27 +54,44 @@ static struct bt_operand translate(const struct operand *operand)
 		.index_shift = operand->index_shift,
 		.index_size = index_sizes[operand->index_width],
 		.offset = operand->offset,
+		.in_kernel = operand->in_kernel,
 	};
 }
 
-static bool needs_chain(const struct fetch *fetch)
+/* Returns one more than its index. */
+static uint32_t add_fetch(struct plan *plan, const struct fetch *fetch)
 {
-	return fetch->nr_steps || fetch->shift || fetch->bits % 8 || fetch->is_swapped;
+	struct bt_fetch *out = ARRAY_PUSH(plan->fetches, plan->nr_fetches);
+
+	*out = (struct bt_fetch){ .nr_steps = fetch->nr_steps,
+				  .shift = fetch->shift,
+				  .unused_bits = fetch->bits ? 64 - fetch->bits : 0,
+				  .is_swapped = fetch->is_swapped };
+	for (size_t i = 0; i < fetch->nr_steps; i++) {
+		out->offsets[i] = fetch->offsets[i];
+		out->sizes[i] = i + 1 < fetch->nr_steps ? sizeof(void *) : fetch->size;
+	}
+	plan->config.has_fetches = true;
+	plan->config.most_steps = MAX(plan->config.most_steps, fetch->nr_steps);
+	return plan->nr_fetches;
 }
 
-static struct bt_operand translate_fetch(const struct fetch *fetch)
+static struct bt_operand translate_fetch(struct plan *plan, const struct fetch *fetch)
 {
 	struct bt_operand out = translate(&fetch->start);
 
-	if (out.kind == BT_UNAVAILABLE || needs_chain(fetch))
-		return (struct bt_operand){ .kind = BT_UNAVAILABLE };
+	if (out.kind == BT_UNAVAILABLE)
+		return out;
 	out.is_signed = fetch->is_signed;
-	if (fetch->bits)
+	plan->config.reads_kernel |= out.in_kernel;
+	if (fetch->nr_steps || fetch->shift || fetch->bits % 8 || fetch->is_swapped)
+		out.fetch = add_fetch(plan, fetch);
+	else if (fetch->bits)
 		out.size = MIN(out.size, fetch->bits / 8);
 	return out;
 }
 
-static void plan_probe_arg(struct plan_site *site, size_t i)
+static void plan_probe_arg(struct plan *plan, struct plan_site *site, size_t i)
 {
 	struct site_arg read = site_arg_at(site->event, &site->event->args[i], site->place);
 	struct bt_arg *out = &site->abi.args[i];
@@ -84,12 +102,14 @@ static void plan_probe_arg(struct plan_site *site, size_t i)
 		return;
 	}
 	site->shapes[i].type = read.type;
-	out->value = translate_fetch(&read.value);
+	out->value = translate_fetch(plan, &read.value);
+	if (read.value.nr_steps || read.length.nr_steps)
+		site->abi.fetched_args |= 1 << i;
 	if (read.type != VALUE_STR && read.type != VALUE_BYTES)
 		return;
 	out->kind = read.type == VALUE_STR ? BT_STRING : BT_BYTES;
 	out->has_length = read.has_length;
-	out->length = translate_fetch(&read.length);
+	out->length = translate_fetch(plan, &read.length);
 	site->abi.has_text = true;
 }
 
@@ -152,7 +172,7 @@ static bool has_own_fields(const struct event *event)
 	return event->kind == EVENT_TRACEPOINT && event->syscall_side == NOT_A_SYSCALL;
 }
 
-void plan_args(struct plan_site *site)
+void plan_args(struct plan *plan, struct plan_site *site)
 {
 	const struct event *event = site->event;
 
@@ -162,8 +182,12 @@ void plan_args(struct plan_site *site)
 		return;
 	}
 	site->abi.nr_args = event->nr_args;
-	for (size_t i = 0; i < event->nr_args; i++)
-		(site->place ? plan_probe_arg : plan_syscall_arg)(site, i);
+	for (size_t i = 0; i < event->nr_args; i++) {
+		if (site->place)
+			plan_probe_arg(plan, site, i);
+		else
+			plan_syscall_arg(site, i);
+	}
 }
 
 /* Returns the argument that holds the field, which it adds if need be; or BT_MAX_ARGS. */

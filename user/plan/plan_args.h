@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 /* Fills in the arguments of a site whose event, place and hook are set. */
-void plan_args(struct plan_site *site);
+void plan_args(struct plan *plan, struct plan_site *site);
 
 /* Also gives a tracepoint's site the fields that the filter uses. */
 int plan_filter(struct plan_site *site, struct bt_filter *filter, struct error *err);

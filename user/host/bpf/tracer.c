@@ -139,6 +139,7 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	const struct target *target = plan->request.target;
 	struct tracer_bpf *object = tracer->object;
 	struct bt_site *sites = share(tracer, object->maps.sites);
+	struct bt_fetch *fetches = share(tracer, object->maps.fetches);
 	struct bt_filter *filters = share(tracer, object->maps.filters);
 	__u64 *sites_by_place = share(tracer, object->maps.sites_by_place);
 
@@ -149,7 +150,7 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	tracer->free_slots = share(tracer, object->maps.free_slots);
 	tracer->dirty_slots = share(tracer, object->maps.dirty_slots);
 	tracer->cgroup_entries = share(tracer, object->maps.cgroups);
-	if (!sites || !sites_by_place || !filters || !tracer->cpus || !tracer->slots ||
+	if (!sites || !sites_by_place || !fetches || !filters || !tracer->cpus || !tracer->slots ||
 	    !tracer->free_slots || !tracer->dirty_slots || !tracer->cgroup_entries)
 		return fail_errno(err, errno, "cannot map the BPF arrays");
 
@@ -160,6 +161,8 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 			return -1;
 	if (index_defined(tracer, err))
 		return -1;
+	for (size_t i = 0; i < plan->nr_fetches; i++)
+		fetches[i] = plan->fetches[i];
 	for (size_t i = 0; i < plan->nr_filters; i++)
 		filters[i] = plan->filters[i];
 	memcpy(object->bss->syscall_sites, plan->syscall_sites, sizeof(plan->syscall_sites));

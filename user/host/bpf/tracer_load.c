@@ -144,6 +144,7 @@ static void size_maps(const struct tracer *tracer)
 			 MAX(threads, MIN_ANNOUNCED_THREADS) * 2 * sizeof(struct bt_news));
 	size_map(object->maps.cpus, tracer->nr_cpus);
 	size_map(object->maps.sites, plan->nr_sites);
+	size_map(object->maps.fetches, plan->nr_fetches);
 	size_map(object->maps.filters, plan->nr_filters);
 	size_map(object->maps.slots, tracer->nr_slots);
 	size_map(object->maps.free_slots, config->nr_thread_slots);
