@@ -8,7 +8,7 @@ load postgres
 setup() {
 	common_setup
 	needs_bpf
-	cp "$ROOT"/tests/fixtures/recipes/* "$WORKLOADS"/{event_loop,shifts} .
+	cp "$ROOT"/tests/fixtures/recipes/* "$WORKLOADS"/{event_loop,pool,shifts} .
 }
 
 teardown() {
@@ -108,6 +108,20 @@ values_of() {
 	follow_recipe
 	contains "$output" '"/etc/passwd"'
 	same "$(grep filename <<<"$output" | grep -vc '"/etc/')" 0
+}
+
+@test "Tell a request's time in the queue from its work" {
+	follow_recipe
+	same "$(awk 'NR > 1 { print $1, $2 }' <<<"$output" | sort | xargs)" '/even 50 /odd 50'
+	matches "${lines[0]}" ' queued$'
+}
+
+@test "Find allocations that are never freed" {
+	mkdir lib
+	cp "$(ldd pool | awk '/libc\.so/ { print $3 }')" lib
+	LD_LIBRARY_PATH=$PWD/lib follow_recipe
+	same "$(awk 'NR == 2 { print $1, $2 }' <<<"$output")" 'remember 100'
+	same "${#lines[@]}" 4
 }
 
 @test "Learn whether a change made it faster" {
