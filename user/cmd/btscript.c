@@ -85,8 +85,11 @@ static int replay(struct btscript_settings *settings, struct error *err)
 	if (times->count) {
 		struct time_range hull = time_ranges_hull(times);
 
-		/* A span that ends in the range may have begun at any time. */
-		window.first_ns = settings->chain.spans.has_spans ? 0 : hull.first;
+		/* What a span or --with takes from an earlier event may lie anywhere before. */
+		window.first_ns =
+			settings->chain.spans.has_spans || requests_for_with(&settings->live.events)
+				? 0
+				: hull.first;
 		window.last_ns = hull.last;
 		options.window = &window;
 	}
@@ -132,6 +135,7 @@ int main(int argc, char **argv)
 
 	common_options_free(&settings.common);
 	table_keys_free(&settings.chain.table.keys);
+	free(settings.chain.prometheus.labels.items);
 	selection_free(&settings.chain.selection);
 	free(settings.live.counters.items);
 	free(settings.replay.inputs.items);

@@ -2,9 +2,11 @@
 #include "cmd/btscript_chain.h"
 
 #include "recording/writer.h"
+#include "script/table_export.h"
 #include "stages/name_wait.h"
 #include "stages/unmatched.h"
 #include "stages/weights.h"
+#include "stages/with.h"
 
 void chain_options_fit(struct chain_options *options)
 {
@@ -38,14 +40,15 @@ static struct record_sink *open_printing(struct chain *chain, const struct chain
 {
 	const struct table_options *table = &options->table;
 
-	if (pairing_append(chain, &options->spans, err) ||
+	if (with_append(chain, err) || pairing_append(chain, &options->spans, err) ||
 	    selection_append(chain, &options->selection, false, err) ||
 	    deltas_append(chain, &options->deltas, err))
 		return NULL;
 	if (names_at_end(options))
 		name_wait_append(chain);
 	if (weights_append(chain, table->is_wanted ? NULL : table->value, err) ||
-	    tabulate_append(chain, table, &options->grid, err))
+	    tabulate_append(chain, table, &options->grid, err) ||
+	    table_export_append(chain, &options->prometheus, err))
 		return NULL;
 	return script_open(&options->script, chain->info, err);
 }

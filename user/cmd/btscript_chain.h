@@ -2,6 +2,7 @@
 /* The one chain of stages that records take, live and in a replay. */
 #pragma once
 
+#include "base/exposition.h"
 #include "model/event.h"
 #include "script/script.h"
 #include "stages/deltas.h"
@@ -15,6 +16,7 @@ struct chain_options {
 	struct delta_options deltas;
 	struct table_options table;
 	struct grid grid;
+	struct exposition prometheus;
 	struct script_options script;
 	const char *recording; /* to write in place of lines; or NULL */
 };

@@ -89,6 +89,20 @@ static int choose_time_mode(struct btscript_settings *settings, struct error *er
 	return 0;
 }
 
+/* Where one hit is both, --with must have it before a span begins. */
+static void put_with_first(struct event_requests *requests)
+{
+	for (size_t i = 0, first = 0; i < requests->count; i++) {
+		struct event_request request = requests->items[i];
+
+		if (request.use != PART_FOR_WITH)
+			continue;
+		memmove(&requests->items[first + 1], &requests->items[first],
+			(i - first) * sizeof(request));
+		requests->items[first++] = request;
+	}
+}
+
 static int choose_job(struct btscript_settings *settings, struct error *err)
 {
 	struct event_requests *events = &settings->common.events;
@@ -128,6 +142,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	const struct style *style = &chain->script.style;
 	struct live_options *live = &settings->live;
 	bool is_folded = style->format == FORMAT_FOLDED;
+	bool has_with = requests_for_with(&settings->common.events);
 
 	if (settings->header_only || chain->selection.times.relative)
 		return fail_usage(err, "%s needs a file; record with -w FILE, then read it with -i",
@@ -141,11 +156,11 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	if (!live->call_graph &&
 	    (table_needs_stacks(&chain->table) || (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;
-	/* A span may begin on any CPU. */
-	if (!chain->spans.has_spans)
+	/* A span may begin, and --with may hit, on any CPU. */
+	if (!chain->spans.has_spans && !has_with)
 		live->target.cpus = chain->selection.cpus;
 	/* What is kept for a thread ends with it. */
-	live->task_events = settings->chain.recording || style->show_tasks ||
+	live->task_events = settings->chain.recording || style->show_tasks || has_with ||
 			    (chain->spans.has_spans || live->counters.count) ||
 			    chain->deltas.scope == F_THREAD || chain->deltas.scope == F_PROCESS ||
 			    table_fields_asked(&chain->table) & FIELD(PROCESS);
@@ -255,6 +270,7 @@ int btscript_check(struct btscript_settings *settings, struct error *err)
 	    btscript_choose_table(settings, err) ||
 	    (settings->job == JOB_TRACE ? prepare_trace : prepare_replay)(settings, err))
 		return -1;
+	put_with_first(&settings->common.events);
 	settings->live.events = settings->common.events;
 	chain_options_fit(&settings->chain);
 	prepare_naming(settings);

@@ -51,6 +51,11 @@ static int option_once(void *field, const char *value, struct error *err)
 	return option_string(field, value, err);
 }
 
+static int option_with(void *field, const char *value, struct error *err UNUSED)
+{
+	return option_events_for(field, value, PART_FOR_WITH);
+}
+
 static int option_cgroup(void *field, const char *value, struct error *err)
 {
 	if (*(const char **)field || strchr(value, ','))
@@ -91,6 +96,8 @@ static const struct option_spec options[] = {
 	  "probes, tracepoints, or counters to sample" },
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
 	  "keep those of the last -e or --span that match" },
+	{ 0, "with", "EVENT(ARGS)", option_with, AT(common.events),
+	  "give a thread's events the arguments of its latest hit" },
 	{ 0, "list", "[GLOB]", option_list, AT(common.list),
 	  "list events, or a target's USDT probes" },
 	{ 0, "freq", "HZ", option_u64, AT(live.frequency_hz), "sample counters this often" },
@@ -158,6 +165,10 @@ static const struct option_spec options[] = {
 	  "stop after N intervals" },
 	{ 0, "interval-clear", NULL, option_true, STYLE(clears_screen),
 	  "clear the screen for each interval" },
+	{ 0, "prometheus", "FILE", option_once, AT(chain.prometheus.path),
+	  "keep running totals in FILE, for node_exporter" },
+	{ 0, "label", "NAME=VALUE", option_label, AT(chain.prometheus.labels),
+	  "add a label to all its series" },
 
 	HEADING("Output:"),
 	{ 'F', "fields", "LIST", option_fields, STYLE(fields),
@@ -201,6 +212,7 @@ static const struct option_rule rules[] = {
 	{ "begin", OPTION_NEEDS, "end", NULL },
 	{ "end", OPTION_NEEDS, "begin", NULL },
 	{ "from", OPTION_NEEDS, "key", "name the argument that it shares with the begin" },
+	{ "label", OPTION_NEEDS, "prometheus", NULL },
 	{ "interval-count", OPTION_NEEDS, "interval-print", NULL },
 	{ "interval-clear", OPTION_NEEDS, "interval-print", NULL },
 	{ "header-only", OPTION_EXCLUDES, "per-event-dump", NULL },

@@ -62,9 +62,9 @@ int btscript_choose_table(struct btscript_settings *settings, struct error *err)
 	struct table_options *table = &settings->chain.table;
 	const struct script_options *script = &settings->chain.script;
 	bool is_weight = formats[script->style.format].abilities & SHOWS_WEIGHTS;
-	const char *with_rows = FIRST_GIVEN({ table->keys.are_given, "--by" },
-					    { table->value && !is_weight, "--value" },
-					    { table->interval_ms, "-I" });
+	const char *with_rows = FIRST_GIVEN(
+		{ table->keys.are_given, "--by" }, { table->value && !is_weight, "--value" },
+		{ table->interval_ms, "-I" }, { settings->chain.prometheus.path, "--prometheus" });
 	const char *flag = with_rows ?: table->has_histogram ? "--hist" : NULL;
 
 	table->is_wanted = flag;

@@ -177,6 +177,16 @@ static inline bool event_is_for_perf(const struct event *event)
 	       event_is_defined_probe(event);
 }
 
+/* How many there are of --with. Alone, they leave the default events in place. */
+static inline size_t requests_for_with(const struct event_requests *requests)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < requests->count; i++)
+		count += requests->items[i].use == PART_FOR_WITH;
+	return count;
+}
+
 static inline bool event_is_software(const struct event *event, enum perf_sw_ids id)
 {
 	return event->kind == EVENT_COUNTER && event->attr.type == PERF_TYPE_SOFTWARE &&

@@ -16,6 +16,9 @@ static const struct common_field {
 	[F_PID] = { { "pid", VALUE_UINT } },
 	[F_TID] = { { "tid", VALUE_UINT } },
 	[F_CPU] = { { "cpu", VALUE_UINT }, PART_CPU },
+	[F_PPID] = { { "ppid", VALUE_UINT }, PART_PPID },
+	[F_UID] = { { "uid", VALUE_UINT }, PART_UID },
+	[F_CGROUP] = { { "cgroup", VALUE_STR }, PART_CGROUP },
 	[F_TOD] = { { "tod", VALUE_ANY } },
 	[F_TIME] = { { "time", VALUE_UINT, .unit = UNIT_NANOSECONDS } },
 	[F_RELTIME] = { { "reltime", VALUE_UINT, .unit = UNIT_NANOSECONDS } },
@@ -49,6 +52,16 @@ unsigned int fields_available(unsigned int parts)
 		if (!common_fields[field].needs || common_fields[field].needs & parts)
 			fields |= 1U << field;
 	return fields;
+}
+
+unsigned int owner_parts(unsigned int fields)
+{
+	unsigned int parts = 0;
+
+	for (enum field field = 0; field < NR_COMMON_FIELDS; field++)
+		if (fields & OWNER_FIELDS & 1U << field)
+			parts |= common_fields[field].needs;
+	return parts;
 }
 
 int fields_check(unsigned int fields, unsigned int parts, struct error *err)
@@ -129,6 +142,18 @@ void field_suggest(const struct field_scope *scope, struct suggestions *near)
 			suggest_consider(near, about(scope, field, i).name);
 }
 
+struct value field_read_common(enum field field, const struct record *record)
+{
+	return field_read(&(struct field_ref){ field, .about = common_fields[field].about },
+			  record);
+}
+
+bool field_is_named(const struct stream_event *event, const char *name)
+{
+	return event->kind != STREAM_PROBE || strncmp(name, "arg", 3) != 0 || !name[3] ||
+	       name[3 + strspn(name + 3, "0123456789")];
+}
+
 static struct value unknown(const struct field_ref *ref, enum value_state state)
 {
 	return (struct value){ .type = ref->about.type == VALUE_ANY ? VALUE_INT : ref->about.type,
@@ -138,6 +163,11 @@ static struct value unknown(const struct field_ref *ref, enum value_state state)
 static struct value number(const struct field_ref *ref, uint64_t bits)
 {
 	return (struct value){ .type = ref->about.type, .u = bits };
+}
+
+static struct value id(const struct field_ref *ref, uint32_t bits)
+{
+	return bits == UNKNOWN_ID ? unknown(ref, VALUE_UNREADABLE) : number(ref, bits);
 }
 
 static struct value text(const struct field_ref *ref, const char *string, size_t max)
@@ -202,6 +232,12 @@ struct value field_read(const struct field_ref *ref, const struct record *record
 		return number(ref, record->tid);
 	case F_CPU:
 		return number(ref, record->cpu);
+	case F_PPID:
+		return id(ref, record->ppid);
+	case F_UID:
+		return id(ref, record->uid);
+	case F_CGROUP:
+		return text(ref, record->cgroup, UINT32_MAX);
 	case F_TIME:
 		return number(ref, record->time_ns);
 	case F_RELTIME:

@@ -15,6 +15,9 @@ enum field {
 	F_PID,
 	F_TID,
 	F_CPU,
+	F_PPID,
+	F_UID,
+	F_CGROUP,
 	F_TOD,
 	F_TIME,
 	F_RELTIME,
@@ -46,12 +49,15 @@ enum field {
 /* A set of fields is an unsigned int of these bits. */
 #define FIELD(name) (1U << F_##name)
 #define PLACE_FIELDS (FIELD(IP) | FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(SRCLINE))
+#define OWNER_FIELDS (FIELD(PPID) | FIELD(UID) | FIELD(CGROUP))
 
 /* Of a common field. */
 const char *field_name(enum field field);
 
 /* The common fields that an event with these stream_event_parts can fill. */
 unsigned int fields_available(unsigned int parts);
+/* Of OWNER_PARTS, those that these fields need. */
+unsigned int owner_parts(unsigned int fields);
 /* Fails unless all of the set are among those. */
 int fields_check(unsigned int fields, unsigned int parts, struct error *err);
 
@@ -73,8 +79,12 @@ bool field_bind(const struct field_scope *scope, const char *name, struct field_
 /* Offers every name of the scope. */
 void field_suggest(const struct field_scope *scope, struct suggestions *near);
 
+/* Names such as arg1 are a probe's own: the user has not asked for those arguments. */
+bool field_is_named(const struct stream_event *event, const char *name);
+
 /* The record is of the event that `ref` was bound to. A string lasts as long as the record. */
 struct value field_read(const struct field_ref *ref, const struct record *record);
+struct value field_read_common(enum field field, const struct record *record);
 
 /* One of record->event->fields. */
 struct value record_field(const struct record *record, size_t index);

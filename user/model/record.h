@@ -63,6 +63,8 @@ struct queue_entry {
 	uint32_t tid;
 };
 
+#define UNKNOWN_ID UINT32_MAX
+
 struct carried_value {
 	const struct carried_field *field;
 	struct value value;
@@ -77,6 +79,10 @@ struct record {
 	uint32_t cpu;
 	char comm[COMM_SIZE]; /* padded with NULs */
 	const struct stream_host *host;
+	/* Of an event, as far as it has OWNER_PARTS. Each may still be UNKNOWN_ID, or NULL. */
+	uint32_t ppid;
+	uint32_t uid;
+	const char *cgroup;
 
 	const struct stream_event *event;
 	const struct value *args; /* see event_nr_args() */

@@ -56,6 +56,7 @@ static void stow_parts(struct room *room, const struct record *record, size_t nr
 	copy->counters = stow(room, record->counters, nr_counters * sizeof(*record->counters));
 	copy->used = stow(room, record->used, nr_counters * sizeof(*record->used));
 	copy->weight = stow(room, record->weight, sizeof(*record->weight));
+	copy->cgroup = stow(room, record->cgroup, record->cgroup ? strlen(record->cgroup) + 1 : 0);
 	copy->note = stow(room, record->note, record->note ? strlen(record->note) + 1 : 0);
 }
 

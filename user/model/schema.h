@@ -23,12 +23,16 @@ enum stream_event_parts {
 	PART_STACK = 1 << 4,
 	/* A sample is printed with its CPU by default, as for a run on the whole system. */
 	PART_CPU_SHOWN = 1 << 5,
+	PART_PPID = 1 << 6,
+	PART_UID = 1 << 7,
+	PART_CGROUP = 1 << 15,
 
 	/* The flag that brought the event, unless that was -e. */
 	PART_FOR_BEGIN = 1 << 8,
 	PART_FOR_END = 1 << 9,
 	PART_FOR_SPAN = 1 << 10, /* beside one of those two: --span, not --begin or --end */
 	PART_FOR_FROM = 1 << 11,
+	PART_FOR_WITH = 1 << 12,
 
 	/* Stages add these, and no file has them. */
 	PART_DURATION = 1 << 16, /* `duration_ns`, `title`, `first_pid` and `first_tid` */
@@ -40,7 +44,8 @@ enum stream_event_parts {
 	PART_QUEUED = 1 << 22,
 };
 
-#define USE_PARTS 0xff00U /* the PART_FOR ones */
+#define OWNER_PARTS (PART_PPID | PART_UID | PART_CGROUP)
+#define USE_PARTS 0x7f00U /* the PART_FOR ones */
 #define STORED_PARTS (PART_DURATION - 1)
 
 enum field_unit {

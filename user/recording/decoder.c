@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "model/late_names.h"
+#include "recording/owners.h"
 #include "symbols/demangle.h"
 
 #define NO_CUT UINT64_MAX
@@ -27,6 +28,7 @@ struct decoder {
 	const struct naming *naming;
 	struct redeemer *redeemer;
 	struct cursor times, fields, bytes, calls, cuts;
+	struct owners_reader owners;
 	uint64_t time_ns;
 	uint64_t entry_sp;
 	uint64_t until_call; /* records until the next one with an entry_sp; 0 if there is none */
@@ -73,7 +75,7 @@ static void forget_tables(struct decoder *decoder)
 			free((void *)decoder->names[i].as_symbol);
 	}
 	decoder->nr_origins = decoder->nr_frames = decoder->nr_names = decoder->nr_remembered = 0;
-	decoder->demangled_bytes = 0;
+	decoder->demangled_bytes = decoder->owners.nr_cgroups = 0;
 }
 
 void decoder_free(struct decoder *decoder)
@@ -87,6 +89,7 @@ void decoder_free(struct decoder *decoder)
 	free(decoder->remembered);
 	free(decoder->counters);
 	free(decoder->stack);
+	free(decoder->owners.cgroups);
 	free(decoder);
 }
 
@@ -108,6 +111,7 @@ void decoder_start(struct decoder *decoder, struct cursor payload)
 	decoder->bytes = take_block(&payload);
 	decoder->calls = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->cuts = payload.left ? take_block(&payload) : (struct cursor){ 0 };
+	decoder->owners.column = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->time_ns = decoder->entry_sp = decoder->cut_ns = 0;
 	find_next_call(decoder);
 	find_next_cut(decoder);
@@ -326,6 +330,8 @@ static void take_record(struct decoder *decoder, struct record *record)
 	switch (record->kind) {
 	case RECORD_EVENT:
 		take_event(decoder, record, &decoder->remembered[origin->remembered]);
+		if (record->event->parts & OWNER_PARTS)
+			owners_take(&decoder->owners, record);
 		break;
 	case RECORD_LOST:
 		record->lost = cursor_varint(in);
@@ -372,9 +378,9 @@ int decoder_next(struct decoder *decoder, const struct record **record)
 	else if (more)
 		take_record(decoder, &decoder->record);
 	if (decoder->times.failed || decoder->fields.failed || decoder->bytes.failed ||
-	    decoder->calls.failed || decoder->cuts.failed) {
+	    decoder->calls.failed || decoder->cuts.failed || decoder->owners.column.failed) {
 		decoder->times = decoder->fields = decoder->bytes = decoder->calls = decoder->cuts =
-			(struct cursor){ 0 };
+			decoder->owners.column = (struct cursor){ 0 };
 		decoder->until_cut = NO_CUT;
 		return -1;
 	}

@@ -2,6 +2,7 @@
 #include "recording/encoder.h"
 
 #include "base/mem.h"
+#include "recording/owners.h"
 #include "symbols/kernel_names.h"
 
 /* Large enough to compress well; small enough that damage costs little and zlib does not stall. */
@@ -274,6 +275,8 @@ static void put_record(struct encoder *encoder, const struct record *record)
 	switch (record->kind) {
 	case RECORD_EVENT:
 		put_event(encoder, record, origin);
+		if (record->event->parts & OWNER_PARTS)
+			owners_put(&encoder->columns[COLUMN_OWNERS], &encoder->cgroups, record);
 		break;
 	case RECORD_LOST:
 		buf_varint(out, record->lost);
@@ -326,6 +329,7 @@ void encoder_reset(struct encoder *encoder)
 	idmap_free(&encoder->origins, free_entries);
 	idmap_free(&encoder->frames, free_entries);
 	strmap_free(&encoder->names, NULL);
+	strmap_free(&encoder->cgroups, NULL);
 	encoder->nr_origins = encoder->nr_frames = encoder->nr_remembered = 0;
 	encoder->time_ns = encoder->entry_sp = encoder->since_call = 0;
 	encoder->cut_ns = encoder->since_cut = 0;

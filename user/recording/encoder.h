@@ -19,6 +19,7 @@ struct encoder {
 	struct idmap origins;
 	struct idmap frames;
 	struct strmap names;
+	struct strmap cgroups;
 	size_t nr_origins;
 	size_t nr_frames;
 	size_t nr_remembered;

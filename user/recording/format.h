@@ -27,8 +27,9 @@ enum column {
 	COLUMN_TIMES,
 	COLUMN_FIELDS,
 	COLUMN_BYTES,
-	COLUMN_CALLS, /* may be absent, and only the records that have an entry_sp are in it */
-	COLUMN_CUTS,  /* may be absent; a RECORD_CUT is in no other column */
+	COLUMN_CALLS,  /* may be absent, and only the records that have an entry_sp are in it */
+	COLUMN_CUTS,   /* may be absent; a RECORD_CUT is in no other column */
+	COLUMN_OWNERS, /* may be absent; only events with OWNER_PARTS are in it */
 	NR_COLUMNS,
 };
 
@@ -60,7 +61,8 @@ _Static_assert(STREAM_PROBE == 0 && STREAM_RETURN_PROBE == 1 && STREAM_TRACEPOIN
 		       STREAM_SYSCALL_ENTER == 3 && STREAM_SYSCALL_EXIT == 4 && STREAM_SAMPLE == 5,
 	       "recordings hold these numbers");
 _Static_assert(PART_CPU == 1 && PART_PERIOD == 2 && PART_IP == 4 && PART_ADDR == 8 &&
-		       PART_STACK == 16 && PART_CPU_SHOWN == 32,
+		       PART_STACK == 16 && PART_CPU_SHOWN == 32 && PART_PPID == 64 &&
+		       PART_UID == 128 && PART_CGROUP == 32768,
 	       "recordings hold these numbers");
 _Static_assert(VALUE_INT == 0 && VALUE_UINT == 1 && VALUE_HEX == 2 && VALUE_FLOAT == 3 &&
 		       VALUE_DOUBLE == 4 && VALUE_STR == 5 && VALUE_BYTES == 6,

@@ -152,7 +152,9 @@ static unsigned int parts_of(const struct perf_event_attr *attr)
 {
 	uint64_t type = attr->sample_type;
 
-	return (type & PERF_SAMPLE_CPU ? PART_CPU | PART_CPU_SHOWN : 0) |
+	return (type & PERF_SAMPLE_TID ? PART_PPID : 0) |
+	       (type & PERF_SAMPLE_CGROUP ? PART_CGROUP : 0) |
+	       (type & PERF_SAMPLE_CPU ? PART_CPU | PART_CPU_SHOWN : 0) |
 	       (type & PERF_SAMPLE_PERIOD || !attr->freq ? PART_PERIOD : 0) |
 	       (type & PERF_SAMPLE_IP ? PART_IP : 0) | (type & PERF_SAMPLE_ADDR ? PART_ADDR : 0) |
 	       (type & PERF_SAMPLE_CALLCHAIN || branches_are_calls(attr) ? PART_STACK : 0);

@@ -13,6 +13,7 @@
 #define MAX_PERF_EVENTS 16384
 #define MAX_PERF_IDS (1 << 19)
 #define MAX_PERF_BUILD_IDS (1 << 16)
+#define MAX_PERF_CGROUPS (1 << 16)
 #define MAX_PERF_SECTION_BYTES (16 << 20)
 #define MAX_PERF_THREADS (1 << 18) /* alive at once */
 

@@ -24,6 +24,7 @@ struct perf_reader {
 	struct perf_queue *queue;
 	struct perf_deferred *deferred; /* or NULL */
 	struct perf_threads threads;
+	struct idmap cgroups; /* paths by id */
 	struct perf_names names;
 	struct kernel_names kernel_names;
 	struct stream_info info;
@@ -85,6 +86,7 @@ static bool give_event(struct perf_reader *reader, const struct perf_header_even
 	record->ip.ip = sample->ip;
 	record->period = period;
 	record->addr = sample->addr;
+	record->cgroup = sample->cgroup ? idmap_get(&reader->cgroups, sample->cgroup) : NULL;
 	if (!perf_events_fill(reader->events, event, sample->raw, record))
 		return false;
 	if (!windows_overlap(window_at(record->time_ns), reader->file.window)) {
@@ -186,6 +188,18 @@ static bool take_loss(struct perf_reader *reader, const struct stored_record *st
 	return give_other(reader, &parsed->record);
 }
 
+static bool take_cgroup(struct perf_reader *reader, struct cursor body)
+{
+	uint64_t id = cursor_u64(&body);
+	const char *path = cursor_string(&body);
+
+	if (body.failed)
+		return reject(reader);
+	if (reader->cgroups.count < MAX_PERF_CGROUPS)
+		free(idmap_put(&reader->cgroups, id, xstrndup(path, PATH_MAX)));
+	return false;
+}
+
 static bool take_record(struct perf_reader *reader, const struct stored_record *stored)
 {
 	const struct perf_header_event *event = perf_header_event_of(&reader->header, stored);
@@ -193,6 +207,8 @@ static bool take_record(struct perf_reader *reader, const struct stored_record *
 
 	if (stored->type == PERF_RECORD_SAMPLE)
 		return event ? take_sample(reader, event, stored) : reject(reader);
+	if (stored->type == PERF_RECORD_CGROUP)
+		return take_cgroup(reader, stored_body(stored));
 	/* perf's own side-band events are not among those that it describes. */
 	event = event ?: reader->header.events[0];
 	if (!perf_record_parse(stored, stored->size,
@@ -332,6 +348,7 @@ static void reader_close(struct record_source *source)
 	perf_events_free(reader->events);
 	perf_header_free(&reader->header);
 	idmap_free(&reader->totals, free);
+	idmap_free(&reader->cgroups, free);
 	free(reader);
 }
 

@@ -146,6 +146,18 @@ static void take_words(const struct perf_event_attr *attr, struct cursor *in,
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(in) : attr->sample_period;
 }
 
+static uint64_t take_cgroup(const struct perf_event_attr *attr, struct cursor *in)
+{
+	uint64_t type = attr->sample_type;
+
+	cursor_take(in, type & PERF_SAMPLE_WEIGHT_TYPE ? WORD : 0);
+	cursor_take(in, size_of(type & (PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
+	if (type & PERF_SAMPLE_REGS_INTR)
+		take_registers(in, attr->sample_regs_intr);
+	cursor_take(in, size_of(type & PERF_SAMPLE_PHYS_ADDR));
+	return cursor_u64(in);
+}
+
 bool perf_sample_parse(const struct perf_event_attr *attr, const struct stored_record *record,
 		       struct perf_sample *sample)
 {
@@ -165,6 +177,7 @@ bool perf_sample_parse(const struct perf_event_attr *attr, const struct stored_r
 	sample->user_registers =
 		type & PERF_SAMPLE_REGS_USER ? take_registers(&in, attr->sample_regs_user) : none;
 	sample->user_stack = type & PERF_SAMPLE_STACK_USER ? take_stack(&in) : none;
+	sample->cgroup = type & PERF_SAMPLE_CGROUP ? take_cgroup(attr, &in) : 0;
 	return !in.failed;
 }
 
@@ -181,6 +194,7 @@ bool perf_sample_unwrap_off_cpu(struct perf_sample *sample)
 	do
 		sample->ip = cursor_u64(&chain);
 	while (sample->ip >= PERF_CONTEXT_MAX);
+	sample->cgroup = in.left >= WORD ? cursor_u64(&in) : 0;
 	/* These belong to the thread that was running. */
 	sample->branches.left = sample->user_registers.left = sample->user_stack.left = 0;
 	return !in.failed;

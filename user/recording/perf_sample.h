@@ -21,6 +21,7 @@ struct perf_sample {
 	struct cursor branches;	      /* each is from, to and flags; the latest comes first */
 	struct cursor user_registers; /* empty for a 32-bit thread */
 	struct cursor user_stack;
+	uint64_t cgroup;
 };
 
 static inline unsigned int stored_mode(const struct stored_record *record)

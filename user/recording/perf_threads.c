@@ -9,31 +9,51 @@
 
 struct thread {
 	char comm[COMM_SIZE];
+	bool has_name;
+	uint32_t ppid;
 	uint64_t exit_number; /* from 1; 0 while it lives */
 };
 
-static bool set_name(struct perf_threads *threads, uint32_t tid, const char *comm)
+static const struct thread unknown = { .ppid = UNKNOWN_ID };
+
+/* NULL if there are too many. */
+static struct thread *revive(struct perf_threads *threads, uint32_t tid)
 {
 	struct thread *thread = idmap_get(&threads->by_tid, tid);
 
 	if (!thread) {
 		if (threads->by_tid.count == MAX_PERF_THREADS)
-			return false;
-		thread = xcalloc(1, sizeof(*thread));
+			return NULL;
+		thread = xmemdup(&unknown, sizeof(unknown));
 		idmap_put(&threads->by_tid, tid, thread);
 	}
-	memmove(thread->comm, comm, COMM_SIZE);
 	thread->exit_number = 0;
+	return thread;
+}
+
+static bool follow_name(struct perf_threads *threads, const struct record *record)
+{
+	struct thread *thread = revive(threads, record->tid);
+
+	if (!thread)
+		return false;
+	memcpy(thread->comm, record->comm, COMM_SIZE);
+	thread->has_name = true;
 	return true;
 }
 
 static bool follow_fork(struct perf_threads *threads, const struct record *record)
 {
 	const struct thread *parent = idmap_get(&threads->by_tid, record->parent_tid);
+	struct thread inherited = *(parent ?: &unknown);
+	struct thread *thread = revive(threads, record->tid);
 
-	if (parent)
-		return set_name(threads, record->tid, parent->comm);
-	free(idmap_remove(&threads->by_tid, record->tid));
+	if (!thread)
+		return false;
+	*thread = inherited;
+	thread->exit_number = 0;
+	if (record->pid != record->parent_pid)
+		thread->ppid = record->parent_pid;
 	return true;
 }
 
@@ -55,7 +75,7 @@ static void follow_exit(struct perf_threads *threads, uint32_t tid)
 bool perf_threads_follow(struct perf_threads *threads, const struct record *record)
 {
 	if (record->kind == RECORD_COMM)
-		return set_name(threads, record->tid, record->comm);
+		return follow_name(threads, record);
 	if (record->kind == RECORD_FORK)
 		return follow_fork(threads, record);
 	follow_exit(threads, record->tid);
@@ -66,7 +86,8 @@ void perf_threads_name(const struct perf_threads *threads, struct record *record
 {
 	const struct thread *thread = idmap_get(&threads->by_tid, record->tid);
 
-	if (thread) {
+	record->ppid = (thread ?: &unknown)->ppid;
+	if (thread && thread->has_name) {
 		memcpy(record->comm, thread->comm, COMM_SIZE);
 		return;
 	}

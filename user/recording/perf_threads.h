@@ -18,7 +18,7 @@ struct perf_threads {
 /* Follows a FORK, COMM or EXIT. False if there are too many threads to remember this one. */
 bool perf_threads_follow(struct perf_threads *threads, const struct record *record);
 
-/* Fills in record->comm. As in perf, a thread with no known name is ":TID". */
+/* Fills in `comm` and `ppid`. As in perf, a thread with no known name is ":TID". */
 void perf_threads_name(const struct perf_threads *threads, struct record *record);
 
 void perf_threads_free(struct perf_threads *threads);

@@ -141,6 +141,7 @@ static bool has_records(const struct writer *writer)
 static int write_records(struct writer *writer, struct error *err)
 {
 	const struct buf *columns = writer->encoder.columns;
+	size_t nr_columns = NR_COLUMNS;
 	int state;
 
 	if (!writer->has_begun && begin(writer, err))
@@ -150,8 +151,9 @@ static int write_records(struct writer *writer, struct error *err)
 		return fail(err, "an event is too large for a recording, whose limit is %d MiB",
 			    MAX_CHUNK_BYTES >> 20);
 	}
-	state = write_chunk(writer, CHUNK_RECORDS, columns,
-			    columns[COLUMN_CUTS].len ? NR_COLUMNS : COLUMN_CUTS, err);
+	while (nr_columns > COLUMN_CUTS && !columns[nr_columns - 1].len)
+		nr_columns--;
+	state = write_chunk(writer, CHUNK_RECORDS, columns, nr_columns, err);
 	encoder_reset(&writer->encoder);
 	return state;
 }

@@ -114,11 +114,12 @@ static int resolve(struct live *live, struct error *err)
 	const struct live_options *options = live->options;
 	const struct request_taker taker = { list_probes, take_request, live };
 
-	if (!options->events.count && resolve_default_probes(&live->events, &live->target, err))
-		return -1;
 	for (size_t i = 0; i < options->events.count; i++)
 		if (request_expand(&options->events.items[i], &taker, err))
 			return -1;
+	if (options->events.count == requests_for_with(&options->events) &&
+	    resolve_default_probes(&live->events, &live->target, err))
+		return -1;
 	for (size_t i = 0; i < options->counters.count; i++)
 		if (resolve_events(&live->counters,
 				   &(struct event_request){ options->counters.items[i], NULL },

@@ -39,7 +39,7 @@ static unsigned int default_fields(const struct layout *layout, const struct str
 	bool is_sample = event->kind == STREAM_SAMPLE;
 
 	fields |= is_sample ? FIELD(PERIOD) : 0;
-	fields |= is_text && is_sample ? 0 : FIELD(TRACE);
+	fields |= is_text && is_sample && !(event->parts & PART_CARRIED) ? 0 : FIELD(TRACE);
 	fields |= layout->info->nr_hosts > 1 ? FIELD(HOST) : 0;
 	if (is_sample || has_stack(layout, event))
 		fields |= FIELD(IP) | FIELD(SYM) | FIELD(DSO) | (is_text ? FIELD(SYMOFF) : 0);

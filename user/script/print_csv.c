@@ -36,6 +36,12 @@ static void add_hex(uint64_t number, struct buf *out)
 	value_format(&(struct value){ .type = VALUE_HEX, .u = number }, out);
 }
 
+static void add_id(struct value id, struct buf *out)
+{
+	if (value_is_known(&id))
+		buf_u64(out, id.u);
+}
+
 static void add_field(struct csv_printer *csv, const struct line *line, enum field field,
 		      struct buf *out)
 {
@@ -53,6 +59,11 @@ static void add_field(struct csv_printer *csv, const struct line *line, enum fie
 		return buf_i64(out, (int32_t)record->tid);
 	case F_CPU:
 		return buf_i64(out, (int32_t)record->cpu);
+	case F_PPID:
+	case F_UID:
+		return add_id(field_read_common(field, record), out);
+	case F_CGROUP:
+		return add_text(csv, record->cgroup, out);
 	case F_TOD:
 		return format_tod(out, &csv->calendar, record, nanoseconds);
 	case F_TIME:

@@ -50,8 +50,23 @@ static void add_times(struct json_printer *json, const struct line *line, struct
 	}
 }
 
+static RARE void add_owner(const struct line *line, struct buf *out)
+{
+	for (enum field field = F_PPID; field <= F_CGROUP; field++) {
+		struct value value = field_read_common(field, line->record);
+
+		if (!(line->fields & 1U << field))
+			continue;
+		buf_printf(out, "\"%s\":", field_name(field));
+		json_value(&value, out);
+		buf_char(out, ',');
+	}
+}
+
 static void add_event(const struct layout *layout, const struct line *line, struct buf *out)
 {
+	if (line->fields & OWNER_FIELDS)
+		add_owner(line, out);
 	if (line->fields & FIELD(EVENT)) {
 		buf_str(out, "\"event\":");
 		buf_append(out, &line->event->json_name);

@@ -69,6 +69,22 @@ static void format_head(const struct line *line, struct buf *out)
 		buf_printf(out, "[%03" PRId32 "] ", (int32_t)record->cpu);
 }
 
+static RARE void add_owner(const struct line *line, struct buf *out)
+{
+	for (enum field field = F_PPID; field <= F_CGROUP; field++) {
+		struct value value = field_read_common(field, line->record);
+
+		if (!(line->fields & 1U << field))
+			continue;
+		buf_printf(out, "%s=", field_name(field));
+		if (value.type == VALUE_STR && value_is_known(&value))
+			escape_quoted(out, value.bytes, value.len);
+		else
+			value_format(&value, out);
+		buf_char(out, ' ');
+	}
+}
+
 static inline void add_time(struct text_printer *text, const struct line *line, enum time_mode mode,
 			    struct buf *out)
 {
@@ -150,7 +166,7 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 		buf_append(out, &line->event->text_name);
 	if (line->fields & FIELD(TRACE))
 		text_trace(line, &text->payload, out);
-	if (has_duration(record) || record->used) {
+	if (has_duration(record) || record->used || record->nr_carried) {
 		/* Measures bring their own space. */
 		out->len -= out->len && out->data[out->len - 1] == ' ';
 		text_measures(text->layout, line, out);
@@ -188,6 +204,8 @@ static void text_print(struct printer *printer, const struct line *line, struct 
 	if (line->record->kind == RECORD_LOST && !text->layout->style->show_lost)
 		return;
 	head_cache_add(&text->heads, line, format_head, out);
+	if (line->event && line->fields & OWNER_FIELDS)
+		add_owner(line, out);
 	add_times(text, line, out);
 	if (line->event)
 		add_event(text, line, out);

@@ -369,6 +369,7 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	const struct stream_info *info = chain->info;
 	struct event_choice *choice = xcalloc(1, sizeof(*choice));
 	const struct request_taker taker = { list_names, take_request, choice };
+	bool takes_all = requests->count == requests_for_with(requests);
 	int failed = 0;
 
 	choice->source = info;
@@ -377,10 +378,10 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	choice->first_choice = xcalloc(info->nr_events, sizeof(*choice->first_choice));
 	for (size_t i = 0; i < info->nr_events; i++)
 		choice->first_choice[i] = NONE;
-	for (size_t i = 0; !failed && !requests->count && i < info->nr_events; i++)
-		failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
 	for (size_t i = 0; !failed && i < requests->count; i++)
 		failed = request_expand(&requests->items[i], &taker, err);
+	for (size_t i = 0; !failed && takes_all && i < info->nr_events; i++)
+		failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
 	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
 		keep_counter(choice, i);
 	for (size_t i = 0; !failed && i < counters->count; i++)

@@ -3,13 +3,23 @@
 
 #include "base/mem.h"
 
+static void free_entries(const struct recent *recent, struct idmap *entries)
+{
+	size_t position = 0;
+
+	for (struct idmap_entry *entry;
+	     recent->release && (entry = idmap_next(entries, &position));)
+		recent->release(((struct recent_entry *)entry->value)->data, recent->data_size);
+	idmap_free(entries, free);
+}
+
 static void forget_old(struct recent *recent)
 {
 	size_t position = 0;
 
 	for (struct idmap_entry *entry; (entry = idmap_next(&recent->old, &position));)
 		recent->forgotten += !((struct recent_entry *)entry->value)->finished;
-	idmap_free(&recent->old, free);
+	free_entries(recent, &recent->old);
 	recent->old = recent->young;
 	recent->young = (struct idmap){ 0 };
 }
@@ -41,6 +51,6 @@ void recent_finish(struct recent *recent, uint64_t key)
 
 void recent_free(struct recent *recent)
 {
-	idmap_free(&recent->young, free);
-	idmap_free(&recent->old, free);
+	free_entries(recent, &recent->young);
+	free_entries(recent, &recent->old);
 }

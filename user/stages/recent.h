@@ -18,6 +18,7 @@ struct recent_entry {
 /* Start with { .data_size = bytes }. */
 struct recent {
 	size_t data_size;
+	void (*release)(void *data, size_t size); /* what an entry points to; or NULL */
 	struct idmap young;
 	struct idmap old;
 	uint64_t forgotten; /* entries that were not finished */

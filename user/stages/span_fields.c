@@ -13,13 +13,6 @@ static bool has_field(const struct stream_event *event, const char *name)
 			  &(struct field_ref){ 0 });
 }
 
-/* Names such as arg1 are a probe's own: the user has not asked for those arguments. */
-static bool is_named(const struct stream_event *event, const char *name)
-{
-	return event->kind != STREAM_PROBE || event->parts & PART_FOR_SPAN ||
-	       strncmp(name, "arg", 3) != 0 || !name[3] || name[3 + strspn(name + 3, "0123456789")];
-}
-
 /* Whether the line has it anyway: from the end, or from the begin after a hit of --from. */
 static bool is_shared_key(const struct span_role *role, size_t index, const char *key)
 {
@@ -65,7 +58,7 @@ static void carry(struct span_fields *fields, const struct stream_event *event,
 		const char *name = event->fields[i].name;
 		struct carried_field *carried;
 
-		if (!is_named(event, name) || is_shared_key(role, i, options->key))
+		if (!field_is_named(event, name) || is_shared_key(role, i, options->key))
 			continue;
 		carried = add_field(fields, event->fields[i]);
 		carried->about.name =

@@ -23,6 +23,10 @@ int table_lacks(const struct stream_info *info, const char *flag, const char *na
 		if (!(info->events[i].parts & PART_SILENT))
 			field_suggest(&scope, &near);
 	}
+	for (enum field field = F_PPID; field <= F_CGROUP; field++)
+		if (!strcmp(name, field_name(field)))
+			return fail_usage(err, "%s: %s was not recorded; record with -F +%s", flag,
+					  name, name);
 	error_set(err, STATUS_USAGE, 0, "%s: none of these events has '%s'", flag, name);
 	return suggest_append(&near, "name its arguments, as in EVENT(path:str,size)", err);
 }

@@ -9,6 +9,7 @@ struct table_page {
 	const struct table_columns *columns;
 	uint64_t number;	       /* of its interval, from 0 */
 	uint64_t end_ns;	       /* of its interval, from the start of the first */
+	uint64_t nr_lost;	       /* events, since the last page */
 	const struct table_row **rows; /* in order, and also those past --top */
 	size_t nr_rows;
 	size_t nr_shown;

@@ -23,6 +23,7 @@ struct tabulator {
 	bool has_run;
 	bool has_stopped;
 	bool has_overflowed;
+	uint64_t nr_lost; /* since the last page */
 	uint64_t nr_without_value;
 	uint64_t nr_without_counters;
 };
@@ -70,11 +71,15 @@ static void note_overflow(struct tabulator *self, const struct table *table)
 
 static int write_first(struct tabulator *self, uint64_t end_ns, struct error *err)
 {
-	struct table_page page = { &self->columns, self->first_open++, end_ns };
+	struct table_page page = { &self->columns, self->first_open++, end_ns, self->nr_lost };
 	struct table *table = table_of(self, page.number);
 	int state = table_page_write(&page, table, self->stage.next, err);
 
 	note_overflow(self, table);
+	if (self->nr_lost && self->interval_ns)
+		note("%" PRIu64 " lost events are missing from the table at about %.3f s",
+		     self->nr_lost, (double)end_ns / NSEC_PER_SEC);
+	self->nr_lost = 0;
 	release_table(idmap_remove(&self->open, page.number));
 	state = state ?: self->first_open == self->nr_intervals ? SINK_DONE : SINK_OPEN;
 	self->has_stopped = state != SINK_OPEN;
@@ -154,8 +159,13 @@ static int tabulate_write(struct record_sink *sink, const struct record *record,
 	int state = SINK_OPEN;
 
 	table_keys_see(&self->columns.keys, record);
+	if (record->kind == RECORD_LOST) {
+		state = self->columns.options->is_live ? SINK_OPEN
+						       : advance(self, record->time_ns, err);
+		self->nr_lost += record->lost;
+	}
 	if (record->kind != RECORD_EVENT || record->is_hidden)
-		return SINK_OPEN;
+		return state;
 	self->has_run = true;
 	if (!self->columns.options->is_live)
 		state = advance(self, record->time_ns, err);
