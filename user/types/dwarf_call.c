@@ -43,7 +43,8 @@ static struct location as_passed(const struct dwarf_function *function, struct f
 
 		if (is_argument_register(piece) ||
 		    (counts_from_call && is_in_callers_frame(piece)) ||
-		    (function->is_by_gcc && is_clone && piece->start.kind == OPERAND_CONSTANT))
+		    (function->tells_first_values && is_clone &&
+		     piece->start.kind == OPERAND_CONSTANT))
 			passed.pieces[passed.count++] = *piece;
 	}
 	return passed;
@@ -142,8 +143,7 @@ bool keeps_signature(struct dwarf_function *function, bool is_clone)
 {
 	return function->is_c && !is_clone &&
 	       (function->is_by_gcc || function->is_unoptimised ||
-		function->clang_version >= CLANG_TELLS ||
-		die_is_set(&function->die, DW_AT_external));
+		function->clang_version >= CLANG_TELLS || function->is_exported);
 }
 
 /* A caller that clang has optimised passes nothing for a parameter whose value is not used. */
@@ -181,7 +181,8 @@ void settle_parameters(struct dwarf_function *function, const struct frame_view 
 		 * spill. */
 		else if (!in_order ||
 			 (!agrees && !is_clone && is_in_callers_frame(noted[i].pieces)) ||
-			 (!function->is_by_gcc && may_be_anothers(view, entries, parameters, i)))
+			 (!function->tells_first_values &&
+			  may_be_anothers(view, entries, parameters, i)))
 			location->count = 0;
 		else
 			*location = noted[i];

@@ -63,6 +63,15 @@ static bool is_unoptimised(struct dwarf_function *function, const char *producer
 	return level ? *level == '0' : !!strstr(producer, " -");
 }
 
+/* gcc does from version 8 on, by its "views"; but not for what it has propagated at link time. */
+static bool tells_first_values(const char *producer)
+{
+	const char *version = strchr(producer + strlen("GNU "), ' ');
+
+	return version && strtoul(version, NULL, 10) >= 8 && !strstr(producer, "GIMPLE") &&
+	       !strstr(producer, "-gno-variable-location-views");
+}
+
 void dwarf_function_study(struct dwarf_function *function)
 {
 	const char *producer = die_text(function->unit, DW_AT_producer) ?: "";
@@ -81,6 +90,7 @@ void dwarf_function_study(struct dwarf_function *function)
 		is_c_family(die_number(&home, DW_AT_language,
 				       die_number(function->unit, DW_AT_language, 0))) &&
 		die_number(&function->die, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
+	function->tells_first_values = function->is_by_gcc && tells_first_values(producer);
 	function->is_unoptimised = is_unoptimised(function, producer);
 }
 

@@ -14,6 +14,8 @@ struct dwarf_function {
 	unsigned int clang_version; /* or 0 */
 	bool is_c;		    /* or C++, and with the usual calling convention */
 	bool is_unoptimised;
+	bool tells_first_values; /* even of parameters that it changes before any instruction */
+	bool is_exported;	 /* asked only of clang's, and not by dwarf_function_study() */
 };
 
 /* Fills in the rest, from the first three members. */

@@ -17,6 +17,8 @@ struct dwarf_scopes {
 	struct dwarf_names names;
 	Dwarf_CFI *eh_frame;
 	struct got got;
+	struct idmap exported; /* functions, by address */
+	bool knows_exported;
 };
 
 struct source {
@@ -39,6 +41,7 @@ void dwarf_scopes_free(struct dwarf_scopes *scopes)
 		return;
 	dwarf_names_free(&scopes->names);
 	DW(dwarf_cfi_end)(scopes->eh_frame);
+	idmap_free(&scopes->exported, NULL);
 	got_free(&scopes->got);
 	free(scopes);
 }
@@ -307,6 +310,19 @@ static void describe_inlined_call(struct scope *scope, const struct probe_site *
 		free(add_signature(scope, &copy));
 }
 
+/* Not DW_AT_external, which stays when an optimiser at link time makes the function a static. */
+static bool is_exported(struct dwarf_scopes *scopes, uint64_t address)
+{
+	for (size_t i = 0; !scopes->knows_exported && i < scopes->elf->nr_symbols; i++) {
+		struct elf_symbol *symbol = &scopes->elf->symbols[i];
+
+		if (symbol->type == STT_FUNC && symbol->binding != STB_LOCAL)
+			idmap_put(&scopes->exported, symbol->address, symbol);
+	}
+	scopes->knows_exported = scopes->elf->symbols_loaded;
+	return idmap_get(&scopes->exported, address);
+}
+
 void dwarf_scope(struct dwarf_scopes *scopes, enum probe_kind kind, const struct probe_site *site,
 		 struct scope *scope)
 {
@@ -340,6 +356,7 @@ void dwarf_scope(struct dwarf_scopes *scopes, enum probe_kind kind, const struct
 	function.die = *die;
 	function.frames[1] = DW(dwarf_getcfi)(debug_info_dwarf(info));
 	dwarf_function_study(&function);
+	function.is_exported = function.clang_version && is_exported(scopes, function.start);
 	dwarf_function_view(&function, view);
 	if (is_inner)
 		describe_body(scope, &function, view);
