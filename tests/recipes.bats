@@ -23,7 +23,7 @@ follow_recipe() {
 
 	command=$(awk -v heading="## $BATS_TEST_DESCRIPTION" '
 		/^## / { is_here = $0 == heading }
-		is_here && (sub(/^\$ /, "") || continues) { print; continues = /[\\|]$/ }
+		is_here && (sub(/^\$ /, "") || continues) { print; continues = /[\\|,]$/ }
 	' "$ROOT/docs/recipes.md")
 	[[ -n $command ]]
 	run bash -o pipefail -c "$command"
@@ -84,6 +84,23 @@ values_of() {
 		between "$(values_of blocked-time <<<"$line")" 0.001 "$(values_of duration <<<"$line")"
 		between "$(values_of task-clock <<<"$line")" 0 0.04
 	done < <(grep pg_sleep <<<"$output")
+}
+
+@test "Read a member of a server's struct" {
+	local from=${WORKLOADS%/*}/servers id
+
+	[[ -x $from/usr/bin/uwsgi-core ]] || missing 'uwsgi-core and uwsgi-dbg'
+	mkdir www
+	echo hello >www/index.html
+	cp "$from/usr/bin/uwsgi-core" "$from/usr/lib/uwsgi/plugins/notfound_plugin.so" .
+	# Its .gnu_debuglink has this name, so it is found beside the program.
+	id=$(readelf -n uwsgi-core | sed -n 's/.*Build ID: //p')
+	cp "$from/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" .
+	spawn ./uwsgi-core --http-socket "$PWD/http.sock" --check-static www --plugin ./notfound_plugin.so >log 2>&1
+	await grep -q 'spawned uWSGI worker' log
+	UWSGI_PID=$spawned follow_recipe
+	same "$(grep -o 'uri=.*' <<<"$output")" 'uri="/index.html" uri_len=11 status="200 OK" n=6
+uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 }
 
 @test "See why a request was slow" {

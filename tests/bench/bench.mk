@@ -11,7 +11,7 @@ SOAK_SECONDS := 600
 
 bench:
 	$(call need,workloads test bench)
-	$(Q)+$(submake) all workloads $(BENCH_PROGRAMS)
+	$(Q)+$(submake) all workloads $(BENCH_PROGRAMS) $(O)/large-program
 	$(Q)scripts/dev/as-root unshare -m tests/bench/run $(abspath $(O)) $(RUNS) $(BENCH)
 
 soak:
@@ -22,3 +22,7 @@ soak:
 $(O)/bench/%: tests/bench/%.c $(O)/libbttools.a
 	$(call step,CC)
 	$(Q)$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+$(O)/large-program: scripts/dev/packages.txt
+	$(call step,FETCH)
+	$(Q)scripts/dev/deps --unpack $@ large-program && touch $@
