@@ -114,7 +114,6 @@ struct bt_state {
 	int cgroup_root_level;
 	__u32 next_cgroup_key;
 	__u64 keyless_cgroups;
-	__u64 remade_cgroups;
 
 	/* bpf/heirs.h */
 	__u64 last_bequest; /* its tag, or 0 */
