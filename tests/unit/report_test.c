@@ -161,7 +161,8 @@ static void prometheus_caps_its_series_and_loses_no_count(void)
 	const struct stat_event events[] = { FAULTS };
 	struct buf text AUTO(buf_free) = { 0 };
 	BENCH(bench, events, BY_THREAD);
-	struct exporter *exporter = exporter_new(&bench.shape);
+	static const struct exposition no_labels;
+	struct exporter *exporter = exporter_new(&bench.shape, &no_labels);
 
 	for (uint32_t tid = 1; tid <= MAX_EXPORTED_ROWS + 3; tid++)
 		INJECT(&bench, thread("t", 1, tid), { tid });

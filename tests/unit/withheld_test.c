@@ -68,7 +68,8 @@ static void prometheus_drops_the_series_for_good(void)
 {
 	struct buf text AUTO(buf_free) = { 0 };
 	BENCH(bench, events, BY_TARGET);
-	struct exporter *exporter = exporter_new(&bench.shape);
+	static const struct exposition no_labels;
+	struct exporter *exporter = exporter_new(&bench.shape, &no_labels);
 
 	for (int interval = 0; interval < 3; interval++) {
 		bench_clear(&bench);

@@ -69,6 +69,14 @@ void exposition_family(struct buf *out, const char *name, const char *type, cons
 	buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
+void exposition_series(struct buf *out, const char *name, const char *labels)
+{
+	if (*labels)
+		buf_printf(out, "%s{%s} ", name, labels + strlen(","));
+	else
+		buf_printf(out, "%s ", name);
+}
+
 static int check_replaceable(const char *path, struct error *err)
 {
 	struct stat existing;

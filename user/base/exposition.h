@@ -25,6 +25,8 @@ void exposition_label(struct buf *out, const char *name, const char *value, size
 void exposition_own_labels(const struct exposition *file, struct buf *out);
 
 void exposition_family(struct buf *out, const char *name, const char *type, const char *help);
+/* Appends all of a line that comes before its number. */
+void exposition_series(struct buf *out, const char *name, const char *labels);
 
 /* Fails if exposition_write() would not be able to write there. */
 int exposition_check(const struct exposition *file, struct error *err);

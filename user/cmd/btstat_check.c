@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/btstat_options.h"
+#include "stat/prometheus.h"
 
 #define DEFAULT_COMPARED_RUNS 10
 
@@ -91,7 +92,7 @@ static int check_grouping(struct btstat_settings *settings, struct error *err)
 			  !(counting->cgroups.count && strchr(counting->cgroups.items->names, ','));
 
 	if (counting->grouping == BY_TARGET && (picks_threads || one_cgroup)) {
-		if (run->prometheus_path)
+		if (run->prometheus.path)
 			counting->grouping = BY_COMM;
 		else if (picks_threads || settings->wide)
 			counting->grouping = ids_change ? BY_COMM : BY_THREAD;
@@ -112,7 +113,7 @@ static int check_grouping(struct btstat_settings *settings, struct error *err)
 				  flag);
 	/* The totals of a chosen target list all its threads, as perf's do. */
 	counting->all_threads |= !run->timing.interval_ms && run->target.kind != TARGET_SYSTEM;
-	return 0;
+	return exporter_check_labels(&run->prometheus, counting->grouping, err);
 }
 
 static void check_style(struct btstat_settings *settings)

@@ -166,8 +166,10 @@ static const struct option_spec options[] = {
 	{ 'j', "json-output", NULL, option_true, AT(json), "JSON, an object a line" },
 	{ 0, "wide", NULL, option_true, AT(wide), "a line for each thread, a column for each event" },
 	{ 0, "metric-only", NULL, option_true, AT(metric_only), "only the ratios of hardware events" },
-	{ 0, "prometheus", "FILE", option_string, AT(run.prometheus_path),
+	{ 0, "prometheus", "FILE", option_string, AT(run.prometheus.path),
 	  "keep running totals in FILE, for node_exporter" },
+	{ 0, "label", "NAME=VALUE", option_label, AT(run.prometheus.labels),
+	  "add a label to all its series" },
 	{ 'B', "big-num", NULL, option_true, AT(run.style.big_numbers),
 	  "group digits as the locale does (the default)" },
 	{ 0, "no-big-num", NULL, option_false, AT(run.style.big_numbers), "do not group digits" },
@@ -192,6 +194,7 @@ static const struct option_rule rules[] = {
 	{ "vs", OPTION_EXCLUDES, "wide", NULL },
 	{ "vs", OPTION_EXCLUDES, "metric-only", NULL },
 	{ "vs", OPTION_EXCLUDES, "prometheus", NULL },
+	{ "label", OPTION_NEEDS, "prometheus", NULL },
 	{ 0 },
 };
 

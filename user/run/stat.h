@@ -2,6 +2,7 @@
 /* All that btstat does once its command line is read. */
 #pragma once
 
+#include "base/exposition.h"
 #include "base/options.h"
 #include "model/event.h"
 #include "model/target.h"
@@ -67,7 +68,7 @@ struct stat_options {
 	const char *output_path; /* or NULL for `output_fd` */
 	int output_fd;
 	bool append;
-	const char *prometheus_path;
+	struct exposition prometheus;
 	unsigned int verbose;
 	bool quiet;
 };

@@ -31,7 +31,15 @@ int stat_output_open(struct stat_output *output, const struct stat_options *opti
 	};
 	style.lists_unsupported = notes_are_muted(&output->notes);
 	report_init(&output->report, &style, &output->file);
-	return options->prometheus_path ? exporter_check(options->prometheus_path, err) : 0;
+	return options->prometheus.path ? exposition_check(&options->prometheus, err) : 0;
+}
+
+static int write_totals(const struct stat_output *output, struct error *err)
+{
+	struct buf text AUTO(buf_free) = { 0 };
+
+	exporter_text(output->exporter, &text);
+	return exposition_write(&output->options->prometheus, &text, err);
 }
 
 int stat_output_begin(struct stat_output *output, const struct shape *shape, struct error *err)
@@ -45,9 +53,9 @@ int stat_output_begin(struct stat_output *output, const struct shape *shape, str
 	if (output->has_begun)
 		return 0;
 	output->has_begun = true;
-	if (options->prometheus_path)
-		output->exporter = exporter_new(shape);
-	if (output->exporter && exporter_write(output->exporter, options->prometheus_path, err))
+	if (options->prometheus.path)
+		output->exporter = exporter_new(shape, &options->prometheus);
+	if (output->exporter && write_totals(output, err))
 		return -1;
 	if (!options->output_path || !strcmp(options->output_path, "-"))
 		return 0;
@@ -75,7 +83,7 @@ int stat_output_export(struct stat_output *output, const struct tally *tally, st
 	if (!output->exporter)
 		return 0;
 	exporter_add(output->exporter, tally);
-	return exporter_write(output->exporter, output->options->prometheus_path, err);
+	return write_totals(output, err);
 }
 
 static void pass_on_doubts(const struct report *report, struct notes *notes)

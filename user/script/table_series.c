@@ -51,16 +51,10 @@ struct sample {
 
 static void add_sample(const struct sample *sample, struct buf *out)
 {
-	size_t labels;
+	char *name AUTO_FREE = xasprintf("%s%s", sample->family, sample->suffix ?: "");
+	char *labels AUTO_FREE = xasprintf("%s%s", sample->labels, sample->last_label ?: "");
 
-	buf_printf(out, "%s%s", sample->family, sample->suffix ?: "");
-	labels = out->len;
-	buf_printf(out, "%s%s", sample->labels, sample->last_label ?: "");
-	if (out->len > labels) {
-		out->data[labels] = '{';
-		buf_char(out, '}');
-	}
-	buf_char(out, ' ');
+	exposition_series(out, name, labels);
 	add_number(sample->number, sample->is_time, out);
 	buf_char(out, '\n');
 }

@@ -6,9 +6,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "model/event.h"
-
-#define NO_COLUMN SIZE_MAX
+#include "stat/ratios.h"
 
 struct stat_event {
 	struct event event;

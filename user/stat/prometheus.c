@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "stat/prometheus.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/clock.h"
-#include "base/escape.h"
-#include "base/file.h"
 #include "base/mem.h"
-#include "base/output.h"
-
-/* Once the rows are all taken, one that has been still for this long gives way to a new one. */
-#define STALE_NS (300 * NSEC_PER_SEC)
 
 struct exported_row {
 	char *labels;
@@ -27,16 +14,18 @@ struct exported_row {
 
 struct exporter {
 	const struct shape *shape;
+	const struct exposition *file;
 	struct strmap rows; /* by labels */
 	bool *withheld;	    /* for each column: its totals have a gap, so its series are gone */
 	uint64_t now_ns;
 };
 
-struct exporter *exporter_new(const struct shape *shape)
+struct exporter *exporter_new(const struct shape *shape, const struct exposition *file)
 {
 	struct exporter *exporter = xcalloc(1, sizeof(*exporter));
 
 	exporter->shape = shape;
+	exporter->file = file;
 	exporter->withheld = xcalloc(shape->columns.count, sizeof(*exporter->withheld));
 	return exporter;
 }
@@ -58,32 +47,39 @@ void exporter_free(struct exporter *exporter)
 	free(exporter);
 }
 
-/* The format knows only the escapes \\, \" and \n, so ours are escaped once more. */
-static void put_label_value(struct buf *out, const char *value)
+static void put_label(struct buf *out, const char *name, const char *value)
 {
-	struct buf text AUTO(buf_free) = { 0 };
+	exposition_label(out, name, value, strlen(value));
+}
 
-	escape_text(&text, value, strlen(value));
-	escape_quoted(out, buf_string(&text), text.len);
+static const char *label_of(enum grouping grouping)
+{
+	return groups_threads(grouping) ? "comm" : grouping_info(grouping)->key;
 }
 
 static void put_labels(struct buf *out, const struct shape *shape, const struct row_name *name)
 {
 	enum grouping grouping = shape->grouping;
 
-	if (grouping != BY_TARGET) {
-		buf_printf(out, ",%s=",
-			   groups_threads(grouping) ? "comm" : grouping_info(grouping)->key);
-		put_label_value(out, name->text + (grouping == BY_CPU ? strlen("CPU") : 0));
-	}
+	if (grouping != BY_TARGET)
+		put_label(out, label_of(grouping),
+			  name->text + (grouping == BY_CPU ? strlen("CPU") : 0));
 	if (name->has_id)
 		buf_printf(out, ",pid=\"%u\"", name->pid);
 	if (name->has_id && grouping == BY_THREAD)
 		buf_printf(out, ",tid=\"%u\"", name->id);
-	if (shape->columns.has_cgroups) {
-		buf_str(out, ",cgroup=");
-		put_label_value(out, name->cgroup);
-	}
+	if (shape->columns.has_cgroups)
+		put_label(out, "cgroup", name->cgroup);
+}
+
+int exporter_check_labels(const struct exposition *file, enum grouping grouping, struct error *err)
+{
+	const char *const ours[] = { "event", "pid", "tid", "cgroup", label_of(grouping) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
+		if (ours[i] && exposition_reserve(file, ours[i], err))
+			return -1;
+	return 0;
 }
 
 static void drop_stale_rows(struct exporter *exporter)
@@ -93,7 +89,7 @@ static void drop_stale_rows(struct exporter *exporter)
 	for (size_t i = 0; i < exporter->rows.count; i++) {
 		struct exported_row *row = exporter->rows.entries[i]->value;
 
-		if (exporter->now_ns - row->seen_ns >= STALE_NS)
+		if (exporter->now_ns - row->seen_ns >= STALE_ROW_NS)
 			free_row(row);
 		else
 			strmap_add(&kept, row->labels, strlen(row->labels))->value = row;
@@ -161,6 +157,7 @@ static void put_series(const struct exporter *exporter, const char *family, size
 		       struct buf *out)
 {
 	const struct column *column = &exporter->shape->columns.items[index];
+	struct buf labels AUTO(buf_free) = { 0 };
 
 	for (size_t i = 0; i < exporter->rows.count; i++) {
 		const struct exported_row *row = exporter->rows.entries[i]->value;
@@ -168,9 +165,11 @@ static void put_series(const struct exporter *exporter, const char *family, size
 
 		if (!row->totals[index].is_known || exporter->withheld[index])
 			continue;
-		buf_printf(out, "%s{event=", family);
-		put_label_value(out, column->heading);
-		buf_printf(out, "%s} ", row->labels);
+		labels.len = 0;
+		put_label(&labels, "event", column->heading);
+		buf_str(&labels, row->labels);
+		exposition_own_labels(exporter->file, &labels);
+		exposition_series(out, family, buf_string(&labels));
 		if (counts_nanoseconds(column->event))
 			buf_printf(out, "%.9f", (double)value / NSEC_PER_SEC);
 		else if (column->event->scale != 1)
@@ -196,55 +195,9 @@ void exporter_text(const struct exporter *exporter, struct buf *out)
 	for (size_t family = 0; family < ARRAY_SIZE(families); family++) {
 		const char *name = families[family].name;
 
-		buf_printf(out, "# HELP %s %s\n# TYPE %s counter\n", name, families[family].help,
-			   name);
+		exposition_family(out, name, "counter", families[family].help);
 		for (size_t i = 0; i < columns->count; i++)
 			if (counts_nanoseconds(columns->items[i].event) == families[family].is_time)
 				put_series(exporter, name, i, out);
 	}
-}
-
-static int check_replaceable(const char *path, struct error *err)
-{
-	struct stat existing;
-
-	if (!lstat(path, &existing) && !S_ISREG(existing.st_mode))
-		return fail(err, "cannot replace %s, which is not a regular file; name another",
-			    path);
-	return 0;
-}
-
-int exporter_check(const char *path, struct error *err)
-{
-	int code;
-
-	if (check_replaceable(path, err))
-		return -1;
-	code = try_creating(path);
-	return code ? fail_errno(err, code, "cannot write to %s", path) : 0;
-}
-
-int exporter_write(const struct exporter *exporter, const char *path, struct error *err)
-{
-	/* The collector reads only names that end in .prom. */
-	char *temporary AUTO_FREE = xasprintf("%s.XXXXXX", path);
-	struct output output;
-	mode_t mask = umask(0);
-
-	umask(mask);
-	if (check_replaceable(path, err))
-		return -1;
-	output = output_to_fd(mkostemp(temporary, O_CLOEXEC), path);
-	if (output.fd < 0)
-		return fail_errno(err, errno, "cannot write to %s", path);
-	output.owns_fd = true;
-	fchmod(output.fd, 0666 & ~mask);
-	exporter_text(exporter, &output.buf);
-	if (!output_close(&output, err)) {
-		if (!rename(temporary, path))
-			return 0;
-		error_set(err, STATUS_FAILED, errno, "cannot replace %s", path);
-	}
-	unlink(temporary);
-	return -1;
 }

@@ -93,7 +93,7 @@ static bool count_the_same_code(const struct event *one, const struct event *oth
 
 /* The columns that have a role. They are few, even beside thousands of probes. */
 struct partners {
-	const struct columns *columns;
+	const struct ratio_column *columns;
 	size_t *indexes;
 	size_t count;
 };
@@ -101,13 +101,13 @@ struct partners {
 /* A member of the same {group} is best, since it was on the PMU at the same times. */
 static size_t find_partner(const struct partners *partners, size_t index, unsigned int role)
 {
-	const struct columns *columns = partners->columns;
-	const struct column *column = &columns->items[index];
+	const struct ratio_column *columns = partners->columns;
+	const struct ratio_column *column = &columns[index];
 	size_t found = NO_COLUMN;
 
 	for (size_t nth = 0; nth < partners->count; nth++) {
 		size_t i = partners->indexes[nth];
-		const struct column *other = &columns->items[i];
+		const struct ratio_column *other = &columns[i];
 
 		if (role_of(other->event) != role ||
 		    (role != ROLE_CLOCK && !count_the_same_code(column->event, other->event)))
@@ -119,9 +119,9 @@ static size_t find_partner(const struct partners *partners, size_t index, unsign
 	return found;
 }
 
-static void add_ratio(struct ratios *ratios, const struct columns *columns, struct ratio ratio)
+static void add_ratio(struct ratios *ratios, const struct ratio_column *columns, struct ratio ratio)
 {
-	const char *event = columns->items[ratio.column].heading;
+	const char *event = columns[ratio.column].heading;
 	bool needs_event = !strncmp(ratio.unit, "of all", strlen("of all"));
 
 	for (size_t i = 0; i < ratios->count && ratio.style != RATIO_RATE; i++)
@@ -144,8 +144,8 @@ static bool may_miss_cycles(const struct event *cycles, const struct event *cloc
 
 static void add_main_ratio(struct ratios *ratios, const struct partners *partners, size_t index)
 {
-	const struct columns *columns = partners->columns;
-	const struct event *event = columns->items[index].event;
+	const struct ratio_column *columns = partners->columns;
+	const struct event *event = columns[index].event;
 	const struct rule *rule = &rate;
 	struct ratio ratio = { .column = index, .numerator = index, .rival = NO_COLUMN };
 
@@ -163,7 +163,7 @@ static void add_main_ratio(struct ratios *ratios, const struct partners *partner
 	if (rule == &rate)
 		ratio.factor = NSEC_PER_SEC * event->scale;
 	if (rule->role == HARDWARE(CPU_CYCLES) &&
-	    may_miss_cycles(event, columns->items[ratio.denominator].event))
+	    may_miss_cycles(event, columns[ratio.denominator].event))
 		ratio.least = 0;
 	add_ratio(ratios, columns, ratio);
 }
@@ -188,17 +188,17 @@ static void add_stalls_per_instruction(struct ratios *ratios, const struct partn
 		add_ratio(ratios, partners->columns, ratio);
 }
 
-void ratios_init(struct ratios *ratios, const struct columns *columns)
+void ratios_init(struct ratios *ratios, const struct ratio_column *columns, size_t count)
 {
 	struct partners partners = { .columns = columns };
 
-	for (size_t i = 0; i < columns->count; i++)
-		if (role_of(columns->items[i].event) != ROLE_NONE)
+	for (size_t i = 0; i < count; i++)
+		if (role_of(columns[i].event) != ROLE_NONE)
 			*ARRAY_PUSH(partners.indexes, partners.count) = i;
-	*ratios = (struct ratios){ .first = xcalloc(columns->count + 1, sizeof(*ratios->first)) };
-	for (size_t i = 0; i < columns->count; i++) {
+	*ratios = (struct ratios){ .first = xcalloc(count + 1, sizeof(*ratios->first)) };
+	for (size_t i = 0; i < count; i++) {
 		add_main_ratio(ratios, &partners, i);
-		if (role_of(columns->items[i].event) == HARDWARE(INSTRUCTIONS))
+		if (role_of(columns[i].event) == HARDWARE(INSTRUCTIONS))
 			add_stalls_per_instruction(ratios, &partners, i);
 		ratios->first[i + 1] = ratios->count;
 	}

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Which ratios a set of columns gives. Their values come from sheet.h. */
+/* Which ratios a set of counted events gives. */
 #pragma once
 
-#include "stat/columns.h"
+#include "model/event.h"
 
+#define NO_COLUMN SIZE_MAX
 #define MAX_RATIOS_PER_COLUMN 2
 
 enum ratio_style {
@@ -34,5 +35,11 @@ struct ratios {
 	size_t *first; /* the index of each column's first ratio, and then `count` */
 };
 
-void ratios_init(struct ratios *ratios, const struct columns *columns);
+struct ratio_column {
+	const struct event *event;
+	const char *heading;
+	size_t group; /* equal for the members of one {group} */
+};
+
+void ratios_init(struct ratios *ratios, const struct ratio_column *columns, size_t count);
 void ratios_free(struct ratios *ratios);

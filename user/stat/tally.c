@@ -27,11 +27,23 @@ static void count_cpus_of(struct shape *shape, size_t index, const struct topolo
 	}
 }
 
+static void find_ratios(struct ratios *ratios, const struct columns *columns)
+{
+	struct ratio_column *all AUTO_FREE = xcalloc(columns->count, sizeof(*all));
+
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->items[i];
+
+		all[i] = (struct ratio_column){ column->event, column->heading, column->group };
+	}
+	ratios_init(ratios, all, columns->count);
+}
+
 void shape_init(struct shape *shape, const struct stat_event *events, size_t nr_events,
 		const struct topology *topology)
 {
 	columns_init(&shape->columns, events, nr_events, !shape->no_merge);
-	ratios_init(&shape->ratios, &shape->columns);
+	find_ratios(&shape->ratios, &shape->columns);
 	places_init(&shape->places, shape->grouping, topology);
 	shape->nr_cpus = xcalloc(shape->columns.nr_cgroups * shape->places.count,
 				 shape->columns.count * sizeof(*shape->nr_cpus));
