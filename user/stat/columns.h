@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/hashmap.h"
-#include "stat/ratios.h"
+#include "model/ratios.h"
 
 struct stat_event {
 	struct event event;

@@ -4,8 +4,8 @@
 
 #include "base/hashmap.h"
 #include "model/counts.h"
+#include "stat/columns.h"
 #include "stat/grouping.h"
-#include "stat/ratios.h"
 #include "stat/statistics.h"
 
 /* What all the tallies of a run share. */

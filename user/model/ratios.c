@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stat/ratios.h"
+#include "model/ratios.h"
 
 #include <math.h>
 #include <string.h>
