@@ -108,6 +108,13 @@ static size_t width_of_measure(const struct measure *measure)
 	return MAX(NUMBER_WIDTH, strlen(measure->name) + 1);
 }
 
+static bool is_percentage(const struct table_columns *columns, const struct measure *measure)
+{
+	return measure->kind == MEASURE_PERCENT ||
+	       (measure->kind == MEASURE_RATIO &&
+		columns->ratios.items[measure->which].style == RATIO_PERCENT);
+}
+
 /* `row` is NULL for the heading. */
 static void add_measures(const struct table_columns *columns, const struct shown_row *row,
 			 struct buf *out)
@@ -121,8 +128,10 @@ static void add_measures(const struct table_columns *columns, const struct shown
 		buf_char(out, ' ');
 		if (!row)
 			escape_text(out, measure->name, strlen(measure->name));
-		else if (measure->kind == MEASURE_PERCENT && row->amounts[i].kind)
+		else if (is_percentage(columns, measure) && row->amounts[i].kind)
 			buf_printf(out, "%.2f%%", row->amounts[i].real);
+		else if (measure->kind == MEASURE_RATIO && row->amounts[i].kind)
+			buf_fixed(out, row->amounts[i].real, 3);
 		else
 			add_amount(row->amounts[i], measure->is_time, out);
 		buf_align_right(out, start, width_of_measure(measure));

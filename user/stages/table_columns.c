@@ -2,6 +2,7 @@
 #include "stages/table_columns.h"
 
 #include "base/mem.h"
+#include "stages/counter_ratios.h"
 
 static const struct measure statistics[] = {
 	{ "sum", MEASURE_SUM },
@@ -33,45 +34,50 @@ static void add_statistics(struct table_columns *columns)
 		add_measure(columns, (struct measure){ "percent", MEASURE_PERCENT });
 }
 
-/* Unless it is a counter, it is added only if some event has a common field of that name. */
-static void add_side(struct table_columns *columns, struct field_ref field)
+/* Returns its index; or NO_COLUMN, for a common field that no event has. */
+static size_t add_side(struct table_columns *columns, struct field_ref field)
 {
 	const struct stream_info *info = columns->info;
-	struct table_side side = { field, xcalloc(info->nr_events, sizeof(bool)) };
-	bool is_counter = field.field == F_COUNTER, is_wanted = is_counter;
+	unsigned int bit = 1U << field.field;
+	struct table_side *side;
 
-	for (size_t i = 0; i < info->nr_events; i++) {
-		const struct stream_event *event = &info->events[i];
-		struct field_scope scope = { event, FIELD(OWN) - 1 };
-		struct field_ref found;
-
-		if (is_counter) {
-			side.is_of_event[i] = true;
-		} else if (field_bind(&scope, field.about.name, &found)) {
-			side.field = found;
-			is_wanted = side.is_of_event[i] = true;
-		}
-	}
-	if (!is_wanted)
-		return free(side.is_of_event);
-	add_measure(columns,
-		    (struct measure){ field.about.name, is_counter ? MEASURE_COUNTER : MEASURE_SIDE,
-				      columns->nr_sides,
-				      .is_time = side.field.about.unit == UNIT_NANOSECONDS });
-	*ARRAY_PUSH(columns->sides, columns->nr_sides) = side;
+	if (field.field != F_COUNTER && !(fields_available(stream_parts(info)) & bit))
+		return NO_COLUMN;
+	side = ARRAY_PUSH(columns->sides, columns->nr_sides);
+	*side = (struct table_side){ field, xcalloc(info->nr_events, sizeof(bool)) };
+	for (size_t i = 0; i < info->nr_events; i++)
+		side->is_of_event[i] =
+			field.field == F_COUNTER || fields_available(info->events[i].parts) & bit;
+	return side - columns->sides;
 }
 
 static void add_sides(struct table_columns *columns)
 {
-	for (size_t i = 0; i < columns->info->nr_counters; i++) {
-		const struct stream_counter *counter = &columns->info->counters[i];
-		enum field_unit unit = counter->is_time ? UNIT_NANOSECONDS : UNIT_NONE;
+	const struct stream_info *info = columns->info;
 
-		add_side(columns,
-			 (struct field_ref){
-				 F_COUNTER, i, { counter->name, VALUE_UINT, .unit = unit } });
+	for (size_t i = 0; i < info->nr_counters; i++) {
+		add_side(columns, (struct field_ref){ F_COUNTER, i });
+		add_measure(columns, (struct measure){ info->counters[i].name, MEASURE_COUNTER, i,
+						       .is_time = info->counters[i].is_time });
 	}
-	add_side(columns, (struct field_ref){ .about.name = "queued" });
+	columns->duration_side =
+		info->nr_counters ? add_side(columns, (struct field_ref){ F_DURATION }) : NO_COLUMN;
+	columns->queued_side = add_side(columns, (struct field_ref){ F_QUEUED });
+	if (columns->queued_side != NO_COLUMN)
+		add_measure(columns, (struct measure){ field_name(F_QUEUED), MEASURE_SIDE,
+						       columns->queued_side, .is_time = true });
+}
+
+static void add_ratios(struct table_columns *columns)
+{
+	counter_ratios_init(&columns->ratios, columns->info);
+	for (size_t i = 0; i < columns->ratios.count; i++) {
+		const struct ratio *ratio = &columns->ratios.items[i];
+
+		if (ratio->denominator != NO_COLUMN || columns->duration_side != NO_COLUMN)
+			add_measure(columns, (struct measure){ ratio->heading, MEASURE_RATIO, i,
+							       ratio->style == RATIO_RATE });
+	}
 }
 
 static int choose_order(struct table_columns *columns, struct error *err)
@@ -126,6 +132,7 @@ int table_columns_init(struct table_columns *columns, const struct stream_info *
 	columns->has_buckets = !columns->value.is_period || options->has_histogram;
 	add_statistics(columns);
 	add_sides(columns);
+	add_ratios(columns);
 	return choose_order(columns, err);
 }
 
@@ -137,6 +144,7 @@ void table_columns_free(struct table_columns *columns)
 		free(columns->sides[i].is_of_event);
 	free(columns->sides);
 	free(columns->measures);
+	ratios_free(&columns->ratios);
 }
 
 static struct amount side_of(const struct table_row *row, size_t index)
@@ -146,7 +154,27 @@ static struct amount side_of(const struct table_row *row, size_t index)
 	return side->count || !row->summary.count ? whole_amount(side->sum) : (struct amount){};
 }
 
-struct amount measure_row(const struct table_columns *columns UNUSED, const struct measure *measure,
+static double sum_at(const struct table_row *row, size_t side)
+{
+	return side == NO_COLUMN ? 0 : (double)row->sides[side].sum;
+}
+
+/* Both of its terms must be of the same events. Counters do not cover the time in a queue. */
+static struct amount ratio_of(const struct table_columns *columns, const struct ratio *ratio,
+			      const struct table_row *row)
+{
+	bool is_of_time = ratio->denominator == NO_COLUMN;
+	size_t denominator = is_of_time ? columns->duration_side : ratio->denominator;
+	double above = MAX(sum_at(row, ratio->numerator), sum_at(row, ratio->rival));
+	double below =
+		sum_at(row, denominator) - (is_of_time ? sum_at(row, columns->queued_side) : 0);
+
+	if (below <= 0 || row->sides[ratio->numerator].count != row->sides[denominator].count)
+		return (struct amount){};
+	return real_amount(ratio->factor * above / below);
+}
+
+struct amount measure_row(const struct table_columns *columns, const struct measure *measure,
 			  const struct table_row *row, double whole)
 {
 	const struct summary *summary = &row->summary;
@@ -163,6 +191,8 @@ struct amount measure_row(const struct table_columns *columns UNUSED, const stru
 	case MEASURE_PERCENT:
 		return whole && summary->nr_values ? real_amount(100.0 * summary->sum / whole)
 						   : (struct amount){};
+	case MEASURE_RATIO:
+		return ratio_of(columns, &columns->ratios.items[measure->which], row);
 	default:
 		return side_of(row, measure->which);
 	}

@@ -2,6 +2,7 @@
 /* The columns of a table, and the numbers that a row has in them. */
 #pragma once
 
+#include "model/ratios.h"
 #include "stages/table_keys.h"
 #include "stages/table_value.h"
 
@@ -42,6 +43,9 @@ struct table_columns {
 	const struct measure *order; /* rows fall by it; NULL if they rise by key */
 	struct table_side *sides;    /* the counters come first */
 	size_t nr_sides;
+	struct ratios ratios;
+	size_t duration_side; /* these two only for ratios; or NO_COLUMN */
+	size_t queued_side;
 };
 
 /* Borrows its arguments. Needs table_columns_free(), whatever it returns. */
