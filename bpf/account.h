@@ -22,7 +22,7 @@ static __always_inline void credit(__u64 *total, __u64 amount, __u32 account)
  */
 static __always_inline bool is_overtaken(__u64 reading, __u64 baseline)
 {
-	return (config.by_name || config.scope == BT_SCOPE_CGROUP) && reading < baseline;
+	return reading < baseline && (config.by_name || config.scope == BT_SCOPE_CGROUP);
 }
 
 /* Moves one baseline up to now, and credits the difference unless `account` is BT_NO_SLOT. */

@@ -12,11 +12,9 @@ static __always_inline bool is_thread_slot(__u32 index)
 /* The slot that is credited with what a thread does on a CPU, in the cgroup that has this key. */
 static __always_inline __u32 account_of(__u32 thread_slot, __u32 cpu, __u32 key)
 {
-	__u32 first = BT_FIRST_THREAD_SLOT + config.nr_thread_slots;
-
 	if (!config.by_cpu)
 		return thread_slot;
-	return config.scope == BT_SCOPE_CGROUP ? first + key * config.nr_cpus + cpu : first + cpu;
+	return BT_FIRST_THREAD_SLOT + config.nr_thread_slots + key * config.nr_cpus + cpu;
 }
 
 static __always_inline void mark_dirty(__u32 index)
