@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/faults.h"
+#include "bpf/owner.h"
 
 /* The verifier goes through the short cut for registers at each test, and has a budget. */
 #define FEW_TESTS 4
@@ -74,6 +75,14 @@ VERIFIED_ONCE int compare_text_or_fault(struct bpf_user_pt_regs_t *registers, co
 	return arg ? relate_text(registers, true, hit, arg, test) : 0;
 }
 
+VERIFIED_ONCE int compare_owner(const struct bt_test *test)
+{
+	if (!test)
+		return 0;
+	return compare_numbers(test->subject == BT_SUBJECT_PPID ? current_ppid() : current_uid(),
+			       false, test);
+}
+
 /* Returns the relations that hold: none for an argument that is NULL or absent. */
 static __always_inline int compare(void *ctx, enum origin origin, const struct hit *hit,
 				   const struct bt_site *site, const struct bt_test *test)
@@ -81,6 +90,8 @@ static __always_inline int compare(void *ctx, enum origin origin, const struct h
 	const struct bt_arg *arg;
 	__u64 value = 0;
 
+	if (config.filters_owner && test->subject >= BT_SUBJECT_PPID)
+		return compare_owner(test);
 	switch (test->subject) {
 	case BT_SUBJECT_COMM:
 		return compare_text(hit, NULL, test);

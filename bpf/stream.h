@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bpf/kprobes.h"
+#include "bpf/owner.h"
 
 static __always_inline __u32 fixed_size(void)
 {
@@ -153,6 +154,14 @@ static __always_inline bool claim_and_add_args(void *ctx, struct hit *hit,
 	return true;
 }
 
+VERIFIED_ONCE int add_owner(struct hit *hit)
+{
+	if (hit)
+		add_words(hit, BT_TAG_OWNER, (__u64)current_ppid() << 32 | current_uid(),
+			  bpf_get_current_cgroup_id());
+	return 0;
+}
+
 static __always_inline void add_sections(void *ctx, struct hit *hit, const struct bt_site *site,
 					 enum origin origin)
 {
@@ -165,6 +174,8 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 	}
 	if (origin == FROM_TRACEPOINT && site->raw_size)
 		add_tracepoint_record(hit, site);
+	if (config.streams_owner)
+		add_owner(hit);
 	if (!config.max_frames)
 		return;
 	if (origin == FROM_KPROBE && site->role == BT_HIT && hit->function)

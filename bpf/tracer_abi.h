@@ -64,9 +64,11 @@ struct bt_config {
 	bool has_returns;	    /* some site belongs to a return probe */
 	bool has_amounts;	    /* some site has an `amount_at` */
 	bool has_fetches;
-	bool reads_kernel; /* for some kernel function's arguments */
-	__u32 most_steps;  /* in any fetch */
-	__u32 most_tests;  /* in any filter */
+	bool reads_kernel;  /* for some kernel function's arguments */
+	__u32 most_steps;   /* in any fetch */
+	__u32 most_tests;   /* in any filter */
+	bool filters_owner; /* some test is of a ppid or a uid */
+	bool streams_owner;
 	bool streams;
 	bool streams_sections; /* some site's records have sections */
 	bool samples_apart;    /* each CPU has a second ring, for its samples */
@@ -306,6 +308,8 @@ enum bt_subject {
 	BT_SUBJECT_PID,
 	BT_SUBJECT_TID,
 	BT_SUBJECT_CPU,
+	BT_SUBJECT_PPID,
+	BT_SUBJECT_UID,
 };
 
 /* How a subject compares with a test's value. A test holds for a set of these. */
@@ -447,6 +451,7 @@ enum bt_tag {
 	BT_TAG_USER_FRAMES,
 	BT_TAG_REGISTERS, /* the user's */
 	BT_TAG_USER_STACK,
+	BT_TAG_OWNER, /* the ppid above the uid, and the id of the cgroup */
 	BT_NR_TAGS,
 };
 

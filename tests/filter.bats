@@ -192,7 +192,7 @@ keeps() {
 		(i == 1
 		expected &&, || or )
 		arg1 == 1
-		use i, path, left, weight, comm, pid, tid or cpu
+		use i, path, left, weight, comm, pid, tid, ppid, uid or cpu
 	END
 	refuses 2 "is a float" btstat -e sdt_requests:begin --filter 'arg4 > 0' requests
 	refuses 2 "--filter for syscalls:sys_exit_lseek: unknown name 'fd'" \

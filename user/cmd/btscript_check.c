@@ -136,6 +136,24 @@ static int choose_job(struct btscript_settings *settings, struct error *err)
 	return name_files < 0 ? -1 : 0;
 }
 
+/* The owner's fields that a filter may test outside the kernel: on a span, or in a replay. */
+static unsigned int filtered_later(const struct btscript_settings *settings)
+{
+	const struct event_requests *requests = &settings->common.events;
+	unsigned int fields = 0;
+
+	for (size_t i = 0; i < requests->count; i++) {
+		const struct event_request *request = &requests->items[i];
+
+		if (!request->filter ||
+		    (request->use != PART_FOR_SPAN && !settings->chain.recording))
+			continue;
+		for (enum field field = F_PPID; field <= F_UID; field++)
+			fields |= strstr(request->filter, field_name(field)) ? 1U << field : 0;
+	}
+	return fields;
+}
+
 static int prepare_trace(struct btscript_settings *settings, struct error *err)
 {
 	const struct chain_options *chain = &settings->chain;
@@ -149,6 +167,9 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 				  settings->header_only ? "--header-only" : "--time in percent");
 	live->timeout_ms = settings->common.timeout_ms;
 	live->max_threads = settings->common.max_threads;
+	live->owner_parts =
+		owner_parts(fields_asked(&style->fields) | table_fields_asked(&chain->table) |
+			    filtered_later(settings));
 	live->call_graph = settings->call_graph.mode;
 	live->stack_bytes = settings->call_graph.stack_bytes;
 	if (!live->call_graph && (settings->frame_pointers || is_folded))

@@ -9,7 +9,8 @@
 #define MAX_FILTER_TESTS 32
 #define MAX_FILTER_TEXT 127
 /* What the kernel can test. */
-#define FILTER_FIELDS (FIELD(OWN) | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU))
+#define FILTER_FIELDS \
+	(FIELD(OWN) | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(PPID) | FIELD(UID))
 
 enum filter_op {
 	FILTER_EQ,
@@ -53,6 +54,16 @@ struct filter {
 	struct filter_test tests[MAX_FILTER_TESTS];
 	size_t count;
 };
+
+/* The set of those that it tests. */
+static inline unsigned int filter_fields(const struct filter *filter)
+{
+	unsigned int fields = 0;
+
+	for (size_t i = 0; i < filter->count; i++)
+		fields |= 1U << filter->tests[i].subject.field;
+	return fields;
+}
 
 /* Decides as the kernel does. */
 bool filter_accepts(const struct filter *filter, const struct record *record);

@@ -140,6 +140,7 @@ static int add_sites(struct plan *plan, const struct event *event, uint32_t tota
 	if (event->filter) {
 		ARRAY_PUSH(plan->filters, plan->nr_filters);
 		plan->config.most_tests = MAX(plan->config.most_tests, event->filter->count);
+		plan->config.filters_owner |= !!(filter_fields(event->filter) & OWNER_FIELDS);
 	}
 	if (event->kind != EVENT_PROBE)
 		return add_site(plan, event, NULL, total, err);
@@ -275,6 +276,7 @@ static int plan_streaming(struct plan *plan, struct error *err)
 
 	config->streams = config->leave_out_self = request->nr_streamed;
 	config->max_string = request->capture.max_string;
+	config->streams_owner = request->capture.owner_parts;
 	config->max_frames = request->capture.max_frames;
 	config->walk_user_frames = request->capture.walk_user_frames;
 	config->stack_bytes = request->capture.stack_bytes;

@@ -18,6 +18,7 @@ struct capture {
 	unsigned int stack_bytes;
 	uint64_t frequency_hz; /* of samples, unless `period` is set; 0 for the default */
 	uint64_t period;
+	unsigned int owner_parts;
 };
 
 /* All that it points to outlives the plan. */

@@ -212,7 +212,8 @@ static struct bt_test translate_test(const struct filter_test *test)
 {
 	static const uint8_t subjects[] = {
 		[F_OWN] = BT_SUBJECT_ARG, [F_COMM] = BT_SUBJECT_COMM, [F_PID] = BT_SUBJECT_PID,
-		[F_TID] = BT_SUBJECT_TID, [F_CPU] = BT_SUBJECT_CPU,
+		[F_TID] = BT_SUBJECT_TID, [F_CPU] = BT_SUBJECT_CPU,   [F_PPID] = BT_SUBJECT_PPID,
+		[F_UID] = BT_SUBJECT_UID,
 	};
 	static const uint8_t relations[] = {
 		[FILTER_EQ] = BT_EQUAL,		[FILTER_NE] = BT_LESS | BT_GREATER,

@@ -161,6 +161,21 @@ static bool read_user_stack(struct unpacker *unpacker, const struct bt_section *
 	return true;
 }
 
+static struct room owner_room(const struct bt_config *config, UNUSED const struct plan_site *site)
+{
+	return (struct room){ config->streams_owner, WORDS(2) };
+}
+
+static bool read_owner(struct unpacker *unpacker, const struct bt_section *section)
+{
+	if (section->size != WORDS(2))
+		return false;
+	unpacker->record.ppid = section->data[0] >> 32;
+	unpacker->record.uid = section->data[0];
+	unpacker->cgroup_id = section->data[1];
+	return true;
+}
+
 static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TOTALS] = { totals_room, read_totals },
 	[BT_TAG_RETURN] = { return_room, read_return },
@@ -171,6 +186,7 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_USER_FRAMES] = { frames_room, read_user_frames },
 	[BT_TAG_REGISTERS] = { registers_room, read_registers },
 	[BT_TAG_USER_STACK] = { user_stack_room, read_user_stack },
+	[BT_TAG_OWNER] = { owner_room, read_owner },
 };
 
 uint32_t sections_allow(struct bt_config *config, const struct plan_site *site)

@@ -13,6 +13,7 @@ static struct stream_event describe(const struct plan *plan, size_t index)
 	struct stream_event description = event_describe(&plan->request.streamed[index]);
 
 	description.index = index;
+	description.parts |= plan->request.capture.owner_parts;
 	if (plan->config.max_frames)
 		description.parts |= PART_IP | PART_STACK;
 	if (plan->config.scope == BT_SCOPE_SYSTEM || plan->config.scope == BT_SCOPE_CGROUP)
@@ -107,7 +108,8 @@ static void forget_sections(struct unpacker *unpacker)
 
 	record->caller = record->period = record->addr = record->raw_size = 0;
 	record->counters = NULL;
-	unpacker->repeats = 0;
+	record->ppid = record->uid = UNKNOWN_ID;
+	unpacker->repeats = unpacker->cgroup_id = 0;
 	if (!unpacker->plan->config.max_frames)
 		return;
 	unpacker->user.stack_size = 0;

@@ -11,6 +11,7 @@ struct unpacker {
 	struct stream_info info; /* the caller adds the host */
 	/* The last record, and what was captured of its stack. */
 	struct record record;
+	uint64_t cgroup_id; /* of that record; or 0 */
 	struct raw_stack stack;
 	uint32_t
 		repeats; /* it happened so many times more, as when one return ends several calls */

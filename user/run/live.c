@@ -62,6 +62,7 @@ static int choose_capture(const struct live_options *options, struct capture *ca
 		.max_string = options->max_string ? options->max_string : DEFAULT_MAX_STRING,
 		.frequency_hz = options->frequency_hz,
 		.period = options->period,
+		.owner_parts = options->owner_parts,
 	};
 	if (options->call_graph == CALL_GRAPH_NONE)
 		return 0;

@@ -23,6 +23,7 @@ struct live_options {
 	enum call_graph call_graph;
 	unsigned int stack_bytes; /* --call-graph dwarf,SIZE */
 	struct naming naming;
+	unsigned int owner_parts;
 	unsigned int max_string;  /* --strlen */
 	uint64_t buffer_bytes;	  /* --buffer-size */
 	unsigned int max_threads; /* --max-threads */

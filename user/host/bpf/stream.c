@@ -12,6 +12,7 @@
 #include "host/bpf/misses.h"
 #include "host/bpf/rings.h"
 #include "host/bpf/slots.h"
+#include "host/machine/cgroup_names.h"
 #include "host/perf/sideband.h"
 #include "plan/unpacker.h"
 #include "symbols/kernel_names.h"
@@ -30,7 +31,8 @@ struct stream {
 	struct slots *slots;
 	struct rings rings;
 	struct order *order;
-	struct sideband *sideband; /* if names or task events are wanted */
+	struct sideband *sideband;    /* if names or task events are wanted */
+	struct cgroup_names *cgroups; /* if they are wanted */
 	struct unpacker unpacker;
 	struct naming naming;
 	struct unnamed unnamed;
@@ -87,6 +89,9 @@ static int start(struct stream *stream, const struct stream_options *options, st
 
 	if (rings_choose_size(options->buffer_bytes, &ring_size, err))
 		return -1;
+	if (request->capture.owner_parts & PART_CGROUP &&
+	    !(stream->cgroups = cgroup_names_open(err)))
+		return -1;
 	tracer = stream->tracer = tracer_open(request, MIN(ring_size / 8, MAX_WAKE_BYTES), err);
 	if (!tracer || rings_open(&stream->rings, tracer, ring_size, err))
 		return -1;
@@ -132,6 +137,7 @@ void stream_close(struct stream *stream)
 {
 	if (stream->sideband)
 		sideband_close(stream->sideband);
+	cgroup_names_close(stream->cgroups);
 	slots_close(stream->slots);
 	cpu_counters_close(stream->counters);
 	unpacker_free(&stream->unpacker);
@@ -283,6 +289,8 @@ static const struct record *event_record(struct stream *stream)
 		stream->repeated = 0;
 	}
 	stream->late += record->time_ns < stream->latest_ns;
+	if (stream->cgroups)
+		record->cgroup = cgroup_name(stream->cgroups, stream->unpacker.cgroup_id);
 	if (stream->sideband)
 		attach_frames(stream, record);
 	return hand_out(stream, record);

@@ -150,6 +150,8 @@ static struct filter *parse_filter(const struct event *event, const char *text, 
 {
 	struct stream_event described AUTO(event_description_free) = event_describe(event);
 
+	/* The kernel knows these, whether or not they go into a record. */
+	described.parts |= PART_PPID | PART_UID;
 	return filter_parse(text, &(struct field_scope){ &described, FILTER_FIELDS }, err);
 }
 

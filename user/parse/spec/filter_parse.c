@@ -48,6 +48,9 @@ static void unknown_name(struct parser *parser, const char *name)
 	struct suggestions near = { .typed = name };
 	struct buf known AUTO(buf_free) = { 0 };
 
+	if (!strcmp(name, field_name(F_PPID)) || !strcmp(name, field_name(F_UID)))
+		return error_set(parser->scanner.err, STATUS_USAGE, 0,
+				 "%s was not recorded; record with -F +%s", name, name);
 	field_suggest(parser->scope, &near);
 	buf_str(&known, "use ");
 	for (size_t i = 0; i < event->nr_fields; i++)
@@ -58,7 +61,7 @@ static void unknown_name(struct parser *parser, const char *name)
 		buf_printf(&known, "%s, ", info->carried[i].about.name);
 	if (parser->scope->allowed & fields_available(event->parts) & FIELD(DURATION))
 		buf_str(&known, "duration, ");
-	buf_str(&known, "comm, pid, tid or cpu");
+	buf_str(&known, "comm, pid, tid, ppid, uid or cpu");
 	error_set(parser->scanner.err, STATUS_USAGE, 0, "unknown name '%.100s'", name);
 	suggest_append(&near, buf_string(&known), parser->scanner.err);
 }
