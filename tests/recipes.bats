@@ -4,6 +4,7 @@
 
 load helpers
 load postgres
+load recipes
 
 setup() {
 	common_setup
@@ -15,20 +16,6 @@ teardown() {
 	stop_postgres
 	[[ ! -f pids ]] || sed 's|.*|/tmp/perf-&.map|' pids | xargs rm -f
 	common_teardown
-}
-
-# Runs the command under the heading that this test is named after.
-follow_recipe() {
-	local command
-
-	command=$(awk -v heading="## $BATS_TEST_DESCRIPTION" '
-		/^## / { is_here = $0 == heading }
-		is_here && (sub(/^\$ /, "") || continues) { print; continues = /[\\|,]$/ }
-	' "$ROOT/docs/recipes.md")
-	[[ -n $command ]]
-	run bash -o pipefail -c "$command"
-	echo "$output"
-	same "$status" 0
 }
 
 copy_python() {
@@ -44,8 +31,8 @@ values_of() {
 }
 
 @test "every recipe has a test" {
-	same "$(sed -n 's/^## //p' "$ROOT/docs/recipes.md")" \
-		"$(sed -n 's/^@test "\([A-Z].*\)" {$/\1/p' "$BATS_TEST_FILENAME")"
+	same "$(sed -n 's/^## //p' "$ROOT/docs/recipes.md" | sort)" \
+		"$(sed -n 's/^@test "\([A-Z].*\)" {$/\1/p' "$ROOT"/tests/{,vm/}recipes.bats | sort)"
 }
 
 @test "Find the busy thread of a JVM" {

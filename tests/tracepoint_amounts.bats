@@ -16,7 +16,7 @@ sum_of() {
 # An event without a filter gets a perf counter, which stops a little before its thread does.
 # bats test_tags=rt
 @test "sched_stat_runtime sums nanoseconds by thread, with a filter and in a span's counters" {
-	local event=sched:sched_stat_runtime spin=(sh -c 'i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done') total
+	local event=sched:sched_stat_runtime spin=(awk 'BEGIN { while (++i < 300000); }') total
 
 	btstat -x, -o both -e "$event" -e "$event" --filter 'runtime > 0' -- "${spin[@]}"
 	total=$(awk -F, '/^[0-9]/ { print $1; exit }' both)
@@ -24,7 +24,7 @@ sum_of() {
 	between "$(awk -F, '/^[0-9]/ { last = $1 } END { print last }' both)" $((total / 2)) $((total * 2))
 	btstat --per-thread -x, -o rows -e "$event" -- "${spin[@]}"
 	between "$(sum_of 2 rows)" 1000000 1e12
-	btscript -j -o lines --begin sched:sched_process_exec --end sched:sched_process_exit --counters "$event" "${spin[@]}"
+	btscript -j -o lines --begin sched:sched_process_exec --end syscalls:sys_enter_exit_group --counters "$event" "${spin[@]}"
 	between "$(jq ".counters[\"$event\"]" lines)" 1000000 1e12
 }
 

@@ -11,10 +11,11 @@ struct account {
 	const char *name;
 	unsigned int low : 3, kind : 5;
 	struct account *next;
-	short balance;
+	int balance;
 };
 
 static volatile long total;
+struct account last = { "last", 7, 9, NULL, -5 }, first = { "first", 7, 2, &last, 1 };
 
 static inline __attribute__((always_inline)) void note(long amount)
 {
@@ -29,7 +30,6 @@ __attribute__((noinline)) long settle(long n, struct account *account)
 
 int main(int argc, char **argv)
 {
-	struct account last = { "last", 7, 9, NULL, -5 }, first = { "first", 7, 2, &last, 1 };
 	long count = argc > 1 ? atol(argv[1]) : 0;
 	pid_t child = fork();
 

@@ -52,7 +52,7 @@ static void set_args(struct probe_site *site, enum probe_kind kind, bool is_know
 	for (size_t i = 0; i < site->nr_args; i++) {
 		site->args[i] = operand_at(
 			kind == PROBE_RETURN ? convention.result : convention.arguments[i], 0);
-		site->args[i].in_kernel = true;
+		site->args[i].in_kernel = site->args[i].is_signed = true;
 		if (!is_known)
 			site->args[i].kind = OPERAND_UNAVAILABLE;
 	}
@@ -118,6 +118,27 @@ static int check_namesakes(const struct probe *probe, struct error *err)
 	return 0;
 }
 
+/* An int fills only half of its register, so that -13 would read as 4294967283. */
+static void type_result(struct kernel_types *types, struct probe *probe)
+{
+	struct scope scope AUTO(scope_free) = { 0 };
+	struct probe_site *site = probe->sites;
+	struct type type;
+
+	if (probe->kind != PROBE_RETURN || probe->nr_sites > 1 ||
+	    !kernel_types_scope(types, site->module, site->symbol, &scope) || !scope.function)
+		return;
+	type = type_resolve(scope.types, scope.result.type);
+	if (type.kind == TYPE_VOID) {
+		site->args->kind = OPERAND_UNAVAILABLE;
+	} else if (type.kind == TYPE_INTEGER && type.size <= site->args->size) {
+		site->args->size = type.size;
+		site->args->is_signed = type.is_signed;
+	} else if (type.kind == TYPE_ENUM) {
+		site->args->size = type.size;
+	}
+}
+
 static int fail_no_match(const struct search *search, struct error *err)
 {
 	const struct kernel_symbols *symbols = search->symbols;
@@ -160,9 +181,11 @@ int kprobes_find(struct kernel_symbols *symbols, const struct probe_query *query
 			consider(&search, &symbols->items[i]);
 	if (!found->count)
 		return fail_no_match(&search, err);
-	for (size_t i = 0; i < found->count; i++)
+	for (size_t i = 0; i < found->count; i++) {
 		if (check_namesakes(found->entries[i]->value, err))
 			return -1;
+		type_result(&symbols->types, found->entries[i]->value);
+	}
 	if (search.unsafe)
 		target_files_warn(
 			files,

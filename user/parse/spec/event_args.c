@@ -168,7 +168,8 @@ static void drop_untested_args(struct event *event)
 
 int event_set_filter(struct event *event, const char *text, bool default_args, struct error *err)
 {
-	bool on_demand = default_args && event->probe && event->probe->kind == PROBE_FUNCTION;
+	bool on_demand = default_args && !event->nr_args && event->probe &&
+			 event->probe->kind == PROBE_FUNCTION;
 
 	if (event->kind != EVENT_COUNTER && event->kind != EVENT_TRACEPOINT &&
 	    event->kind != EVENT_PROBE)
