@@ -29,13 +29,13 @@ signatures() {
 # bats test_tags=cross
 @test "no argument of functions with random signatures is wrong, as gcc builds them" {
 	signatures gcc_O0 500
-	signatures gcc_O2 300
+	signatures gcc_O2 400
 }
 
 # bats test_tags=cross
 @test "no argument of functions with random signatures is wrong, as clang builds them" {
 	signatures clang_O0 500
-	signatures clang_O2 200
+	signatures clang_O2 250
 }
 
 # bats test_tags=smoke,cross
@@ -181,4 +181,17 @@ NETWORK='handle(req->method, req->peer.port:be16, req->peer.address:ipv4, req->p
 		'account_of +\[1 site in [^]]*\] struct account \*account_of\(const request_t \*req\)
 .*attend +\[1 site in [^]]*\] void attend\(struct session \*session, char \*\*argv, enum method method\)$'
 	matches "$(btstat --list 'uprobe:typed_args_bare:handle')" '\]$'
+}
+
+@test "the longest expressions load, as numbers and as text, with the longest filter" {
+	local deep=req-\>account list filter='id == 2' i
+
+	deep+=$(printf -- '->parent%.0s' {1..6})
+	for i in {1..10}; do
+		list+="n$i=$deep->balance,"
+		filter+=" || n$i == 1 || n$i == 2 || n$i == 3"
+	done
+	same "$(args "handle($list req->id)" --filter "$filter")" "$(printf 'n%d=? ' {1..10})id=2"
+	same "$(args "handle($list req->id, req->tag)" --filter 'tag == x && id == 2' --counters cs | cut -d' ' -f11,12)" \
+		'id=2 tag="x"'
 }
