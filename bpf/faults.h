@@ -52,9 +52,9 @@ VERIFIED_ONCE int fault_in(const struct hit *hit, const struct bt_arg *arg)
 
 VERIFIED_ONCE int fault_in_args(const struct hit *hit, const struct bt_site *site)
 {
-	for (__u32 i = 0;
-	     site && (site->has_text || site->fetched_args) && i < BT_MAX_ARGS && i < site->nr_args;
-	     i++)
+	if (!site || (!site->has_text && !site->fetched_args))
+		return 0;
+	for (__u32 i = 0; i < BT_MAX_ARGS && i < site->nr_args; i++)
 		fault_in(hit, &site->args[i]);
 	return 0;
 }
