@@ -84,7 +84,7 @@ struct stream_event event_describe(const struct event *event)
 		fields[i] = tracepoint ? tracepoint_describe(&tracepoint->fields[i])
 				       : describe_arg(event, &event->args[i]);
 	if (event->kind == EVENT_PROBE)
-		parts |= PART_IP;
+		parts |= PART_IP | (probe_is_in_go(event->probe) ? PART_GOROUTINE : 0);
 	if (event->kind == EVENT_COUNTER)
 		parts |= PART_IP | PART_PERIOD | PART_ADDR;
 	return (struct stream_event){ .kind = kind,

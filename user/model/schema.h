@@ -23,6 +23,7 @@ enum stream_event_parts {
 	PART_STACK = 1 << 4,
 	/* A sample is printed with its CPU by default, as for a run on the whole system. */
 	PART_CPU_SHOWN = 1 << 5,
+	PART_GOROUTINE = 1 << 6, /* in `entry_sp`; see model/goroutine.h */
 	PART_PPID = 1 << 6,
 	PART_UID = 1 << 7,
 	PART_CGROUP = 1 << 15,

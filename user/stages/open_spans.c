@@ -13,7 +13,7 @@
 
 TAILQ_HEAD(span_queue, open_span);
 
-/* A thread that has open spans. */
+/* A thread or a goroutine that has open spans; see strand_of(). */
 struct thread {
 	uint64_t id;
 	LIST_HEAD(, open_span) open; /* the latest first */
@@ -25,6 +25,7 @@ struct open_span {
 	struct span_key key;
 	uint64_t process;
 	uint64_t thread_id;
+	uint64_t strand;
 	uint64_t covered_ns; /* its thread's, when it began */
 	uint32_t size;
 	uint32_t depth;
@@ -77,10 +78,10 @@ void open_spans_count(struct open_spans *spans, enum mishap mishap)
 
 static void join_thread(struct open_spans *spans, struct open_span *open)
 {
-	struct thread *thread = idmap_get(&spans->threads, open->thread_id);
+	struct thread *thread = idmap_get(&spans->threads, open->strand);
 
 	if (!thread) {
-		thread = xmemdup(&(struct thread){ open->thread_id }, sizeof(*thread));
+		thread = xmemdup(&(struct thread){ open->strand }, sizeof(*thread));
 		idmap_put(&spans->threads, thread->id, thread);
 	}
 	open->thread = thread;
@@ -190,7 +191,7 @@ static void end_thread(struct open_spans *spans, const struct record *record)
 	}
 }
 
-/* A span that is tied by its fields may have had its end on any thread. */
+/* A span that is tied by its fields, or is a goroutine's, may have had its end on any thread. */
 static void see_cut(struct open_spans *spans, const struct record *record)
 {
 	if (!record->of_one_thread || spans->has_keyed)
@@ -262,6 +263,7 @@ void open_spans_add(struct open_spans *spans, const struct record *record, struc
 
 	open->process = record_identity(spans->info, record, F_PROCESS);
 	open->thread_id = record_identity(spans->info, record, F_THREAD);
+	open->strand = strand_of(spans->info, record);
 	open->depth = top ? top->depth + 1 : 1;
 	open->below = top;
 	if (top)
@@ -273,7 +275,7 @@ void open_spans_add(struct open_spans *spans, const struct record *record, struc
 	open->queue = &spans->trusted;
 	TAILQ_INSERT_TAIL(open->queue, open, by_age);
 	join_thread(spans, open);
-	spans->has_keyed |= key.tie == TIED_BY_FIELDS;
+	spans->has_keyed |= key.tie == TIED_BY_FIELDS || open->strand != open->thread_id;
 	spans->count++;
 	spans->bytes += open->size;
 	if (!is_too_full(spans))
@@ -340,7 +342,8 @@ const struct span_begin *open_spans_end(struct open_spans *spans, const struct r
 	if (!open)
 		return NULL;
 	open->begin.has_moved = open->thread_id != record_identity(spans->info, record, F_THREAD);
-	if (open->thread && !open->begin.has_moved)
+	open->begin.has_left_strand = open->strand != strand_of(spans->info, record);
+	if (open->thread && !open->begin.has_left_strand)
 		account(open, record->time_ns);
 	unlink_span(spans, open);
 	return &open->begin;

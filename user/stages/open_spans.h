@@ -33,9 +33,10 @@ struct span_begin {
 	struct queue_entry queued;
 
 	/* The store fills these in. */
-	bool has_moved;	    /* it ended on another thread */
-	uint64_t inside_ns; /* of the spans that were directly inside it */
-	uint64_t cut_ns;    /* of one that never ended: its thread's end, or the run's */
+	bool has_moved;	      /* it ended on another thread */
+	bool has_left_strand; /* which a goroutine that moves has not */
+	uint64_t inside_ns;   /* of the spans that were directly inside it */
+	uint64_t cut_ns;      /* of one that never ended: its thread's end, or the run's */
 	struct held_record whole;
 };
 

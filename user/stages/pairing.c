@@ -63,6 +63,9 @@ static bool find_key(struct pairing *pairing, const struct record *record,
 	if (role->tie == TIED_BY_CALL && record->entry_sp)
 		*key = span_key_of_call(record_identity(info, record, F_PROCESS), record,
 					role->family, &pairing->key);
+	else if (role->tie == TIED_BY_GOROUTINE)
+		*key = span_key_of_goroutine(record_identity(info, record, F_PROCESS), record,
+					     role->family, &pairing->key);
 	else
 		*key = span_key_of_thread(record_identity(info, record, F_THREAD), role->family);
 	return true;
@@ -163,7 +166,7 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 
 	span->duration_ns = MAX(span->time_ns, begin->time_ns) - begin->time_ns + begin->queued.ns;
 	span->self_ns = span->duration_ns - begin->inside_ns;
-	if (begin->has_moved && role_of(pairing, span)->tie == TIED_BY_CALL)
+	if (begin->has_left_strand && role_of(pairing, span)->tie == TIED_BY_CALL)
 		span->self_ns = UNKNOWN_NS;
 	span->queued = begin->queued;
 	span->title = begin->event;

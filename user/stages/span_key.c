@@ -3,6 +3,7 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "model/goroutine.h"
 
 /* No record_identity() reaches these bits. */
 #define FAMILY_SHIFT 45
@@ -50,6 +51,16 @@ void key_fields_free(struct key_fields *fields)
 	*fields = (struct key_fields){ 0 };
 }
 
+uint64_t strand_of(const struct stream_info *info, const struct record *record)
+{
+	uint64_t goroutine[] = { goroutine_of(record->entry_sp), 0 };
+
+	if (!(record->event->parts & PART_GOROUTINE))
+		return record_identity(info, record, F_THREAD);
+	goroutine[1] = record_identity(info, record, F_PROCESS);
+	return hash_bytes(goroutine, sizeof(goroutine)) | HASHED;
+}
+
 struct span_key span_key_of_thread(uint64_t thread, uint32_t family)
 {
 	return (struct span_key){ TIED_BY_THREAD, thread | (uint64_t)family << FAMILY_SHIFT };
@@ -59,6 +70,17 @@ static struct span_key hashed(enum span_tie tie, const struct buf *bytes)
 {
 	return (struct span_key){ tie, hash_bytes(bytes->data, bytes->len) | HASHED, bytes->data,
 				  bytes->len };
+}
+
+struct span_key span_key_of_goroutine(uint64_t process, const struct record *record,
+				      uint32_t family, struct buf *room)
+{
+	const uint64_t goroutine[] = { process | (uint64_t)family << FAMILY_SHIFT,
+				       goroutine_of(record->entry_sp) };
+
+	room->len = 0;
+	buf_add(room, goroutine, sizeof(goroutine));
+	return hashed(TIED_BY_GOROUTINE, room);
 }
 
 struct span_key span_key_of_call(uint64_t process, const struct record *record, uint32_t family,

@@ -8,6 +8,7 @@
 
 enum span_tie {
 	TIED_BY_THREAD,
+	TIED_BY_GOROUTINE,
 	TIED_BY_CALL, /* on whichever thread it goes on */
 	TIED_BY_FIELDS,
 };
@@ -30,8 +31,13 @@ int key_fields_bind(struct key_fields *fields, const struct stream_event *event,
 		    size_t len, struct error *err);
 void key_fields_free(struct key_fields *fields);
 
+/* What calls nest in: the goroutine if the record has one, and else the thread. */
+uint64_t strand_of(const struct stream_info *info, const struct record *record);
+
 /* The bytes of a key are in `room`, which is emptied first. */
 struct span_key span_key_of_thread(uint64_t thread, uint32_t family);
+struct span_key span_key_of_goroutine(uint64_t process, const struct record *record,
+				      uint32_t family, struct buf *room);
 struct span_key span_key_of_call(uint64_t process, const struct record *record, uint32_t family,
 				 struct buf *room);
 /* False if one of them is unreadable or cut. */

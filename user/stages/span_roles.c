@@ -86,6 +86,27 @@ static void find_calls(struct span_roles *roles)
 	strmap_free(&sides[1], NULL);
 }
 
+/* Between two places in Go code, the goroutine may change threads. */
+static void find_goroutines(struct span_roles *roles)
+{
+	struct idmap others = { 0 }; /* the families that have an end elsewhere */
+
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+
+		if ((role->begins || role->ends) && !(roles->events[i].parts & PART_GOROUTINE))
+			idmap_put(&others, role->family, role);
+	}
+	for (size_t i = 0; i < roles->info.nr_events; i++) {
+		struct span_role *role = &roles->by_event[i];
+
+		if ((role->begins || role->ends) && role->tie == TIED_BY_THREAD &&
+		    !idmap_get(&others, role->family))
+			role->tie = TIED_BY_GOROUTINE;
+	}
+	idmap_free(&others, NULL);
+}
+
 static int find_named_pair(struct span_roles *roles, const struct span_options *options,
 			   struct error *err)
 {
@@ -223,7 +244,9 @@ static void describe(struct span_roles *roles, struct stream_event *event, bool 
 	if (unended ? role->begins : role->ends)
 		event->parts |= PART_DURATION | PART_CARRIED | (unended ? 0 : PART_SELF) |
 				(role->is_queued ? PART_QUEUED | PART_OVERLAPS : 0) |
-				(role->tie == TIED_BY_FIELDS ? PART_OVERLAPS : 0);
+				(role->tie == TIED_BY_FIELDS || event->parts & PART_GOROUTINE
+					 ? PART_OVERLAPS
+					 : 0);
 	else if (role->begins || role->ends || role->enqueues)
 		event->parts |= PART_SILENT;
 }
@@ -237,6 +260,7 @@ static int tie_families(struct span_roles *roles, const struct span_options *opt
 	    (options->key && apply_key(roles, options->key, families, err)))
 		return -1;
 	find_calls(roles);
+	find_goroutines(roles);
 	return 0;
 }
 
