@@ -73,6 +73,42 @@ values_of() {
 	done < <(grep pg_sleep <<<"$output")
 }
 
+# rank_statements MODE: pgbench runs its script once, and then 20 times under the recipe.
+rank_statements() {
+	local pgbench tool
+
+	rm -f waiting go
+	spawn pgbench -n -M "$1" -t 21 -f orders.sql >/dev/null
+	pgbench=$spawned
+	await test -e waiting
+	spawn bash -c "exec $(recipe)" >"$1"
+	tool=$spawned
+	await is_running "$tool"
+	touch go
+	wait "$pgbench"
+	kill -INT "$tool"
+	wait "$tool"
+	cat "$1"
+	sed -nE 's/^  (.*;) +([0-9]+) .*/\2 \1/p' "$1" | sort >"$1.counts"
+	matches "$(sed -n 2p "$1")" '^  SELECT pg_sleep.* [0-9.]+ m?s +[0-9.]+ m?s$'
+}
+
+@test "Rank PostgreSQL's statements, prepared or not" {
+	copy_postgres
+	start_postgres
+	echo 'touch waiting; until [ -e go ]; do sleep 0.01; done' >gate
+	printf '%s\n' '\shell sh gate' >>orders.sql
+	rank_statements simple
+	same "$(<simple.counts)" '20 SELECT ? + ?;
+20 SELECT pg_sleep(?);
+20 SELECT relname FROM pg_class WHERE oid IN (?);'
+	rank_statements prepared
+	# shellcheck disable=SC2016
+	same "$(<prepared.counts)" '20 SELECT $1 + ?;
+20 SELECT pg_sleep(?);
+20 SELECT relname FROM pg_class WHERE oid IN ($1, ?);'
+}
+
 @test "Read a member of a server's struct" {
 	local from=${WORKLOADS%/*}/servers id
 
@@ -94,6 +130,12 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 	follow_recipe
 	between "$(grep 'status=200 id=1 path="/search"' <<<"$output" | values_of blocked-time)" 0.001 60
 	between "$(grep 'status=200 id=2 path="/render"' <<<"$output" | values_of task-clock)" 0.019 60
+}
+
+@test "See which requests take the CPU" {
+	follow_recipe
+	between "$(awk '$1 == "/render" { print $NF + 0 }' <<<"$output")" 60 100
+	matches "$output" /search
 }
 
 @test "Time a function that has no probe" {
