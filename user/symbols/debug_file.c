@@ -63,11 +63,12 @@ bool elf_has_build_id(const struct elf_file *file, struct cursor build_id)
 
 static struct cursor section_bytes(const struct elf_file *file, const char *name)
 {
+	struct cursor bytes = {};
 	Elf64_Shdr section;
 
-	if (!elf_file_section(file, name, NULL, &section))
-		return (struct cursor){ .failed = true };
-	return elf_file_bytes(file, section.sh_offset, section.sh_size);
+	if (elf_file_section(file, name, NULL, &section))
+		bytes = elf_file_bytes(file, section.sh_offset, section.sh_size);
+	return bytes.left ? bytes : cursor_over("", 0);
 }
 
 void debug_search_complain(const struct debug_search *search, const char *format, ...)

@@ -135,7 +135,7 @@ static int add_compressed(const struct copying *copying, const struct stored *st
 
 	if (read_stored(copying, stored, &bytes, err))
 		return -1;
-	in = cursor_over(bytes.data, bytes.len);
+	in = cursor_over(buf_string(&bytes), bytes.len);
 	method = take_compression_header(&in, stored, copying->file->is_64_bit ? 8 : 4, &size);
 	if (in.failed || (method != ELFCOMPRESS_ZLIB && method != ELFCOMPRESS_ZSTD))
 		return fail(err, "its section %s is compressed in an unknown way", stored->name);

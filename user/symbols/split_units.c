@@ -195,7 +195,7 @@ static bool is_in_package(struct split_units *units, uint64_t id)
 		debug_search_path(search, &test, &found, DEBUG_ROOT "%s.dwp", search->path);
 	}
 	units->has_sought_package = true;
-	return units->package.fd >= 0 && select_unit(&units->package, id);
+	return units->package.index.len && select_unit(&units->package, id);
 }
 
 static bool take_unit_file(const struct elf_file *file, void *context)
