@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct file_opener opener = { .open_path = open_path };
 	const struct debug_search search = { &opener, NULL, OWN_ROOT, "/input", &problem };
 	AUTO(held_elf_close) struct held_elf binary = {};
-	AUTO(held_elf_close) struct held_elf symbols = {};
+	struct held_elf symbols;
 
 	input = memfd_create("input", 0);
 	if (write(input, data, size) != (ssize_t)size)
@@ -56,6 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!binary.file)
 		return 0;
 	symbols = debug_symbols_find(&search, binary.file);
+	held_elf_close(&symbols);
 	look_up_code(&search, binary.file);
 	return 0;
 }

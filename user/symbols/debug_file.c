@@ -86,15 +86,16 @@ static void try_path(const struct debug_search *search, const struct file_test *
 		     struct held_elf *found, uint32_t pid, const char *root, const char *path)
 {
 	AUTO_FREE char *full = NULL;
+	struct held_elf held;
 
 	if (found->file || !root)
 		return;
 	full = xasprintf("%s%s%s", root, *root ? "/" : "", path);
-	*found = adopt(search->opener->open_path(search->opener, pid, full), elf_file_open_any);
-	if (found->file && test->accepts(found->file, test->context))
-		found->path = xstrdup(path);
+	held = adopt(search->opener->open_path(search->opener, pid, full), elf_file_open_any);
+	if (held.file && test->accepts(held.file, test->context))
+		*found = (struct held_elf){ held.file, held.fd, xstrdup(path) };
 	else
-		held_elf_close(found);
+		held_elf_close(&held);
 }
 
 void debug_search_path(const struct debug_search *search, const struct file_test *test,
