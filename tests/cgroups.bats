@@ -199,15 +199,17 @@ last_tick_lacks() {
 	contains "$(<err)" "cgroup $G/new began after the start"
 }
 
+# bats test_tags=smoke
 @test "btscript follows a cgroup that is made again" {
-	start_counting btscript --cgroup "$G/a" -e "$GETPPID" -F comm -o out
+	start_counting btscript --cgroup "$G/a" -e "usdt:$WORKLOADS/scripted:scripted:call" \
+		--counters blocked-time,page-faults -F comm -o out
 	within a scripted old=calls:2
 	remove a
 	mkdir "$DIR/a"
 	within a scripted new=calls:3
 	within b scripted other=calls:1
 	finish
-	same "$(xargs <out)" "old old new new new"
+	same "$(awk '{ print $1 }' out | xargs)" "old old new new new"
 }
 
 shows_exit_of_new_process() {

@@ -395,6 +395,9 @@ void sources_explain(const struct sources *sources, const struct stat_events *ch
 	else if (sources->lacks_bpf && chosen->options->prefers_bpf)
 		notes_advise(notes,
 			     "without the right to load BPF, perf counters are used instead");
+	if (sources->lacks_bpf && chosen->options->grouping == BY_COMM)
+		notes_advise(notes,
+			     "counts also go to the name that a thread has when they are read");
 	for (size_t i = 0; i < sources->count && notes->verbose; i++)
 		for (size_t event = 0; event < sources->items[i].count; event++)
 			notes_advise(notes, "counting %s with %s",
