@@ -117,6 +117,7 @@ static int run(struct btscript_settings *settings, int argc, char **argv, struct
 
 	if (parsed != PARSE_RUN)
 		return parsed == PARSE_DONE ? 0 : -1;
+	settings->live.naming.symfs = settings->common.symfs;
 	if (btscript_check(settings, err))
 		return -1;
 	if (settings->job == JOB_TRACE)

@@ -191,7 +191,7 @@ static const struct option_spec options[] = {
 	{ 0, "demangle", NULL, option_false, NAMING(no_demangle),
 	  "demangle C++ and Rust names (the default)" },
 	{ 0, "no-demangle", NULL, option_true, NAMING(no_demangle), "do not" },
-	{ 0, "symfs", "DIR", option_string, NAMING(symfs), "look for binaries under DIR" },
+	{ 0, "symfs", "DIR", option_string, AT(common.symfs), "look for binaries under DIR" },
 
 	HEADING("Other:"),
 	{ 'h', "help", NULL, option_true, AT(common.help), "print this help" },

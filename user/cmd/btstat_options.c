@@ -99,6 +99,7 @@ static const struct option_spec options[] = {
 	  "set probes in the target only, or wherever the file is mapped" },
 	{ 0, "kernel-returns", NULL, option_true, AT(common.kernel_returns),
 	  "allow the kernel's return probes where they may do harm" },
+	{ 0, "symfs", "DIR", option_string, AT(common.symfs), "look for debug files under DIR" },
 
 	HEADING("Events:"),
 	{ 'e', "event", "EVENT,...", option_events, AT(common.events), "what to count; may be repeated" },

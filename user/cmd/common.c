@@ -86,6 +86,7 @@ static int choose_target(const struct common_options *common, char **command, st
 	target->children = common->children;
 	target->probe_scope = common->probe_scope;
 	target->kernel_returns = common->kernel_returns;
+	target->symfs = common->symfs;
 	if (common->pids.count) {
 		target->kind = TARGET_PROCESSES;
 		target->ids = common->pids;

@@ -15,6 +15,7 @@ struct common_options {
 	bool children;
 	enum probe_scope probe_scope;
 	bool kernel_returns;
+	const char *symfs;
 	unsigned int timeout_ms;
 	unsigned int max_threads;
 	struct list_request {

@@ -61,7 +61,7 @@ static int add_file(struct target_files *files, int fd, const char *path, uint32
 			   2 * sizeof(uint64_t));
 	if (entry->value)
 		close(fd);
-	else if (!(entry->value = binary_new(fd, path, pid, NULL, err)))
+	else if (!(entry->value = binary_new(fd, path, pid, files->target->symfs, err)))
 		return -1;
 	binary_list_add(list, entry->value);
 	return 0;
