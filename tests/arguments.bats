@@ -195,3 +195,52 @@ NETWORK='handle(req->method, req->peer.port:be16, req->peer.address:ipv4, req->p
 	same "$(args "handle($list req->id, req->tag)" --filter 'tag == x && id == 2' --counters cs | cut -d' ' -f11,12)" \
 		'id=2 tag="x"'
 }
+
+# bats test_tags=host
+@test "a variable is right or ? at every instruction of a function, and has its value at a line" {
+	local build program=./steps source=$ROOT/tests/fixtures/arguments/steps.c events
+
+	for build in gcc\ -O{0,2} clang\ -O{0,2}; do
+		$build -g "$source" -o steps
+		events=$(objdump -d --disassemble=work steps |
+			awk -F'[:\t]' '/^ +[0-9a-f]+:/ && NF > 3 { printf "%suprobe:./steps:0x%s(*)", n++ ? "," : "", substr($1, match($1, /[^ ]/)) }')
+		trace -e "$events" ./steps 2>errors | grep -o ' first=.*' >seen
+		between "$(wc -l <seen)" 10 100
+		same "$(grep -vE '^ first=(5|\?) second=(100|\?) text=("hey"|\?)$' seen)" ''
+		contains "$(trace -e "uprobe:./steps:steps.c:$(grep -n probed "$source" | cut -d: -f1)(n=second, t=text)" ./steps)" \
+			' n=100 t="hey"'
+	done
+	gcc -O0 -g "$source" -o steps
+	contains "$(trace -e 'uprobe:./steps:steps.c:9(d=doubled)' ./steps)" ' d=10'
+}
+
+# bats test_tags=host
+@test "a clone's arguments are found where they have moved, by name and by position" {
+	gcc -O2 -g "$ROOT/tests/fixtures/arguments/steps.c" -o steps
+	contains "$(nm steps)" cloned.constprop
+	same "$(trace -e 'uprobe:./steps:cloned(a:s32, b:s32, c:s32, *)' ./steps | grep -o ' a=.*')" \
+		$' a=7 b=? c=2 always=7 unused=? value=2\n a=7 b=? c=3 always=7 unused=? value=3'
+}
+
+# bats test_tags=host
+@test "C++ has references, bases and namespaces, and each overload has its own parameters" {
+	local build
+
+	for build in g++ clang++ 'g++ -gsplit-dwarf' 'g++ -gdwarf-4 -fdebug-types-section'; do
+		$build -g "$ROOT/tests/fixtures/arguments/cart.cc" -o cart
+		same "$(trace -e 'uprobe:./cart:shop::Cart::add(this=this->id, *, at.y, l=limit)' ./cart | grep -o ' this=.*')" \
+			$' this=7 count=5 color=Blue at=? y=2 l=12\n this=7 price=? amount=9 y=? l=12'
+	done
+	g++ -g -gsplit-dwarf "$ROOT/tests/fixtures/arguments/cart.cc" -o cart
+	rm ./*.dwo
+	refuses 2 '.dwo' btstat -e 'uprobe:./cart:main(*)' true
+}
+
+# bats test_tags=host
+@test "Go's parameters, members and first result have their names, and its strings are strings" {
+	needs_program go
+	GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go} go build "$ROOT/tests/fixtures/arguments/handler.go"
+	same "$(trace -e 'uprobe:./handler:main.handle(r=r->Next->Path, *, body.len),uretprobe:./handler:main.handle(*)' ./handler 2>errors)" \
+		'probe_handler:main.handle r="/b" name="bob" ratio=? n=-5 body=? len=2
+probe_handler:main.handle__return retval="ob"'
+}

@@ -278,6 +278,28 @@ static void settle_go_parameters(const struct frame_view *view, Dwarf_Die *entri
 	}
 }
 
+/* The first result is in the first registers, if it is a number, a pointer or a string. */
+static void add_go_result(struct scope *scope, Dwarf_Die *function, const struct probe_site *site)
+{
+	Dwarf_Die origin = die_origin(function), child;
+	struct variable *result = &scope->result;
+	struct type type;
+	size_t nr_words;
+
+	FOR_EACH_CHILD(child, &origin)
+	{
+		if (!result->type.entry && die_is_set(&child, DW_AT_variable_parameter))
+			result->type = die_type(&child);
+	}
+	type = type_resolve(scope->types, result->type);
+	nr_words = type.kind == TYPE_INTEGER || type.kind == TYPE_POINTER;
+	if (type.kind == TYPE_STRUCT && type.name && !strcmp(type.name, "string"))
+		nr_words = 2;
+	for (size_t i = 0; i < MIN(nr_words, site->nr_args) && site->role != SITE_HIT; i++)
+		result->location.pieces[result->location.count++] =
+			(struct piece){ i * sizeof(uint64_t), sizeof(uint64_t), site->args[i] };
+}
+
 static void describe_call(struct scope *scope, struct dwarf_function *function,
 			  const struct probe_site *site, const struct frame_view *view)
 {
@@ -287,6 +309,7 @@ static void describe_call(struct scope *scope, struct dwarf_function *function,
 
 	if (site->is_go) {
 		settle_go_parameters(view, entries, &scope->parameters);
+		add_go_result(scope, &function->die, site);
 		return;
 	}
 	if (function->is_c)

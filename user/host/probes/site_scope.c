@@ -53,7 +53,12 @@ static int open_in_file(const struct probe *probe, const struct probe_site *site
 	if (!binary->scopes)
 		binary->scopes = dwarf_scopes_new(binary->elf, binary->debug_info);
 	dwarf_scope(binary->scopes, probe->kind, site, scope);
-	return 1;
+	if (scope->function || !binary->problem.len)
+		return 1;
+	scope_free(scope);
+	error_set(err, STATUS_USAGE, 0, "cannot use the debug information of %s: %s",
+		  binary->file.path, buf_string(&binary->problem));
+	return 0;
 }
 
 int site_scope_open(void *catalog, const struct probe *probe, const struct probe_site *site,
