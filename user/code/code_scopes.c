@@ -101,7 +101,7 @@ bool is_first_to_describe(struct idmap *units, Dwarf_Die *unit, const struct cod
 
 bool is_made_by_gcc(Dwarf_Die *unit)
 {
-	return !strncmp(scope_text(*unit, DW_AT_producer), "GNU ", strlen("GNU "));
+	return !strncmp(die_text(unit, DW_AT_producer) ?: "", "GNU ", strlen("GNU "));
 }
 
 uint64_t position_in_unit(void *unit, uint64_t address)
@@ -124,23 +124,6 @@ void passage_of_scope(struct passage *passage, Dwarf_Die *unit, const struct cod
 				     .unit = unit };
 	for (ptrdiff_t at = 0; (at = DW(dwarf_ranges)(&die, at, &base, &start, &end)) > 0;)
 		passage_add_stretch(passage, start, end);
-}
-
-uint64_t scope_number(Dwarf_Die die, unsigned int attribute_name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Attribute *present = DW(dwarf_attr_integrate)(&die, attribute_name, &attribute);
-	Dwarf_Word number;
-
-	return DW(dwarf_formudata)(present, &number) ? 0 : number;
-}
-
-const char *scope_text(Dwarf_Die die, unsigned int attribute_name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Attribute *present = DW(dwarf_attr_integrate)(&die, attribute_name, &attribute);
-
-	return DW(dwarf_formstring)(present) ?: "";
 }
 
 struct line_rows line_rows_of(Dwarf_Die *unit)

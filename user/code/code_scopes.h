@@ -5,6 +5,7 @@
 #include "base/hashmap.h"
 #include "code/passage.h"
 #include "symbols/debug_info.h"
+#include "types/dwarf_entry.h"
 
 /* A function that the linker has kept, or an inlined call. */
 struct code_scope {
@@ -30,11 +31,6 @@ bool is_made_by_gcc(Dwarf_Die *unit);
 /* Gives it the stretches of a scope, and what else comes from its unit. */
 void passage_of_scope(struct passage *passage, Dwarf_Die *unit, const struct code_scope *scope);
 uint64_t position_in_unit(void *unit, uint64_t address);
-
-/* 0 if the DIE and those that it refers to lack the attribute. */
-uint64_t scope_number(Dwarf_Die die, unsigned int attribute_name);
-/* The same for a string; "". */
-const char *scope_text(Dwarf_Die die, unsigned int attribute_name);
 
 struct line_row {
 	uint64_t address;

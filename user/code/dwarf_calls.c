@@ -6,9 +6,6 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 
-#define MAX_REFERENCES 8
-#define MAX_SCOPES 64
-
 /* One inlined copy in the unit at hand. */
 struct copy {
 	struct passage passage;
@@ -33,14 +30,6 @@ struct search {
 	size_t nr_copies;
 };
 
-static bool follow(Dwarf_Die *die, unsigned int attribute_name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Attribute *present = DW(dwarf_attr)(die, attribute_name, &attribute);
-
-	return present && DW(dwarf_formref_die)(present, die);
-}
-
 /* Moves to the child that is, or holds, the DIE at an offset. */
 static bool descend(Dwarf_Die *die, Dwarf_Off offset)
 {
@@ -59,22 +48,19 @@ static char *qualified_name(Dwarf_Die die)
 	struct buf name = { 0 };
 	Dwarf_Die scope;
 
-	for (int i = 0; i < MAX_REFERENCES; i++)
-		if (!follow(&die, DW_AT_abstract_origin) && !follow(&die, DW_AT_specification))
-			break;
+	for (int i = 0; i < MAX_DIE_LINKS && die_go_to_origin(&die); i++)
+		;
 	DW(dwarf_diecu)(&die, &scope, NULL, NULL);
-	for (int i = 0; i < MAX_SCOPES && descend(&scope, DW(dwarf_dieoffset)(&die)); i++)
-		if (DW(dwarf_tag)(&scope) != DW_TAG_subprogram && *scope_text(scope, DW_AT_name))
-			buf_printf(&name, "%s::", scope_text(scope, DW_AT_name));
-	buf_str(&name, scope_text(die, DW_AT_name));
+	for (int i = 0; i < MAX_DIE_NESTING && descend(&scope, DW(dwarf_dieoffset)(&die)); i++)
+		if (DW(dwarf_tag)(&scope) != DW_TAG_subprogram && die_name(&scope))
+			buf_printf(&name, "%s::", die_name(&scope));
+	buf_str(&name, die_name(&die) ?: "");
 	return buf_string(&name);
 }
 
 static const char *linkage_name(Dwarf_Die die)
 {
-	const char *name = scope_text(die, DW_AT_linkage_name);
-
-	return *name ? name : scope_text(die, DW_AT_MIPS_linkage_name);
+	return die_string(&die, DW_AT_linkage_name) ?: die_string(&die, DW_AT_MIPS_linkage_name) ?: "";
 }
 
 /* gcc gives no linkage name to what is local to its file. */
@@ -85,7 +71,7 @@ static bool has_name(const struct name_pattern *pattern, Dwarf_Die die)
 
 	if (*symbol && name_pattern_matches(pattern, symbol))
 		return true;
-	if (!fnmatch("_[RZ]*", symbol, 0) || !strstr(scope_text(die, DW_AT_name), pattern->word))
+	if (!fnmatch("_[RZ]*", symbol, 0) || !strstr(die_name(&die) ?: "", pattern->word))
 		return false;
 	name = qualified_name(die);
 	return name_pattern_matches(pattern, name);
@@ -96,7 +82,7 @@ static bool is_sought(struct search *search, Dwarf_Die die)
 	static char yes, no;
 	void *verdict;
 
-	follow(&die, DW_AT_abstract_origin);
+	die_go_to_origin(&die);
 	verdict = idmap_get(&search->verdicts, (uintptr_t)die.addr);
 	if (!verdict) {
 		verdict = has_name(search->pattern, die) ? &yes : &no;
@@ -110,15 +96,15 @@ static bool is_sought(struct search *search, Dwarf_Die die)
 static bool is_continuation(struct search *search, const struct code_scope *scope)
 {
 	Dwarf_Die die = scope->die, outer = scope->outer->die;
-	uint64_t line = scope_number(die, DW_AT_call_line);
+	uint64_t line = die_number(&die, DW_AT_call_line, 0);
 
 	if (!is_sought(search, outer))
 		return false;
 	if (is_outer_variant(linkage_name(outer), linkage_name(die)))
 		return !scope->outer->outer || !is_deleting_destructor(linkage_name(outer));
 	return !line ||
-	       (line == scope_number(die, DW_AT_decl_line) &&
-		scope_number(die, DW_AT_call_column) == scope_number(die, DW_AT_decl_column) &&
+	       (line == die_number(&die, DW_AT_decl_line, 0) &&
+		die_number(&die, DW_AT_call_column, 0) == die_number(&die, DW_AT_decl_column, 0) &&
 		is_made_by_gcc(search->unit));
 }
 
@@ -129,14 +115,13 @@ static bool is_continuation(struct search *search, const struct code_scope *scop
 static void check_parameters(struct function *function, Dwarf_Die die)
 {
 	enum symbol_kind kind = SYMBOL_WHOLE;
+	Dwarf_Die child;
 
-	if (scope_number(die, DW_AT_calling_convention) == DW_CC_nocall)
+	if (die_number(&die, DW_AT_calling_convention, 0) == DW_CC_nocall)
 		kind = SYMBOL_RESHAPED;
-	for (int end = DW(dwarf_child)(&die, &die); !end && !kind;
-	     end = DW(dwarf_siblingof)(&die, &die))
-		if (DW(dwarf_tag)(&die) == DW_TAG_formal_parameter &&
-		    !DW(dwarf_hasattr)(&die, DW_AT_location))
-			kind = SYMBOL_SPECIALIZED;
+	FOR_EACH_CHILD(child, &die)
+	if (DW(dwarf_tag)(&child) == DW_TAG_formal_parameter && !die_has(&child, DW_AT_location))
+		kind = MAX(kind, SYMBOL_SPECIALIZED);
 	function->kind = MAX(function->kind, kind);
 	function->is_literal &= !kind;
 }
@@ -146,7 +131,7 @@ static void see_function(struct search *search, const struct code_scope *scope)
 	struct function *function = idmap_get(&search->functions, scope->function);
 
 	if (function && function->symbol->binding == STB_LOCAL &&
-	    strstr(scope_text(*search->unit, DW_AT_producer), "clang"))
+	    strstr(die_text(search->unit, DW_AT_producer) ?: "", "clang"))
 		check_parameters(function, scope->die);
 }
 
@@ -155,14 +140,12 @@ static void see_scope(void *context, const struct code_scope *scope)
 	struct search *search = context;
 	Dwarf_Die die = scope->die;
 	struct copy *copy;
-	bool has_mark;
 
 	if (!scope->outer) {
 		see_function(search, scope);
 		return;
 	}
-	has_mark = DW(dwarf_hasattr)(&die, DW_AT_GNU_entry_view);
-	search->has_marks |= has_mark;
+	search->has_marks |= die_has(&die, DW_AT_GNU_entry_view);
 	if (!is_sought(search, die) || is_deleting_destructor(linkage_name(die)) ||
 	    !is_first_to_describe(&search->units, search->unit, scope))
 		return;
@@ -171,7 +154,7 @@ static void see_scope(void *context, const struct code_scope *scope)
 			       .function = scope->function,
 			       .is_continuation = is_continuation(search, scope) };
 	passage_of_scope(&copy->passage, search->unit, scope);
-	if (has_mark && !DW(dwarf_entrypc)(&die, &copy->entry))
+	if (die_has(&die, DW_AT_entry_pc) && !DW(dwarf_entrypc)(&die, &copy->entry))
 		*ARRAY_PUSH(copy->passage.marks, copy->passage.nr_marks) = copy->entry;
 }
 
@@ -179,8 +162,8 @@ static bool is_row_of_entry(const struct copy *copy, const struct line_row *row)
 {
 	Dwarf_Die die = copy->die;
 
-	return (uint64_t)row->line == scope_number(die, DW_AT_decl_line) &&
-	       (uint64_t)row->column == scope_number(die, DW_AT_decl_column);
+	return (uint64_t)row->line == die_number(&die, DW_AT_decl_line, 0) &&
+	       (uint64_t)row->column == die_number(&die, DW_AT_decl_column, 0);
 }
 
 /* The copy that has been duplicated to this row, unless the row is accounted for; or NULL. */
@@ -221,7 +204,7 @@ static void add_duplicate_marks(struct search *search)
 	uint64_t last_address = 0;
 
 	for (size_t i = 0; i < search->nr_copies; i++)
-		idmap_put(&lines, scope_number(search->copies[i].die, DW_AT_decl_line), search);
+		idmap_put(&lines, die_number(&search->copies[i].die, DW_AT_decl_line, 0), search);
 	for (size_t i = 0; i < rows.count; i++) {
 		struct line_row row = line_row_at(&rows, i);
 		struct copy *copy = NULL;
@@ -236,21 +219,18 @@ static void add_duplicate_marks(struct search *search)
 	idmap_free(&lines, NULL);
 }
 
-/* Where calls have marks, a copy with none is what is left of a call that begins elsewhere. */
+/* Some optimisations lose a mark. Before gcc 8, the entry of a DIE was only its lowest address. */
 static void hand_over_copies(struct search *search)
 {
 	struct passages *calls = search->calls;
 
 	for (struct copy *copy = search->copies; copy < search->copies + search->nr_copies;
 	     copy++) {
-		bool is_remnant;
-
-		if (copy->is_from_macro)
+		if (!search->has_marks)
+			copy->passage.nr_marks = 0;
+		else if (copy->is_from_macro)
 			copy->passage.nr_marks = !!copy->entry;
-		is_remnant = search->has_marks && !copy->passage.nr_marks;
-		calls->has_gaps |=
-			is_remnant && !copy->is_continuation && copy->passage.nr_stretches;
-		if (is_remnant || copy->is_continuation) {
+		if (copy->is_continuation) {
 			free(copy->passage.stretches);
 			free(copy->passage.marks);
 		} else {

@@ -29,7 +29,6 @@ struct passage {
 struct passages {
 	struct passage *items;
 	size_t count;
-	bool has_gaps; /* there are signs of more */
 };
 
 void passage_add_stretch(struct passage *passage, uint64_t start, uint64_t end);

@@ -141,17 +141,14 @@ static size_t first_piece_from(const struct search *search, uint64_t address)
 	return low;
 }
 
-static bool is_called_on_line(struct search *search, const struct code_scope *scope)
+static bool is_called_on_line(struct search *search, Dwarf_Die *call)
 {
+	uint64_t file = die_number(call, DW_AT_call_file, UINT64_MAX);
 	Dwarf_Files *files;
 
-	return scope->outer &&
-	       scope_number(scope->die, DW_AT_call_line) == (uint64_t)search->sought->line &&
+	return die_number(call, DW_AT_call_line, 0) == (uint64_t)search->sought->line &&
 	       !DW(dwarf_getsrcfiles)(search->unit, &files, NULL) &&
-	       is_file(search->sought,
-		       DW(dwarf_filesrc)(files, scope_number(scope->die, DW_AT_call_file), NULL,
-					 NULL)
-			       ?: "");
+	       is_file(search->sought, DW(dwarf_filesrc)(files, file, NULL, NULL) ?: "");
 }
 
 static void give_to_scope(struct piece *piece, const struct code_scope *scope)
@@ -166,7 +163,7 @@ static void see_scope(void *context, const struct code_scope *scope)
 	struct search *search = context;
 	Dwarf_Addr base, start, end;
 	Dwarf_Die die = scope->die;
-	bool is_on_line = is_called_on_line(search, scope);
+	bool is_on_line = scope->outer && is_called_on_line(search, &die);
 
 	if (!is_first_to_describe(&search->units, search->unit, scope))
 		return;

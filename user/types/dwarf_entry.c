@@ -24,7 +24,12 @@ static Dwarf_Attribute *find_attribute(Dwarf_Die *die, unsigned int name,
 
 const char *die_name(Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute, *present = find_attribute(die, DW_AT_name, &attribute);
+	return die_string(die, DW_AT_name);
+}
+
+const char *die_string(Dwarf_Die *die, unsigned int attribute_name)
+{
+	Dwarf_Attribute attribute, *present = find_attribute(die, attribute_name, &attribute);
 
 	return DW(dwarf_formstring)(present);
 }

@@ -17,6 +17,7 @@ bool die_advance(Dwarf_Die *die);
 
 /* These also look where the entry says that it was declared. */
 const char *die_name(Dwarf_Die *die);
+const char *die_string(Dwarf_Die *die, unsigned int attribute_name);
 uint64_t die_number(Dwarf_Die *die, unsigned int attribute_name, uint64_t otherwise);
 bool die_is_set(Dwarf_Die *die, unsigned int attribute_name);
 struct type_id die_type(Dwarf_Die *die);

@@ -172,8 +172,7 @@ static void add_copies(struct search *search)
 	size_t count = search->copies.count, nr_doubts = 0;
 	struct placement *placement;
 
-	if (!count && !search->copies.has_gaps &&
-	    (!search->has_hidden_heads || search->pattern.is_glob))
+	if (!count && (!search->has_hidden_heads || search->pattern.is_glob))
 		return;
 	if (placer->kind != PROBE_RETURN)
 		nr_doubts = placer_add_passages(placer, name, PLACE_INLINED, &search->copies);
@@ -185,7 +184,7 @@ static void add_copies(struct search *search)
 		WARN(search,
 		     "is also inlined in %zu place%s; inlined copies have no return, so those calls are left out",
 		     count, count == 1 ? "" : "s");
-	else if (nr_doubts || search->copies.has_gaps)
+	else if (nr_doubts)
 		WARN(search,
 		     "is inlined where the optimiser has blurred the start of each call, as in an unrolled loop, so calls may be missing");
 }
