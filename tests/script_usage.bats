@@ -68,7 +68,7 @@ wrong() {
 	wrong "--begin needs --end" --begin a:b
 	wrong "--end needs --begin" --end a:b
 	for flag in --hist --key=id --slower=1ms; do
-		wrong "add --begin and --end" "$flag"
+		wrong "--begin and --end" "$flag"
 	done
 	wrong "--hist has no place in chrome output" --begin a:b --end a:c --hist --format chrome
 	wrong "name its arguments only there" -e 'sdt_a:*' --begin 'sdt_a:b(id)' --end sdt_a:c

@@ -54,6 +54,17 @@ rows() {
 }
 
 # bats test_tags=host
+@test "a process that ran already is named after its main thread, though that has no events" {
+	cp "$WORKLOADS/event_loop" .
+	spawn ./event_loop 100000
+	await grep -qrsx --include=comm worker-1 "/proc/$spawned/task"
+	same "$(btscript -e sdt_app:end -p "$spawned" --max-events 4 --by process -x,)" \
+		"process,count"$'\n'"event_loop-$spawned,4"
+	btscript -e sdt_app:end -p "$spawned" --max-events 4 -w data
+	same "$(btscript -i data --by process -j | rows .key.process)" "\"event_loop-$spawned\""
+}
+
+# bats test_tags=host
 @test "stack and caller bring their own stacks, and --value weighs folded ones" {
 	same "$(btscript -e "$ITEM" --by caller -j -- ./keyed 11 1 | rows '[.key.caller, .count]')" \
 		'["from_even",6] ["from_odd",5]'

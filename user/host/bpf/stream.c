@@ -14,6 +14,7 @@
 #include "host/bpf/slots.h"
 #include "host/machine/cgroup_names.h"
 #include "host/perf/sideband.h"
+#include "host/process/introductions.h"
 #include "plan/unpacker.h"
 #include "symbols/kernel_names.h"
 #include "symbols/unnamed.h"
@@ -38,6 +39,7 @@ struct stream {
 	struct unnamed unnamed;
 	struct kernel_names kernel_names;
 	bool task_events;
+	struct introductions introductions;
 	struct utsname names;
 	struct stream_host host;
 
@@ -137,6 +139,7 @@ void stream_close(struct stream *stream)
 {
 	if (stream->sideband)
 		sideband_close(stream->sideband);
+	introductions_free(&stream->introductions);
 	cgroup_names_close(stream->cgroups);
 	slots_close(stream->slots);
 	cpu_counters_close(stream->counters);
@@ -234,6 +237,7 @@ static const struct record *next_task_record(struct stream *stream, uint64_t tim
 	while ((task = sideband_advance(stream->sideband, time_ns))) {
 		if (!stream->task_events)
 			continue;
+		introductions_see(&stream->introductions, task);
 		stream->aside = *task;
 		stream->aside.time_ns = MAX(task->time_ns, stream->latest_ns);
 		return hand_out(stream, &stream->aside);
@@ -307,6 +311,12 @@ const struct record *stream_next(struct stream *stream)
 	if (stream->sideband &&
 	    (task = next_task_record(stream, raw ? raw->time_ns : stream->limit_ns)))
 		return task;
+	if (raw && stream->task_events && raw->tid != raw->pid &&
+	    introduce(&stream->introductions, raw->pid, &stream->aside)) {
+		stream->aside.time_ns = MAX(raw->time_ns, stream->latest_ns);
+		stream->aside.cpu = raw->cpu;
+		return hand_out(stream, &stream->aside);
+	}
 	if (raw) {
 		newly_lost = (int32_t)(raw->lost - (uint32_t)stream->lost);
 		return newly_lost > 0 ? loss_record(stream, newly_lost) : event_record(stream);
