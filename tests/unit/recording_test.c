@@ -363,7 +363,7 @@ static void test_limits(void)
 	struct stream_info info = { &wide, 1, NULL, 0, sample_hosts, 1 };
 	struct error err;
 
-	check_header_change(8, 2, "version 2, and this release reads up to version 1");
+	check_header_change(8, 3, "version 3, and this release reads up to version 2");
 	check_header_change(24, MAX_CHUNK_BYTES + 1, "no description");
 	check_header_change(24, 10, "malformed");
 	wide.fields = fields;

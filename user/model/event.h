@@ -199,6 +199,11 @@ static inline bool event_is_clock(const struct event *event)
 	       event_is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
+static inline bool event_is_waiting(const struct event *event)
+{
+	return event->kind == EVENT_RUNQ_WAIT || event->kind == EVENT_BLOCKED_TIME;
+}
+
 static inline bool event_is_tool_time(const struct event *event)
 {
 	return event->kind == EVENT_DURATION_TIME || event->kind == EVENT_USER_TIME ||

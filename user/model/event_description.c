@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "model/look.h"
+#include "model/wait.h"
 
 static enum stream_event_kind kind_of(const struct event *event)
 {
@@ -72,7 +73,21 @@ static struct stream_field describe_arg(const struct event *event, const struct 
 	return field;
 }
 
-struct stream_event event_describe(const struct event *event)
+static struct stream_event describe_wait(const struct event *event)
+{
+	struct stream_event wait = {
+		.kind = event->kind == EVENT_BLOCKED_TIME ? STREAM_BLOCKED : STREAM_RUNQ,
+		.parts = PART_CPU | PART_DURATION | event->use,
+		.name = event->name,
+		.request = event->request,
+	};
+	const struct stream_field *fields = wait_fields(wait.kind, &wait.nr_fields);
+
+	wait.fields = xmemdup(fields, wait.nr_fields * sizeof(*fields));
+	return wait;
+}
+
+static struct stream_event describe_hit(const struct event *event)
 {
 	enum stream_event_kind kind = kind_of(event);
 	struct tracepoint *tracepoint = kind == STREAM_TRACEPOINT ? event->tracepoint : NULL;
@@ -95,6 +110,11 @@ struct stream_event event_describe(const struct event *event)
 				      .format = event->format,
 				      .tracepoint = tracepoint,
 				      .request = event->request };
+}
+
+struct stream_event event_describe(const struct event *event)
+{
+	return event_is_waiting(event) ? describe_wait(event) : describe_hit(event);
 }
 
 void event_description_free(struct stream_event *description)

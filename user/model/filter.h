@@ -11,6 +11,8 @@
 /* What the kernel can test. */
 #define FILTER_FIELDS \
 	(FIELD(OWN) | FIELD(COMM) | FIELD(PID) | FIELD(TID) | FIELD(CPU) | FIELD(PPID) | FIELD(UID))
+/* A wait is tested in user space. */
+#define WAIT_FILTER_FIELDS (FILTER_FIELDS | FIELD(DURATION))
 
 enum filter_op {
 	FILTER_EQ,

@@ -99,7 +99,8 @@ struct record {
 	uint64_t addr;
 	const struct frame *stack; /* see record_stack() */
 	size_t depth;
-	struct late_frames *late; /* or NULL */
+	struct late_frames *late;   /* or NULL */
+	const struct record *waker; /* of a wait, or NULL; it has only a stack */
 	/* The thread's running totals, one for each of info->counters; NULL if they are unknown. */
 	const struct reading *counters;
 	/*

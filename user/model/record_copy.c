@@ -8,6 +8,7 @@ struct copy {
 	struct frame *location;
 	struct frame *stack;
 	struct late_frames *late;
+	struct record *waker;
 	uint64_t parts[];
 };
 
@@ -124,6 +125,12 @@ struct record *record_copy(const struct record *record, const struct stream_info
 	room = (struct room){ .start = (char *)copy->parts };
 	stow_parts(&room, record, info->nr_counters, &copy->record);
 	copy_frames(copy, bytes);
+	if (record->waker) {
+		size_t more;
+
+		copy->record.waker = copy->waker = record_copy(record->waker, info, &more);
+		*bytes += more;
+	}
 	return &copy->record;
 }
 
@@ -136,6 +143,7 @@ void record_free(struct record *record)
 	copy = container_of(record, struct copy, record);
 	if (copy->late)
 		copy->late->free(copy->late);
+	record_free(copy->waker);
 	free(copy->location);
 	free(copy->stack);
 	free(copy);

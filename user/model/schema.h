@@ -12,6 +12,8 @@ enum stream_event_kind {
 	STREAM_SYSCALL_ENTER, /* `args`, where paths are strings */
 	STREAM_SYSCALL_EXIT,  /* `args` has the return value */
 	STREAM_SAMPLE,	      /* `ip`, `period` and perhaps `addr` */
+	STREAM_BLOCKED,	      /* `duration_ns` and `args`; see model/wait.h */
+	STREAM_RUNQ,	      /* likewise */
 };
 
 /* Optional parts that the records of an event carry. */
@@ -34,9 +36,12 @@ enum stream_event_parts {
 	PART_FOR_SPAN = 1 << 10, /* beside one of those two: --span, not --begin or --end */
 	PART_FOR_FROM = 1 << 11,
 	PART_FOR_WITH = 1 << 12,
+	PART_FOR_WALL = 1 << 13,
 
-	/* Stages add these, and no file has them. */
-	PART_DURATION = 1 << 16, /* `duration_ns`, `title`, `first_pid` and `first_tid` */
+	PART_WAKER_STACK = 1 << 28,
+
+	/* Stages add these, and no file has them; but every wait has a duration. */
+	PART_DURATION = 1 << 16, /* `duration_ns`; of a span, `title` and `first_pid` too */
 	PART_CARRIED = 1 << 17,
 	PART_OVERLAPS = 1 << 18, /* the durations of one thread need not nest */
 	PART_TITLE = 1 << 19,	 /* it may be the `title` of other events' records */
@@ -47,7 +52,7 @@ enum stream_event_parts {
 
 #define OWNER_PARTS (PART_PPID | PART_UID | PART_CGROUP)
 #define USE_PARTS 0x7f00U /* the PART_FOR ones */
-#define STORED_PARTS (PART_DURATION - 1)
+#define STORED_PARTS ((PART_DURATION - 1) | PART_WAKER_STACK)
 
 enum field_unit {
 	UNIT_NONE,

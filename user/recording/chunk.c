@@ -70,7 +70,7 @@ void chunk_write(struct buf *out, struct chunk_header header, const struct buf *
 	size_t start = out->len;
 
 	buf_add(out, CHUNK_MARK, CHUNK_MARK_SIZE);
-	put_uint(out, RECORDING_VERSION, 2);
+	put_uint(out, header.version, 2);
 	put_uint(out, header.type, 2);
 	put_uint(out, header.sequence, 4);
 	put_uint(out, header.recording_id, 4);
@@ -109,7 +109,7 @@ bool chunk_parse_header(struct cursor bytes, struct chunk_header *header)
 	header->totals.events = cursor_u32(&bytes);
 	if (cursor_u32(&bytes) != checksum(start, CHECKED_SIZE))
 		return false;
-	if (header->version != RECORDING_VERSION) {
+	if (!chunk_version_is_known(header)) {
 		*header = (struct chunk_header){ .version = header->version };
 		return true;
 	}

@@ -29,11 +29,16 @@ struct chunk_header {
 	struct file_totals totals;
 };
 
-/* Appends a chunk whose payload is these blocks. Fills in the version, the sizes and the CRC. */
+/* Appends a chunk whose payload is these blocks. Fills in the sizes and the CRC. */
 void chunk_write(struct buf *out, struct chunk_header header, const struct buf *blocks,
 		 size_t nr_blocks);
 
-/* False unless `bytes` start with an intact header. Of another version, only that is set. */
+static inline bool chunk_version_is_known(const struct chunk_header *header)
+{
+	return header->version >= FIRST_VERSION && header->version <= LATEST_VERSION;
+}
+
+/* False unless `bytes` start with an intact header. Of an unknown version, only that is set. */
 bool chunk_parse_header(struct cursor bytes, struct chunk_header *header);
 
 /* `stored` has header->stored_size bytes. */

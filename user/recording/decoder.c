@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "model/late_names.h"
+#include "model/wait.h"
 #include "recording/owners.h"
 #include "symbols/demangle.h"
 
@@ -21,6 +22,11 @@ struct origin {
 struct name {
 	const char *stored;
 	const char *as_symbol; /* NULL until it is needed; allocated if it is not `stored` */
+};
+
+struct stack_room {
+	struct frame *frames;
+	size_t capacity;
 };
 
 struct decoder {
@@ -49,8 +55,9 @@ struct decoder {
 	struct record record;
 	struct value args[MAX_STREAM_ARGS];
 	struct reading *counters;
-	struct frame *stack;
-	size_t stack_capacity;
+	struct stack_room stack;
+	struct record waker;
+	struct stack_room waker_stack;
 	struct frame mentions[MAX_MENTIONS];
 	size_t nr_mentions;
 };
@@ -88,7 +95,8 @@ void decoder_free(struct decoder *decoder)
 	free(decoder->names);
 	free(decoder->remembered);
 	free(decoder->counters);
-	free(decoder->stack);
+	free(decoder->stack.frames);
+	free(decoder->waker_stack.frames);
 	free(decoder->owners.cgroups);
 	free(decoder);
 }
@@ -215,21 +223,23 @@ static inline const struct frame *take_frame(struct decoder *decoder)
 	return &decoder->frames[index];
 }
 
-static void take_stack(struct decoder *decoder, struct record *record)
+static void take_stack(struct decoder *decoder, struct record *record, struct stack_room *room,
+		       size_t most)
 {
-	size_t depth = take_at_most(&decoder->fields, MAX_STACK_DEPTH);
+	size_t depth = take_at_most(&decoder->fields, most);
 	size_t max = decoder->naming->max_stack ?: MAX_STACK_DEPTH;
 
-	if (depth > decoder->stack_capacity) {
-		decoder->stack = xreallocarray(decoder->stack, depth, sizeof(*decoder->stack));
-		decoder->stack_capacity = depth;
-	}
-	record->stack = decoder->stack;
+	if (depth > room->capacity)
+		*room = (struct stack_room){
+			xreallocarray(room->frames, depth, sizeof(*room->frames)), depth
+		};
+	record->stack = room->frames;
+	record->depth = 0;
 	for (; depth && !decoder->fields.failed; depth--) {
 		const struct frame *frame = take_frame(decoder);
 
 		if (record->depth < max && (!frame->inlined || decoder->naming->inlines))
-			decoder->stack[record->depth++] = *frame;
+			room->frames[record->depth++] = *frame;
 	}
 }
 
@@ -293,13 +303,17 @@ static void take_event(struct decoder *decoder, struct record *record, uint64_t 
 		record->raw = cursor_take(&decoder->bytes, record->raw_size);
 	}
 	if (fields & HAS_STACK)
-		take_stack(decoder, record);
+		take_stack(decoder, record, &decoder->stack, MAX_STACK_DEPTH);
 	if (fields & HAS_COUNTERS)
 		record->counters = take_counters(decoder, remembered);
 	if (fields & HAS_MENTIONS)
 		decoder->nr_mentions = take_at_most(in, MAX_MENTIONS);
 	for (size_t i = 0; i < decoder->nr_mentions; i++)
 		decoder->mentions[i] = *take_frame(decoder);
+	if (fields & HAS_WAKER) {
+		take_stack(decoder, &decoder->waker, &decoder->waker_stack, MAX_WAKER_DEPTH);
+		record->waker = &decoder->waker;
+	}
 }
 
 static void take_record(struct decoder *decoder, struct record *record)
@@ -330,6 +344,8 @@ static void take_record(struct decoder *decoder, struct record *record)
 	switch (record->kind) {
 	case RECORD_EVENT:
 		take_event(decoder, record, &decoder->remembered[origin->remembered]);
+		if (event_is_wait(record->event))
+			record->duration_ns = take_at_most(in, record->time_ns);
 		if (record->event->parts & OWNER_PARTS)
 			owners_take(&decoder->owners, record);
 		break;

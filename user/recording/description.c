@@ -2,6 +2,7 @@
 #include "recording/description.h"
 
 #include "base/mem.h"
+#include "model/wait.h"
 #include "parse/spec/event_format.h"
 
 #define MAX_LENGTH_BYTES 10
@@ -75,7 +76,7 @@ static void put_event(struct buf *out, const struct stream_event *event)
 
 	put_text(out, event->name);
 	buf_varint(out, event->kind);
-	buf_varint(out, event->parts);
+	buf_varint(out, event->parts & STORED_PARTS);
 	put_text(out, event->format);
 	buf_varint(out, nr_args);
 	for (size_t i = 0; i < nr_args; i++)
@@ -120,12 +121,22 @@ static void take_type(struct cursor *in, struct stream_field *field)
 		cursor_fail(in);
 }
 
+/* Whoever reads a wait finds its arguments by their place. */
+static bool complete_wait(struct stream_event *event)
+{
+	size_t count;
+
+	wait_fields(event->kind, &count);
+	event->parts |= PART_DURATION;
+	return event->nr_fields >= count;
+}
+
 static void take_event(struct cursor *in, struct stream_event *event)
 {
 	struct stream_field *fields;
 
 	event->name = take_name(in);
-	event->kind = take_at_most(in, STREAM_SAMPLE);
+	event->kind = take_at_most(in, STREAM_RUNQ);
 	event->parts = take_at_most(in, UINT32_MAX) & STORED_PARTS;
 	event->format = take_text(in);
 	event->nr_fields = take_at_most(in, MAX_STREAM_ARGS);
@@ -135,6 +146,8 @@ static void take_event(struct cursor *in, struct stream_event *event)
 	for (size_t i = 0; i < event->nr_fields; i++)
 		take_type(in, &fields[i]);
 	if (event->kind == STREAM_TRACEPOINT && (!event->format || event->nr_fields))
+		cursor_fail(in);
+	if (event_is_wait(event) && !complete_wait(event))
 		cursor_fail(in);
 	if (!in->failed && event_apply_format(event, &(struct error){ 0 }))
 		cursor_fail(in);
@@ -155,6 +168,14 @@ static bool fits(const struct stream_info *info, const struct buf *blocks)
 	return size <= MAX_CHUNK_BYTES && nr_names <= MAX_STREAM_ARG_NAMES &&
 	       info->nr_events <= MAX_STREAM_EVENTS && info->nr_hosts <= MAX_STREAM_HOSTS &&
 	       info->nr_counters <= MAX_STREAM_COUNTERS;
+}
+
+uint16_t description_version(const struct stream_info *info)
+{
+	for (size_t i = 0; i < info->nr_events; i++)
+		if (event_is_wait(&info->events[i]))
+			return VERSION_WITH_WAITS;
+	return FIRST_VERSION;
 }
 
 int description_encode(const struct stream_info *info, struct buf blocks[NR_DESCRIPTION_BLOCKS],

@@ -26,3 +26,6 @@ struct description {
 /* Fills in the rest from `payload`. It is to be freed whatever this returns. */
 bool description_decode(struct description *description);
 void description_free(struct description *description);
+
+/* The oldest version of the format that can hold these events. */
+uint16_t description_version(const struct stream_info *info);

@@ -2,6 +2,7 @@
 #include "recording/encoder.h"
 
 #include "base/mem.h"
+#include "model/wait.h"
 #include "recording/owners.h"
 #include "symbols/kernel_names.h"
 
@@ -10,7 +11,8 @@
 #define FULL_SIZE (1024 * 1024)
 #define FULL_ENTRIES (1 << 15)
 
-_Static_assert(3 * (FULL_ENTRIES + MAX_STACK_DEPTH + MAX_MENTIONS + 1) <= MAX_TABLE_ENTRIES,
+_Static_assert(3 * (FULL_ENTRIES + MAX_STACK_DEPTH + MAX_WAKER_DEPTH + MAX_MENTIONS + 1) <=
+		       MAX_TABLE_ENTRIES,
 	       "a frame can bring three names");
 
 /* The start of each entry of a table. */
@@ -188,6 +190,15 @@ static void put_mentions(struct encoder *encoder, const struct record *record)
 		put_frame(encoder, &mentions[i]);
 }
 
+static void put_stack(struct encoder *encoder, struct stack stack, size_t most)
+{
+	size_t depth = MIN(stack.depth, most);
+
+	buf_varint(&encoder->columns[COLUMN_FIELDS], depth);
+	for (size_t i = 0; i < depth; i++)
+		put_frame(encoder, &stack.frames[i]);
+}
+
 static unsigned int fields_of(const struct record *record)
 {
 	static const struct frame none;
@@ -195,7 +206,9 @@ static unsigned int fields_of(const struct record *record)
 	return (same_frame(record_location(record), &none) ? 0 : HAS_IP) |
 	       (record->caller ? HAS_CALLER : 0) | (record->period ? HAS_PERIOD : 0) |
 	       (record->addr ? HAS_ADDR : 0) | (record->raw_size ? HAS_RAW : 0) |
-	       (record_stack(record).depth ? HAS_STACK : 0) | (record->counters ? HAS_COUNTERS : 0);
+	       (record_stack(record).depth ? HAS_STACK : 0) |
+	       (record->counters ? HAS_COUNTERS : 0) |
+	       (record_waker_stack(record).depth ? HAS_WAKER : 0);
 }
 
 static void put_event(struct encoder *encoder, const struct record *record, struct origin *origin)
@@ -220,13 +233,8 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 		buf_varint(out, record->raw_size);
 		buf_add(&encoder->columns[COLUMN_BYTES], record->raw, record->raw_size);
 	}
-	if (fields & HAS_STACK) {
-		struct stack stack = record_stack(record);
-
-		buf_varint(out, stack.depth);
-		for (size_t i = 0; i < stack.depth; i++)
-			put_frame(encoder, &stack.frames[i]);
-	}
+	if (fields & HAS_STACK)
+		put_stack(encoder, record_stack(record), MAX_STACK_DEPTH);
 	for (size_t i = 0; record->counters && i < encoder->info->nr_counters; i++) {
 		put_delta(out, remembered++, record->counters[i].value);
 		put_delta(out, remembered++, record->counters[i].enabled);
@@ -234,6 +242,10 @@ static void put_event(struct encoder *encoder, const struct record *record, stru
 	}
 	if (fields & HAS_MENTIONS)
 		put_mentions(encoder, record);
+	if (fields & HAS_WAKER)
+		put_stack(encoder, record_waker_stack(record), MAX_WAKER_DEPTH);
+	if (event_is_wait(record->event))
+		buf_varint(out, record->duration_ns);
 }
 
 static void put_call(struct encoder *encoder, uint64_t entry_sp)

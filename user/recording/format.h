@@ -9,7 +9,9 @@
 #include "base/cursor.h"
 #include "model/record.h"
 
-#define RECORDING_VERSION 1
+#define FIRST_VERSION 1
+#define VERSION_WITH_WAITS 2
+#define LATEST_VERSION 2
 
 #define MAX_CHUNK_BYTES (16 << 20) /* inflated */
 #define MAX_NOTES_CHUNK_BYTES (64 << 10)
@@ -19,6 +21,7 @@
 #define MAX_STREAM_COUNTERS 256
 #define MAX_STREAM_HOSTS 4096
 #define MAX_STACK_DEPTH (1 << 15)
+#define MAX_WAKER_DEPTH (1 << 14)
 #define MAX_MENTIONS 64		    /* named kernel addresses in one record's raw bytes */
 #define MAX_TABLE_ENTRIES (1 << 18) /* a chunk's origins, frames, names or remembered numbers */
 
@@ -43,7 +46,8 @@ enum {
 	HAS_STACK = 1 << 5,
 	HAS_COUNTERS = 1 << 6,
 	HAS_MENTIONS = 1 << 7,
-	HAS_ALL = (1 << 8) - 1,
+	HAS_WAKER = 1 << 8,
+	HAS_ALL = (1 << 9) - 1,
 };
 
 /* The byte before each argument. */
@@ -58,11 +62,12 @@ _Static_assert(RECORD_EVENT == 0 && RECORD_LOST == 1 && RECORD_FORK == 2 && RECO
 		       RECORD_EXIT == 4,
 	       "recordings hold these numbers");
 _Static_assert(STREAM_PROBE == 0 && STREAM_RETURN_PROBE == 1 && STREAM_TRACEPOINT == 2 &&
-		       STREAM_SYSCALL_ENTER == 3 && STREAM_SYSCALL_EXIT == 4 && STREAM_SAMPLE == 5,
+		       STREAM_SYSCALL_ENTER == 3 && STREAM_SYSCALL_EXIT == 4 &&
+		       STREAM_SAMPLE == 5 && STREAM_BLOCKED == 6 && STREAM_RUNQ == 7,
 	       "recordings hold these numbers");
 _Static_assert(PART_CPU == 1 && PART_PERIOD == 2 && PART_IP == 4 && PART_ADDR == 8 &&
-		       PART_STACK == 16 && PART_CPU_SHOWN == 32 && PART_PPID == 64 &&
-		       PART_UID == 128 && PART_CGROUP == 32768,
+		       PART_STACK == 16 && PART_CPU_SHOWN == 32 && PART_WAKER_STACK == 1 << 28 &&
+		       PART_PPID == 64 && PART_UID == 128 && PART_CGROUP == 32768,
 	       "recordings hold these numbers");
 _Static_assert(VALUE_INT == 0 && VALUE_UINT == 1 && VALUE_HEX == 2 && VALUE_FLOAT == 3 &&
 		       VALUE_DOUBLE == 4 && VALUE_STR == 5 && VALUE_BYTES == 6,

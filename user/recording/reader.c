@@ -30,6 +30,7 @@ struct reader {
 	struct record cut;
 	bool is_cut_due; /* damage lies between the last record and the next */
 
+	uint16_t version;
 	uint32_t recording_id;
 	uint32_t next_sequence;
 	uint64_t chunk_start; /* of the last one that was accepted */
@@ -131,8 +132,7 @@ static void note_gap(struct reader *reader, const char *what, const struct chunk
 
 static bool belongs(const struct reader *reader, const struct chunk_header *header)
 {
-	return header->version == RECORDING_VERSION &&
-	       header->recording_id == reader->recording_id &&
+	return header->version == reader->version && header->recording_id == reader->recording_id &&
 	       header->sequence >= reader->next_sequence;
 }
 
@@ -210,7 +210,7 @@ static void seek_names(struct reader *reader)
 	input_seek(reader->input, 0);
 	reader->searched_until = 0;
 	while (reader->tickets.bytes < MAX_LATE_NAMES_BYTES && find_chunk(reader, &chunk))
-		if (chunk.header.type == CHUNK_NAMES && chunk.header.version == RECORDING_VERSION &&
+		if (chunk.header.type == CHUNK_NAMES && chunk.header.version == reader->version &&
 		    chunk.header.recording_id == reader->recording_id)
 			take_names(reader, &chunk);
 	input_seek(reader->input, offset);
@@ -339,11 +339,11 @@ static int find_description(struct reader *reader, struct chunk *chunk, struct e
 	const struct input *input = reader->input;
 
 	while (find_chunk(reader, chunk)) {
-		if (chunk->header.version != RECORDING_VERSION)
+		if (!chunk_version_is_known(&chunk->header))
 			return fail(err,
 				    "%s is a recording of version %u, and this release reads "
 				    "up to version %d; use a newer btscript",
-				    input->name, chunk->header.version, RECORDING_VERSION);
+				    input->name, chunk->header.version, LATEST_VERSION);
 		if (chunk->header.type == CHUNK_DESCRIPTION)
 			return 0;
 		if (!input->is_file)
@@ -371,6 +371,9 @@ static int read_description(struct reader *reader, struct error *err)
 			    "%s: the description of events at byte %" PRIu64 " is malformed, "
 			    "or past the limits of the format",
 			    input->name, chunk.offset);
+	reader->version = chunk.header.version;
+	reader->file.format =
+		reader->version == FIRST_VERSION ? "recording, version 1" : "recording, version 2";
 	reader->recording_id = chunk.header.recording_id;
 	if (chunk.offset && input->is_file) {
 		/* This is the spare, and the records lie before it. */
@@ -389,7 +392,6 @@ struct file_reader *recording_open(struct input *input, const struct naming *nam
 
 	reader->file = (struct file_reader){
 		.source = { &reader->description.info, reader_next, reader_close },
-		.format = "recording, version 1",
 		.window = ALL_TIME,
 		.skipped = NO_TOTALS,
 		.report = reader_report,

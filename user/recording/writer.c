@@ -274,6 +274,7 @@ static int start(struct writer *writer, const char *path, struct error *err)
 	for (size_t i = 0; i < NR_DESCRIPTION_BLOCKS; i++)
 		writer->header.recording_id ^=
 			checksum(writer->description[i].data, writer->description[i].len);
+	writer->header.version = description_version(writer->encoder.info);
 	clear_header(&writer->header);
 	return writer->output.may_stall ? begin(writer, err) : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "model/look.h"
+#include "model/wait.h"
 
 void json_string(const char *key, const char *text, struct buf *out)
 {
@@ -117,14 +118,13 @@ static void add_frame(const struct frame *frame, unsigned int fields, struct buf
 		json_string("\"srcline\":", frame->srcline, out);
 }
 
-static void add_stack(const struct line *line, struct buf *out)
+void json_stack(const char *key, struct stack stack, unsigned int fields, struct buf *out)
 {
-	struct stack stack = record_stack(line->record);
-
-	buf_str(out, "\"stack\":[");
+	buf_str(out, key);
+	buf_char(out, '[');
 	for (size_t i = 0; i < stack.depth; i++) {
 		buf_char(out, '{');
-		add_frame(&stack.frames[i], line->fields, out);
+		add_frame(&stack.frames[i], fields, out);
 		if (stack.frames[i].inlined)
 			buf_str(out, "\"inlined\":true");
 		json_close('}', out);
@@ -143,7 +143,9 @@ void json_place(const struct line *line, struct buf *out)
 	if (line->fields & PLACE_FIELDS)
 		add_frame(record_place(line->record), line->fields, out);
 	if (line->event->shows_stack)
-		add_stack(line, out);
+		json_stack("\"stack\":", record_stack(line->record), line->fields, out);
+	if (line->event->shows_waker)
+		json_stack("\"waker_stack\":", record_waker_stack(line->record), line->fields, out);
 }
 
 void json_shares(const struct line *line, struct buf *out)

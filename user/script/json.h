@@ -31,7 +31,9 @@ void json_args(const struct layout *layout, const struct line *line, const struc
 /* "truncated", if any of those arguments was cut. */
 void json_truncated(const struct layout *layout, const struct line *line, const struct value *args,
 		    struct buf *out);
-/* "period", "addr", "ip", "sym" and so on, and "stack", as far as the line has them. */
+/* A list of frames, each with those of the PLACE_FIELDS that are in `fields`. */
+void json_stack(const char *key, struct stack stack, unsigned int fields, struct buf *out);
+/* "period", "addr", "ip", "sym" and so on, and the stacks, as far as the line has them. */
 void json_place(const struct line *line, struct buf *out);
 /* "queued_ns" and "self_ns", as far as the line has them. */
 void json_shares(const struct line *line, struct buf *out);

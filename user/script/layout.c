@@ -128,6 +128,7 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 		event->fields = choose_fields(layout, event->event);
 		event->shows_stack =
 			has_stack(layout, event->event) && event->fields & PLACE_FIELDS;
+		event->shows_waker = event->shows_stack && event->event->parts & PART_WAKER_STACK;
 		if (!event->shows_stack && !(event->event->parts & PART_IP))
 			event->fields &= ~PLACE_FIELDS;
 		layout->fields |= event->fields;

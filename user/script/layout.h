@@ -17,6 +17,7 @@ struct event_layout {
 	const struct stream_event *event;
 	unsigned int fields;
 	bool shows_stack;
+	bool shows_waker;     /* its stack */
 	struct buf text_name; /* aligned, with its colon and a space */
 	struct buf json_name;
 

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "model/wait.h"
 #include "script/formats.h"
 #include "script/json.h"
 #include "script/times.h"
@@ -81,6 +82,10 @@ static void name_thread(struct chrome_printer *chrome, const struct record *reco
 
 static void add_name(const struct layout *layout, const struct record *record, struct buf *out)
 {
+	if (event_is_wait(record->event)) {
+		json_string("\"name\":", wait_word(record->event), out);
+		return;
+	}
 	buf_str(out, "\"name\":");
 	buf_append(out, &layout->events[record_title(record)->index].json_name);
 	buf_char(out, ',');

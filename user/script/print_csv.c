@@ -4,6 +4,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/look.h"
+#include "model/wait.h"
 #include "script/csv_cells.h"
 #include "script/formats.h"
 #include "script/text_payload.h"
@@ -14,6 +15,7 @@ struct csv_printer {
 	const struct layout *layout;
 	struct csv_cells ends;
 	bool has_stack;
+	bool has_waker;
 	struct strmap arg_columns;
 	size_t **columns; /* for each event, of each argument */
 	size_t *carried_columns;
@@ -100,10 +102,8 @@ static bool has_column(const struct csv_printer *csv, enum field field)
 	return field != F_TRACE && field != F_SELF && csv->layout->fields & 1U << field;
 }
 
-static void add_stack(struct csv_printer *csv, const struct line *line, struct buf *out)
+static void add_stack(struct csv_printer *csv, struct stack stack, struct buf *out)
 {
-	struct stack stack =
-		line->event->shows_stack ? record_stack(line->record) : (struct stack){};
 	size_t start = out->len;
 
 	csv->scratch.len = 0;
@@ -198,6 +198,7 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 static void csv_print(struct printer *printer, const struct line *line, struct buf *out)
 {
 	struct csv_printer *csv = container_of(printer, struct csv_printer, printer);
+	const struct stack none = {};
 	size_t row = out->len;
 
 	if (!line->event)
@@ -212,7 +213,10 @@ static void csv_print(struct printer *printer, const struct line *line, struct b
 		csv_end_cell(&csv->ends, start, out);
 	}
 	if (csv->has_stack)
-		add_stack(csv, line, out);
+		add_stack(csv, line->event->shows_stack ? record_stack(line->record) : none, out);
+	if (csv->has_waker)
+		add_stack(csv, line->event->shows_waker ? record_waker_stack(line->record) : none,
+			  out);
 	add_args(csv, line, out);
 	add_measures(csv, line, out);
 	csv_end_row(&csv->ends, row, out);
@@ -249,6 +253,7 @@ static void assign_columns(struct csv_printer *csv)
 			event->fields & FIELD(TRACE) && !(event->event->parts & PART_SILENT);
 
 		csv->has_stack |= event->shows_stack;
+		csv->has_waker |= event->shows_waker;
 		csv->columns[i] = xcalloc(event->event->nr_fields, sizeof(size_t));
 		for (size_t j = 0; has_args && j < event->event->nr_fields; j++)
 			csv->columns[i][j] = column_for(csv, &event->args[j]);
@@ -275,6 +280,7 @@ static bool is_taken(const struct csv_printer *csv, const char *name)
 		if (!strcmp(name, csv->layout->counters[i].name))
 			return true;
 	return (csv->has_stack && !strcmp(name, "stack")) ||
+	       (csv->has_waker && !strcmp(name, "waker_stack")) ||
 	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration")) ||
 	       (csv->layout->parts & PART_QUEUED && !strcmp(name, "queued")) ||
 	       (csv->layout->fields & FIELD(SELF) && !strcmp(name, "self"));
@@ -289,6 +295,8 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 			add_heading(csv, field_name(field), out);
 	if (csv->has_stack)
 		add_heading(csv, "stack", out);
+	if (csv->has_waker)
+		add_heading(csv, "waker_stack", out);
 	for (size_t i = 0; i < csv->arg_columns.count; i++) {
 		const char *name = csv->arg_columns.entries[i]->key;
 		char *heading AUTO_FREE =

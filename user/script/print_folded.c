@@ -4,6 +4,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/summary.h"
+#include "model/wait.h"
 #include "script/formats.h"
 #include "stages/weights.h"
 
@@ -41,6 +42,39 @@ static void add_frame(const struct frame *frame, struct buf *out)
 		buf_char(out, ']');
 }
 
+/* The waker's side hangs upside down from the waiter's leaf, and so ends in the waker's name. */
+static void add_waker(const struct record *record, struct buf *out)
+{
+	const struct value *name = &record->args[BLOCKED_WAKER];
+	struct stack stack = record_waker_stack(record);
+
+	if (!value_is_known(name) || name->type != VALUE_STR)
+		return;
+	buf_str(out, ";--");
+	for (size_t i = 0; i < stack.depth; i++)
+		add_frame(&stack.frames[i], out);
+	buf_char(out, ';');
+	add_name(name->bytes, name->len, "; ", out);
+}
+
+static void add_wait(const struct line *line, struct buf *out)
+{
+	const struct stream_event *event = line->record->event;
+
+	if (event->parts & PART_FOR_WALL)
+		buf_printf(out, ";[%s]", wait_word(event));
+	if (event->kind == STREAM_BLOCKED && line->event->shows_waker)
+		add_waker(line->record, out);
+}
+
+/* A wait may lack its stack, and --wall has running time that no sample fell in. */
+static bool has_place(const struct record *record)
+{
+	if (event_is_wait(record->event) || record->event->parts & PART_FOR_WALL)
+		return record_location(record)->ip;
+	return record->event->parts & PART_IP;
+}
+
 static void fold(const struct folded_printer *folded, const struct line *line, struct buf *out)
 {
 	const struct record *record = line->record;
@@ -63,8 +97,10 @@ static void fold(const struct folded_printer *folded, const struct line *line, s
 	if (stack.depth)
 		for (size_t i = stack.depth; i--;)
 			add_frame(&stack.frames[i], out);
-	else if (record->event->parts & PART_IP)
+	else if (has_place(record))
 		add_frame(record_location(record), out);
+	if (event_is_wait(record->event))
+		add_wait(line, out);
 }
 
 static int by_key(const void *left, const void *right)
@@ -130,9 +166,11 @@ static bool mixes_events(const struct layout *layout)
 	const char *first = NULL;
 
 	for (size_t i = 0; i < layout->info->nr_events; i++) {
-		const char *name = layout->info->events[i].name;
+		const struct stream_event *event = &layout->info->events[i];
+		const char *name = event->parts & PART_FOR_WALL ? "" : event->name;
 
-		if (layout->parts & PART_TITLE && !(layout->info->events[i].parts & PART_TITLE))
+		if (layout->parts & PART_TITLE && !(event->parts & PART_TITLE) &&
+		    !event_is_wait(event))
 			continue;
 		first = first ?: name;
 		if (strcmp(name, first) != 0)

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "model/wait.h"
 #include "script/formats.h"
 #include "script/head_cache.h"
 #include "script/header.h"
@@ -143,15 +144,22 @@ static void add_frame(const struct frame *frame, unsigned int fields, char inden
 	}
 }
 
-static void add_stack(const struct line *line, struct buf *out)
+static void add_frames(struct stack stack, const struct line *line, struct buf *out)
 {
-	struct stack stack = record_stack(line->record);
-
-	buf_char(out, '\n');
 	for (size_t i = 0; i < stack.depth; i++) {
 		add_frame(&stack.frames[i], line->fields, '\t', out);
 		buf_char(out, '\n');
 	}
+}
+
+static void add_stack(const struct line *line, struct buf *out)
+{
+	buf_char(out, '\n');
+	add_frames(record_stack(line->record), line, out);
+	if (!line->event->shows_waker || !record_waker_stack(line->record).depth)
+		return;
+	buf_str(out, "\t--\n");
+	add_frames(record_waker_stack(line->record), line, out);
 }
 
 static void add_event(struct text_printer *text, const struct line *line, struct buf *out)

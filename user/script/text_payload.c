@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "model/look.h"
+#include "model/wait.h"
 #include "parse/trace/tracepoint.h"
 #include "script/times.h"
 
@@ -121,6 +122,26 @@ static void add_tracepoint(const struct line *line, struct buf *scratch, struct 
 	escape_text(out, scratch->data, scratch->len);
 }
 
+/* Text has only the arguments that say something. The last is `partial`. */
+static void add_wait(const struct line *line, struct buf *out)
+{
+	const struct stream_event *event = line->record->event;
+
+	out->len -= out->len && out->data[out->len - 1] == ' ';
+	for (size_t i = 0; i < event->nr_fields; i++) {
+		const struct value *value = &line->record->args[i];
+
+		if (!value_is_known(value) || (i + 1 == event->nr_fields && !value->u))
+			continue;
+		if (event->fields[i].look == LOOK_BARE && value->type == VALUE_STR) {
+			buf_append(out, &line->event->args[i].text);
+			escape_text(out, value->bytes, value->len);
+		} else {
+			add_arg(&line->event->args[i], value, out);
+		}
+	}
+}
+
 void text_trace(const struct line *line, struct payload_memory *memory, struct buf *out)
 {
 	switch (line->record->event->kind) {
@@ -136,6 +157,10 @@ void text_trace(const struct line *line, struct payload_memory *memory, struct b
 		break;
 	case STREAM_SYSCALL_EXIT:
 		add_syscall_result(line, out);
+		break;
+	case STREAM_BLOCKED:
+	case STREAM_RUNQ:
+		add_wait(line, out);
 		break;
 	case STREAM_SAMPLE:
 		break;

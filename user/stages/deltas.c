@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "model/wait.h"
 #include "stages/recent.h"
 #include "stages/usage.h"
 
@@ -85,7 +86,7 @@ static void advance(struct deltas *deltas, struct record *record)
 	deltas->latest_ns = MAX(deltas->latest_ns, record->time_ns);
 	if (deltas->options.is_scoped)
 		record->deltatime_ns = advance_scope(deltas, record);
-	if (deltas->used)
+	if (deltas->used && !event_is_wait(record->event))
 		record->used = advance_counters(deltas, record);
 }
 
@@ -126,7 +127,7 @@ int deltas_append(struct chain *chain, const struct delta_options *options, stru
 {
 	const struct stream_info *info = chain->info;
 	unsigned int parts = stream_parts(info);
-	bool has_counters = info->nr_counters && !(parts & PART_DURATION);
+	bool has_counters = info->nr_counters && !(parts & PART_TITLE);
 	struct deltas *deltas;
 
 	if (options->is_scoped && fields_check(1U << options->scope, parts, err))

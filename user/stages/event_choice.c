@@ -50,7 +50,7 @@ static int parse_filter(struct chosen *chosen, const struct stream_event *event,
 	named.parts |= PART_CPU;
 	filter_free(chosen->filter);
 	chosen->filter = filter_parse(chosen->filter_text,
-				      &(struct field_scope){ &named, FILTER_FIELDS }, err);
+				      &(struct field_scope){ &named, WAIT_FILTER_FIELDS }, err);
 	return chosen->filter ? 0 : error_prepend(err, "--filter for %s: ", event->name);
 }
 

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "model/late_names.h"
 #include "model/record_copy.h"
+#include "model/wait.h"
 
 /* Some 300,000 samples. Past this, what is held goes on with the names that there are. */
 #define MAX_HELD_BYTES (128UL << 20)
@@ -11,8 +12,9 @@
 
 struct held_record {
 	struct record *record; /* without frames */
-	/* The location and then the stack, as indexes into `frames`. */
+	/* The location, the stack and the waker's stack, as indexes into `frames`. */
 	const struct strmap_entry *path;
+	size_t waker_depth;
 };
 
 /* A frame as a key, with no padding. Its texts are those of `texts`. */
@@ -64,21 +66,28 @@ static void add_to_path(struct name_wait *wait, const struct frame *frame)
 	buf_varint(&wait->scratch, intern(wait, &wait->frames, &key, sizeof(key))->index);
 }
 
+static size_t add_stack_to_path(struct name_wait *wait, struct stack stack)
+{
+	for (size_t i = 0; i < stack.depth; i++)
+		add_to_path(wait, &stack.frames[i]);
+	return stack.depth;
+}
+
 static void hold(struct name_wait *wait, const struct record *record)
 {
 	struct held_record *held = ARRAY_PUSH(wait->held, wait->nr_held);
-	struct stack stack = record_stack(record);
 	struct record bare = *record;
 	size_t bytes;
 
 	wait->scratch.len = 0;
 	add_to_path(wait, record_location(record));
-	for (size_t i = 0; i < stack.depth; i++)
-		add_to_path(wait, &stack.frames[i]);
+	add_stack_to_path(wait, record_stack(record));
+	held->waker_depth = add_stack_to_path(wait, record_waker_stack(record));
 	held->path = intern(wait, &wait->paths, wait->scratch.data, wait->scratch.len);
 
 	bare.ip = (struct frame){};
 	bare.late = NULL;
+	bare.waker = NULL;
 	bare.depth = 0;
 	held->record = record_copy(&bare, wait->info, &bytes);
 	wait->bytes += bytes + sizeof(*held);
@@ -98,7 +107,7 @@ static struct frame take_from_path(const struct name_wait *wait, struct cursor *
 static int pass_held(struct name_wait *wait, const struct held_record *held, struct error *err)
 {
 	struct cursor path = cursor_over(held->path->key, held->path->len);
-	struct record record = *held->record;
+	struct record record = *held->record, waker = { .depth = held->waker_depth };
 	struct frame *stack;
 
 	wait->scratch.len = 0;
@@ -107,6 +116,9 @@ static int pass_held(struct name_wait *wait, const struct held_record *held, str
 	record.stack = stack;
 	while (path.left)
 		stack[record.depth++] = take_from_path(wait, &path);
+	record.depth -= waker.depth;
+	waker.stack = stack + record.depth;
+	record.waker = waker.depth ? &waker : NULL;
 	return stage_pass(&wait->stage, &record, err);
 }
 
@@ -139,14 +151,19 @@ static int release_all(struct name_wait *wait, struct error *err)
 	return state;
 }
 
-static bool has_ticket(const struct record *record)
+static bool stack_has_ticket(struct stack stack)
 {
-	struct stack stack = record_stack(record);
-
 	for (size_t i = 0; i < stack.depth; i++)
 		if (frame_ticket(&stack.frames[i]))
 			return true;
-	return frame_ticket(record_location(record));
+	return false;
+}
+
+static bool has_ticket(const struct record *record)
+{
+	return stack_has_ticket(record_stack(record)) ||
+	       stack_has_ticket(record_waker_stack(record)) ||
+	       frame_ticket(record_location(record));
 }
 
 static int name_wait_write(struct record_sink *sink, const struct record *record, struct error *err)

@@ -152,7 +152,7 @@ static struct filter *parse_filter(const struct event *event, const char *text, 
 
 	/* The kernel knows these, whether or not they go into a record. */
 	described.parts |= PART_PPID | PART_UID;
-	return filter_parse(text, &(struct field_scope){ &described, FILTER_FIELDS }, err);
+	return filter_parse(text, &(struct field_scope){ &described, WAIT_FILTER_FIELDS }, err);
 }
 
 static void drop_untested_args(struct event *event)
@@ -172,7 +172,7 @@ int event_set_filter(struct event *event, const char *text, bool default_args, s
 			 event->probe->kind == PROBE_FUNCTION;
 
 	if (event->kind != EVENT_COUNTER && event->kind != EVENT_TRACEPOINT &&
-	    event->kind != EVENT_PROBE)
+	    event->kind != EVENT_PROBE && !event_is_waiting(event))
 		return fail_usage(err, "%s cannot be filtered; give it an -e of its own",
 				  event->name);
 	if (on_demand)
