@@ -1,0 +1,218 @@
+#!/usr/bin/env bats
+# What a function's name stands for, and the places inside one.
+# shellcheck disable=SC2154,SC2016
+
+load helpers
+load probes
+
+SOURCE=$ROOT/tests/workloads/copies.c
+
+setup() {
+	common_setup
+	needs_bpf
+	cp "$WORKLOADS/copies_gcc_O2" app
+}
+
+# counts_of PLACE...: runs ./app, and prints each place with its count.
+counts_of() {
+	local place events=()
+
+	for place; do
+		events+=(-e "uprobe:./app:$place")
+	done
+	count "${events[@]}" -- ./app | sed 's/^probe_app://'
+}
+
+# Every function and line of the workload that runs 600 times.
+all_places() {
+	grep -o '\bf_[a-z_]\+' "$SOURCE" | sort -u
+	grep -n '/\* 600 ' "$SOURCE" | sed 's/:.*//; s/^/copies.c:/'
+}
+
+# Prints those whose count is wrong, and leaves the notes in `said`.
+miscounted() {
+	local places
+
+	mapfile -t places < <(all_places)
+	counts_of "${places[@]}" >counts 2>said
+	same "$(wc -l <counts)" "${#places[@]}" || echo all
+	awk '$2 != 600 { print $1 }' counts | xargs
+}
+
+address_of() {
+	nm app | awk -v name="$1" '$3 == name { sub(/^0*/, "0x", $1); print $1 }'
+}
+
+# bats test_tags=smoke,cross
+@test "every call is counted once, however gcc has inlined, unrolled, cloned or split the function" {
+	cp "$WORKLOADS/copies_gcc_O3" app
+	contains "$(nm app)" f_split.part
+	contains "$(nm app)" f_specialized.constprop
+	same "$(miscounted)$(<said)" ''
+}
+
+@test "and at other levels of optimisation" {
+	same "$(miscounted)$(<said)" ''
+	cp "$WORKLOADS/copies_gcc_O0" app
+	same "$(miscounted)$(<said)" ''
+}
+
+# bats test_tags=host
+@test "and with link-time optimisation, DWARF 4, compressed and split debug information" {
+	local flags
+
+	for flags in -flto '-Os -gdwarf-4 -gz' -gsplit-dwarf; do
+		# shellcheck disable=SC2086
+		gcc -O2 -g $flags -o app "$SOURCE"
+		same "$flags: $(miscounted)$(<said)" "$flags: "
+	done
+}
+
+@test "clang's copies are counted too, and where it has unrolled a loop of them stderr says so" {
+	cp "$WORKLOADS/copies_clang_O2" app
+	# It merges the calls of several cases into code that it attributes to none.
+	same "$(miscounted | sed 's/f_in_case //')" f_unrolled
+	matches "$(<said)" 'f_unrolled in ./app [^;]*calls may be missing'
+	same "$(grep -vc 'f_unrolled\|f_loops' said)" 0
+}
+
+@test "a line that starts with its own loop is counted on the branches into it" {
+	cp "$WORKLOADS/loop_first" app
+	same "$(counts_of loop_first.c:3)" 'loop_first.c:3 3'
+}
+
+@test "without debug information clones are still found, and a split function gets a note" {
+	cp "$WORKLOADS/copies_gcc_O3" app
+	strip --strip-debug app
+	run -0 --separate-stderr counts_of f_specialized f_reshaped f_split
+	same "$output" $'f_specialized 600\nf_reshaped 600\nf_split 330'
+	matches "$stderr" '^[^;]*f_split in ./app was split [^;]*calls may be missing; debug information would tell$'
+	refuses 2 'it may be inlined' btstat -e uprobe:./app:f_returns_early ./app
+	refuses 2 'build it with -g' btstat -e uprobe:./app:copies.c:28 ./app
+}
+
+# bats test_tags=host
+@test "statics that link-time optimisation has renamed are one function" {
+	local name
+
+	for name in a b; do
+		echo "volatile long n_$name; static __attribute__((noinline)) void tidy(void) { n_$name++; }
+			void $name(void) { tidy(); tidy(); }" >$name.c
+	done
+	echo 'void a(void), b(void); int main(void) { a(); b(); b(); }' >main.c
+	gcc -O2 -flto -o app a.c b.c main.c
+	contains "$(nm app)" tidy.lto_priv
+	same "$(counts_of tidy)" 'tidy 6'
+	clang -O2 -flto=thin -fuse-ld=lld -o app a.c b.c main.c
+	contains "$(nm app)" tidy.llvm.
+	same "$(counts_of tidy)" 'tidy 6'
+}
+
+@test "a glob, a clone's own name and FUNC+0 stand for one symbol" {
+	same "$(counts_of 'f_partl[y]' f_partly+0 f_split.part.0)" $'f_partly 300\nf_partly+0 300\nf_split.part.0 60'
+}
+
+@test "an argument that a copy has moved is right or unknown" {
+	local build
+
+	for build in gcc_O3 clang_O2; do
+		cp "$WORKLOADS/copies_$build" app
+		trace -e 'uprobe:./app:f_specialized(by,n),uprobe:./app:f_reshaped(_,_,n),uprobe:./app:f_twice(n)' ./app >lines
+		same "$(wc -l <lines)" 1800
+		same "$(grep -Evc 'specialized by=[34?] n=[7?]$|reshaped n=[7?]$|twice n=\?$' lines)" 0
+		same "$(grep -c 'by=3 n=7' lines)" 300
+	done
+}
+
+@test "inlined copies have no return, so beside a return probe they are left out" {
+	run -0 --separate-stderr count -e uprobe:./app:f_partly,uretprobe:./app:f_partly,uretprobe:./app:f_reshaped ./app
+	same "$output" $'probe_app:f_partly 300\nprobe_app:f_partly__return 300\nprobe_app:f_reshaped__return 600'
+	matches "$stderr" '^[^;]*f_partly in ./app is also inlined in 1 place;[^;]* left out$'
+	run -0 --separate-stderr btscript --span uprobe:./app:f_split ./app
+	same "${#lines[@]}" 300
+	same "$(grep -vc 'is also inlined' <<<"$stderr")" 0
+	refuses 2 'inlined copies have no return' btscript --span uprobe:./app:f_twice ./app
+}
+
+@test "an offset or an address is probed only where an instruction starts" {
+	local start next
+
+	cp "$WORKLOADS/copies_gcc_O0" app
+	start=$(address_of f_split)
+	next=0x$(objdump --disassemble=f_split app | awk '/<fflush/ { sub(":", "", $1); print $1 }')
+	same "$(counts_of "f_split+$((next - start))" "$next" | cut -d' ' -f2 | xargs)" '60 60'
+	refuses 2 'start of an instruction' btstat -e "uprobe:./app:f_split+$((next + 1 - start))" ./app
+	refuses 2 'give a smaller offset' btstat -e uprobe:./app:f_split+0x1000 ./app
+	refuses 2 'is in no function' btstat -e "uprobe:./app:$(address_of total)" ./app
+	refuses 2 'has no return' btstat -e "uretprobe:./app:$next" ./app
+	refuses 2 'did you mean f_split' btstat -e uprobe:./app:f_spilt+4 ./app
+	strip app
+	same "$(count -e "uprobe:./app:$next,uretprobe:./app:$start" ./app | cut -d' ' -f2 | xargs)" '60 600'
+	same "$(trace -e "uprobe:./app:$start(n)" ./app | tail -n 1)" "probe_app:$start n=299"
+}
+
+@test "data among the code, and the inside of an atomic sequence, are refused" {
+	cp "$WORKLOADS/loop_first" app
+	refuses 2 'start of an instruction' btstat -e "uprobe:./app:$(address_of among_code)" ./app
+	refuses 2 'cannot safely probe' btstat -e "uprobe:./app:$(address_of is_atomic)" ./app
+}
+
+@test "a line without code gets the next that has some" {
+	refuses 2 'the next that has is' btstat -e uprobe:./app:workloads/copies.c:2 ./app
+	refuses 2 'give an earlier line' btstat -e uprobe:./app:copies.c:9999 ./app
+	refuses 2 'no code in ./app comes from opies.c' btstat -e uprobe:./app:opies.c:28 ./app
+	refuses 2 'a line has no return' btstat -e uretprobe:./app:copies.c:28 ./app
+}
+
+# bats test_tags=host
+@test "debug information is found where stacks find it" {
+	mkdir -p "symbols$PWD"
+	cp app "symbols$PWD"
+	objcopy --only-keep-debug app app.debug
+	objcopy --strip-all app
+	refuses 2 stripped btstat -e uprobe:./app:f_twice ./app
+	same "$(count --symfs symbols -e uprobe:./app:f_twice ./app)" 'probe_app:f_twice 600'
+	same "$(trace --symfs symbols -e uprobe:./app:f_twice ./app | wc -l)" 600
+	objcopy --add-gnu-debuglink=app.debug app
+	same "$(miscounted)$(<said)" ''
+}
+
+# bats test_tags=host
+@test "damaged debug information is an error, but only for a run that needs it" {
+	objcopy --dump-section .debug_info=info app
+	head -c 400 /dev/zero | tr '\0' '\177' | dd of=info bs=1 seek=200 conv=notrunc status=none
+	objcopy --update-section .debug_info=info app
+	refuses 125 'cannot use the debug information' btstat -e uprobe:./app:f_partly ./app
+	contains "$output" 'write f_partly+0'
+	same "$(counts_of f_partly+0 'f_partl?')" $'f_partly+0 300\nf_partly 300'
+}
+
+# bats test_tags=host
+@test "C++ goes by its demangled names" {
+	local source=$ROOT/tests/workloads/mangled.cc compiler
+
+	for compiler in 'g++ -O0' 'g++ -O2' 'clang++ -O0' 'clang++ -O2'; do
+		$compiler -g -c -DSECOND -o second.o "$source"
+		$compiler -g -o app "$source" second.o
+		run -0 counts_of shop::Cart::{add,Cart,~Cart,tick,'operator()'} shop::{add,swap,'swap<int, long>'} \
+			plain 'shop::Cart::add*'
+		same "$compiler: $(cut -d, -f1 counts.csv | grep '^[0-9]' | xargs)" "$compiler: 2 2 2 2 3 1 2 1 1 2 1"
+		contains "$output" $'shop::Cart::add 2\nshop::Cart::add_all 1'
+	done
+	refuses 2 'did you mean shop::Cart::add' btstat -e uprobe:./app:shop::Cart::dad ./app
+	refuses 2 'no function' btstat -e 'uprobe:./app:shop*add' ./app
+	refuses 2 'an offset needs one function' btstat -e uprobe:./app:shop::Cart::add+0 ./app
+}
+
+# bats test_tags=host
+@test "Rust does too, with either kind of mangling" {
+	local flags
+
+	needs_program rustc
+	for flags in '' '-O -C symbol-mangling-version=v0'; do
+		# shellcheck disable=SC2086
+		rustc -g $flags -o app "$ROOT/tests/workloads/mangled.rs"
+		same "$(counts_of mangled::{Cart::add,Cart::price,store,tick} | xargs)" \
+			'mangled::Cart::add 1 mangled::Cart::price 1 mangled::store 3 mangled::tick 2'
+	done
+}
