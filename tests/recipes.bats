@@ -143,6 +143,14 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 	matches "$output" 'count +40[^0-9]'
 }
 
+@test "Measure a Go HTTP handler's latency by path" {
+	needs_program go
+	GOCACHE=${GOCACHE:-${WORKLOADS%/*}/go-cache} go build storefront.go
+	follow_recipe
+	same "$(awk '!/^#/ { print $1, $2 }' <<<"$output" | sort | xargs)" '/cart 75 /search 25'
+	between "$(awk '$1 == "/search" { print $7 * ($8 == "ms" ? 1 : $8 == "s" ? 1000 : 0) }' <<<"$output")" 19 60000
+}
+
 @test "Find where a thread stalls" {
 	follow_recipe
 	same "$(grep -c 'into the trace$' <<<"$output")" 2
