@@ -4,18 +4,43 @@
 
 extern volatile long total;
 
-namespace shop {
+namespace shop
+{
 struct Cart {
-	KEEP Cart() { total++; }
-	KEEP virtual ~Cart() { total--; }
-	KEEP void add(int n) { total += n; }
-	KEEP void add(const char *name) { total += *name; }
-	KEEP void add_all(int n) { total += 2 * n; }
-	KEEP void operator()(int n) { total ^= n; }
-	void tick() { total |= 1; }
+	KEEP Cart()
+	{
+		total++;
+	}
+	KEEP virtual ~Cart()
+	{
+		total--;
+	}
+	KEEP void add(int n)
+	{
+		total += n;
+	}
+	KEEP void add(const char *name)
+	{
+		total += *name;
+	}
+	KEEP void add_all(int n)
+	{
+		total += 2 * n;
+	}
+	KEEP void operator()(int n)
+	{
+		total ^= n;
+	}
+	void tick()
+	{
+		total |= 1;
+	}
 };
 
-template <typename A, typename B> KEEP void swap(A a, B b) { total += a - b; }
+template <typename A, typename B> KEEP void swap(A a, B b)
+{
+	total += a - b;
+}
 
 // Both units describe the one copy of this that the linker keeps.
 inline KEEP void shared(Cart &cart)
@@ -24,10 +49,14 @@ inline KEEP void shared(Cart &cart)
 	cart.tick();
 }
 
-namespace {
-inline void add(int n) { total -= n; }
+namespace
+{
+inline void add(int n)
+{
+	total -= n;
 }
-}
+} // namespace
+} // namespace shop
 
 #ifdef SECOND
 volatile long total;
@@ -40,7 +69,10 @@ void second(shop::Cart *cart)
 #else
 void second(shop::Cart *cart);
 
-static KEEP void plain(int n) { total += n; }
+static KEEP void plain(int n)
+{
+	total += n;
+}
 
 int main()
 {
