@@ -147,8 +147,9 @@ static __always_inline void count_migration(struct task_struct *task, struct thr
 	thread->migrations = migrations;
 }
 
+/* Here and below, a `now` of 0 means that the clock has yet to be read. */
 static __always_inline void follow_switch(bool preempted, struct task_struct *prev,
-					  struct task_struct *next)
+					  struct task_struct *next, __u64 now)
 {
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);
@@ -157,7 +158,6 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 	__u32 next_slot = slot_to_run(incoming, key);
 	bool sleeps = !preempted && prev->__state != TASK_RUNNING;
 	__u32 prev_slot;
-	__u64 now;
 
 	if (!cpu)
 		return;
@@ -170,7 +170,7 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 		return;
 
 	/* The kernel's counter of switches moves after this hook, and would credit `next`. */
-	now = bpf_ktime_get_ns();
+	now = now ?: bpf_ktime_get_ns();
 	advance_cpu(cpu, number, now, sleeps ? BT_VOLUNTARY : BT_INVOLUNTARY, true);
 	set_running(cpu, next_slot, key);
 	if (config.waits) {
@@ -184,18 +184,19 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 		forget(prev);
 }
 
-static __always_inline void follow_wakeup(struct task_struct *task)
+static __always_inline void follow_wakeup(struct task_struct *task, __u64 now)
 {
 	struct thread *thread = find_thread(task);
 	struct bt_slot *slot = thread ? thread_slot(thread->slot) : NULL;
 
 	/* A thread can be woken before it has gone to sleep. */
 	if (slot && slot->state == BT_BLOCKED)
-		change_state(thread->slot, BT_RUNNABLE, task->thread_info.cpu, bpf_ktime_get_ns());
+		change_state(thread->slot, BT_RUNNABLE, task->thread_info.cpu,
+			     now ?: bpf_ktime_get_ns());
 }
 
 /* Brings this CPU's account up to date without a switch, and finds out who is running. */
-static __always_inline void flush_cpu(void)
+static __always_inline void flush_cpu_at(__u64 now)
 {
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);
@@ -203,10 +204,10 @@ static __always_inline void flush_cpu(void)
 	__u32 key = task_key(task);
 	struct thread *thread = keyed_thread(task, key);
 	__u32 slot = slot_to_run(thread, key);
-	__u64 now = bpf_ktime_get_ns();
 
 	if (!cpu)
 		return;
+	now = now ?: bpf_ktime_get_ns();
 	cpu->primed = true;
 	advance_cpu(cpu, number, now, BT_VOLUNTARY, false);
 	if (config.waits && slot != cpu->slot)
@@ -217,4 +218,9 @@ static __always_inline void flush_cpu(void)
 	cpu->task = (__u64)task;
 	if (config.scope == BT_SCOPE_CGROUP && !thread)
 		forget(task);
+}
+
+static __always_inline void flush_cpu(void)
+{
+	flush_cpu_at(0);
 }

@@ -41,7 +41,7 @@ static __always_inline void move_slot(__u32 index, __u32 key)
 	struct bt_slot *slot = thread_slot(index);
 	__u64 since, now = bpf_ktime_get_ns();
 
-	if (!slot)
+	if (!slot || slot->cgroup == key)
 		return;
 	begin_update(slot);
 	since = READ_ONCE(slot->since_ns);

@@ -26,6 +26,7 @@ static __always_inline bool is_probe(enum origin origin)
 struct hit {
 	__u64 context; /* the address of the registers, or of the tracepoint's record */
 	__u64 ip;
+	__u64 period; /* of a sample */
 	/* In a run with return probes: */
 	__u64 entry_sp;
 	__u64 function;
@@ -42,6 +43,7 @@ struct hit {
 	__u32 scratch;
 	__u32 size;
 	bool is_sample;
+	bool lacks_totals; /* as it is not about the thread that is running */
 };
 
 /* Of the uprobe that is being handled, if it goes through a perf event. */

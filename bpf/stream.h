@@ -168,7 +168,7 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 	if (origin == FROM_SAMPLE) {
 		const struct bpf_perf_event_data *sample = ctx;
 
-		add_words(hit, BT_TAG_SAMPLE, sample->sample_period, sample->addr);
+		add_words(hit, BT_TAG_SAMPLE, hit->period, sample->addr);
 	} else if (is_probe(origin) && site->role != BT_HIT) {
 		add_words(hit, BT_TAG_RETURN, hit->function, hit->repeats);
 	}
@@ -208,7 +208,7 @@ static __always_inline bool submit(const struct hit *hit, struct scratch *space,
 			atomic_add(&state.lost_to_locks, 1);
 		return false;
 	}
-	stamp((void *)space->record, config.counts
+	stamp((void *)space->record, config.counts && !hit->lacks_totals
 					     ? snapshot_totals(hit, fixed_size(), counters_too)
 					     : bpf_ktime_get_ns());
 	bpf_dynptr_write(&reserved, 0, space->record, at_most(hit->size, config.max_record), 0);

@@ -8,6 +8,7 @@
 #include "bpf/heirs.h"
 #include "bpf/returns.h"
 #include "bpf/stream.h"
+#include "bpf/wait_programs.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -164,14 +165,14 @@ int drop_marks(void *ctx)
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *args)
 {
-	follow_switch(args[0], (struct task_struct *)args[1], (struct task_struct *)args[2]);
+	follow_switch(args[0], (struct task_struct *)args[1], (struct task_struct *)args[2], 0);
 	return 0;
 }
 
 SEC("tp_btf/sched_wakeup")
 int on_wakeup(__u64 *args)
 {
-	follow_wakeup((struct task_struct *)args[0]);
+	follow_wakeup((struct task_struct *)args[0], 0);
 	return 0;
 }
 
@@ -470,8 +471,12 @@ int on_syscall_exit(__u64 *args)
 
 static __noinline void handle_sample(struct bpf_perf_event_data *sample, __u32 site)
 {
-	struct hit hit = { .ip = sample->regs[REGISTER_IP], .site = site };
+	struct hit hit = { .ip = sample->regs[REGISTER_IP],
+			   .period = sample->sample_period,
+			   .site = site };
 
+	if (config.waiting.wall && site == config.waiting.wall_site && !weigh_sample(&hit.period))
+		return;
 	handle(sample, &hit, FROM_SAMPLE);
 }
 

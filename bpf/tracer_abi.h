@@ -18,6 +18,8 @@
 #define BT_RAW_TRACEPOINTS 16
 #define BT_SAMPLERS 16
 
+#include "bpf/wait_abi.h"
+
 enum bt_scope {
 	BT_SCOPE_COMMAND,   /* `command_pid` from its exec on, and what it creates */
 	BT_SCOPE_PROCESSES, /* those in the map `seeds`, and what they create */
@@ -82,6 +84,7 @@ struct bt_config {
 	bool walk_user_frames;
 	__u32 stack_bytes; /* of the user stack to copy */
 
+	struct bt_wait_config waiting;
 	__u32 raw_tracepoint_sites[BT_RAW_TRACEPOINTS];
 	__u32 sampler_sites[BT_SAMPLERS];
 };
@@ -91,6 +94,8 @@ struct bt_state {
 	/* Read at every hit, and written seldom. */
 	bool running;
 	bool command_started;
+	__u64 from_ns;	/* when the run began; */
+	__u64 until_ns; /* and ended: 0 before it, and all ones meanwhile */
 	__u32 self_pid; /* in the initial namespace */
 	__u32 pid_level;
 	__u64 pid_namespace;
@@ -164,7 +169,8 @@ struct bt_cpu {
 	__u16 cgroup;  /* the key of that thread's */
 	__u32 unannounced_bytes;
 	__u64 hotplugs;
-	__u64 task; /* that the last switch brought in, whether or not it is a target */
+	__u64 task;   /* that the last switch brought in, whether or not it is a target */
+	__u64 ticket; /* of the stack that this task is to write; see bpf/waits.h */
 	/* The clock and the counters when that thread was last credited. */
 	__u64 since_ns;
 	__u64 baseline[BT_MAX_COUNTERS][3];
@@ -452,6 +458,9 @@ enum bt_tag {
 	BT_TAG_REGISTERS, /* the user's */
 	BT_TAG_USER_STACK,
 	BT_TAG_OWNER, /* the ppid above the uid, and the id of the cgroup */
+	BT_TAG_WAIT,  /* these three are in bpf/wait_abi.h */
+	BT_TAG_PATH,
+	BT_TAG_TICKET,
 	BT_NR_TAGS,
 };
 

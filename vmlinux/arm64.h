@@ -4,10 +4,12 @@
 
 #define SAMPLE_REGISTERS 34
 #define REGISTER_GOROUTINE 28
+#define REGISTER_FP 29
 #define REGISTER_LINK 30
 #define REGISTER_SP 31
 #define REGISTER_IP 32
 #define REGISTER_FLAGS 33
+#define REGISTER_FIRST_SYSCALL_ARG 34
 #define REGISTER_SYSCALL_NR 35
 
 /* How far the instruction pointer is past a breakpoint that raised SIGTRAP. */
@@ -28,6 +30,9 @@ static inline __u32 condition_flags(const __u64 *registers)
 
 struct thread_info {
 	unsigned long flags;
+	struct {
+		__u32 count;
+	} preempt;
 	__u32 cpu;
 };
 
@@ -39,3 +44,4 @@ struct thread_struct {
 
 #define task_in_32bit_syscall(task) ((task)->thread_info.flags & 1UL << TIF_32BIT)
 #define task_thread_pointer(task) ((task)->thread.uw.tp_value)
+#define preempt_count_of(task, offset) ((task)->thread_info.preempt.count)

@@ -25,6 +25,7 @@ enum {
 	BPF_MAP_TYPE_HASH = 1,
 	BPF_MAP_TYPE_ARRAY = 2,
 	BPF_MAP_TYPE_PERF_EVENT_ARRAY = 4,
+	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_ARRAY_OF_MAPS = 12,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
@@ -41,12 +42,25 @@ enum {
 #define CLONE_THREAD 0x10000
 #define ENOENT 2
 #define SIGTRAP 5
+#define PIPEFS_MAGIC 0x50495045
+#define SOCKFS_MAGIC 0x534f434b
+#define ANON_INODE_FS_MAGIC 0x09041934
 #define EXIT_SIGNAL_MASK 0x7f
 
 /* Internal, but unchanged in every kernel that has the helpers we need. */
 #define TASK_RUNNING 0
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_STOPPED 0x4
+#define TASK_TRACED 0x8
+#define TASK_PARKED 0x40
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
+#define TASK_NOLOAD 0x400
+#define SOFTIRQ_OFFSET 0x100
+#define RWSEM_WRITER_LOCKED 1
+#define RWSEM_FLAG_WAITERS 2
 #define PF_EXITING 0x00000004
+#define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 #define SIGNAL_GROUP_EXIT 4
 
@@ -100,7 +114,12 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct cfs_rq {
+	struct rq *rq;
+};
+
 struct sched_entity {
+	struct cfs_rq *cfs_rq;
 	__u64 nr_migrations;
 };
 
@@ -109,14 +128,31 @@ struct qstr {
 };
 
 struct dentry {
+	struct dentry *d_parent;
 	struct qstr d_name;
 };
 
+struct vfsmount {
+	struct dentry *mnt_root;
+};
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+};
+
+struct super_block {
+	unsigned long s_magic;
+};
+
 struct path {
+	struct vfsmount *mnt;
 	struct dentry *dentry;
 };
 
 struct inode {
+	struct super_block *i_sb;
 	unsigned long i_ino;
 };
 
@@ -127,6 +163,7 @@ struct file {
 };
 
 struct fdtable {
+	unsigned int max_fds;
 	struct file **fd;
 };
 
@@ -193,7 +230,15 @@ struct perf_event_context {
 	struct perf_event_context *parent_ctx;
 };
 
+struct rw_semaphore {
+	struct {
+		long counter;
+	} count;
+};
+
 struct mm_struct {
+	struct rw_semaphore mmap_lock;
+	unsigned long exec_vm;
 	struct file *exe_file;
 	unsigned long start_stack;
 };
@@ -212,10 +257,20 @@ struct uprobe_dispatch_data {
 	unsigned long bp_addr;
 };
 
+struct cred {
+	struct {
+		__u32 val;
+	} uid;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
+	unsigned int frozen : 1;
+	int softirq_disable_cnt; /* only in a real-time kernel */
+	unsigned long nvcsw;
+	unsigned long nivcsw;
 	int exit_state;
 	int exit_code;
 	int pid;
@@ -223,6 +278,7 @@ struct task_struct {
 	char comm[16];
 	struct sched_entity se;
 	struct mm_struct *mm;
+	const struct cred *cred;
 	struct files_struct *files;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
@@ -240,6 +296,10 @@ struct task_struct___two_contexts {
 };
 
 #pragma clang attribute pop
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
 
 /* What an iterator over tasks is given. */
 struct bpf_iter__task {

@@ -4,6 +4,8 @@
 
 #define SAMPLE_REGISTERS 21
 #define REGISTER_GOROUTINE 1
+#define REGISTER_FP 4
+#define REGISTER_FIRST_SYSCALL_ARG 14
 #define REGISTER_SYSCALL_NR 15
 #define REGISTER_IP 16
 #define REGISTER_FLAGS 18
@@ -40,3 +42,12 @@ struct thread_struct {
 
 #define task_in_32bit_syscall(task) ((task)->thread_info.status & TS_COMPAT)
 #define task_thread_pointer(task) ((task)->thread.fsbase)
+
+/* It is a per-CPU variable, at `offset` from the CPU's run queue. */
+#define preempt_count_of(task, offset)                                           \
+	({                                                                       \
+		__u32 bits = 0;                                                  \
+		bpf_probe_read_kernel(&bits, sizeof(bits),                       \
+				      (void *)(task)->se.cfs_rq->rq + (offset)); \
+		bits;                                                            \
+	})

@@ -6,6 +6,7 @@
 #include "cmd/btscript_options.h"
 #include "cmd/btscript_spans.h"
 #include "cmd/btscript_table.h"
+#include "cmd/btscript_waits.h"
 #include "recording/writer.h"
 #include "script/formats.h"
 #include "stages/event_names.h"
@@ -112,7 +113,7 @@ static int choose_job(struct btscript_settings *settings, struct error *err)
 
 	for (size_t i = 0; i < events->count; i++)
 		has_own_events |= !events->items[i].use;
-	if (btscript_choose_spans(settings, err))
+	if (btscript_choose_spans(settings, err) || btscript_choose_waits(settings, err))
 		return -1;
 	if (settings->cgroup) {
 		target->kind = TARGET_CGROUP;
@@ -165,6 +166,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	if (settings->header_only || chain->selection.times.relative)
 		return fail_usage(err, "%s needs a file; record with -w FILE, then read it with -i",
 				  settings->header_only ? "--header-only" : "--time in percent");
+	btscript_prepare_waits(settings);
 	live->timeout_ms = settings->common.timeout_ms;
 	live->max_threads = settings->common.max_threads;
 	live->owner_parts =
@@ -172,8 +174,9 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 			    filtered_later(settings));
 	live->call_graph = settings->call_graph.mode;
 	live->stack_bytes = settings->call_graph.stack_bytes;
-	if (!live->call_graph && (settings->frame_pointers || is_folded))
-		live->call_graph = CALL_GRAPH_FP;
+	if (!live->call_graph &&
+	    (settings->frame_pointers || is_folded || btscript_waits_need_stacks(settings)))
+		live->call_graph = CALL_GRAPH_ANY;
 	if (!live->call_graph &&
 	    (table_needs_stacks(&chain->table) || (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;

@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "cmd/btscript_spans.h"
+#include "cmd/btscript_waits.h"
 
 /* The kernel's limit on the copy of a user stack. */
 #define MAX_STACK_BYTES 65528
@@ -93,7 +94,7 @@ static const struct option_spec options[] = {
 
 	HEADING("Events:"),
 	{ 'e', "event", "A,B", option_events, AT(common.events),
-	  "probes, tracepoints, or counters to sample" },
+	  "probes, tracepoints, waits, or counters to sample" },
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
 	  "keep those of the last -e or --span that match" },
 	{ 0, "with", "EVENT(ARGS)", option_with, AT(common.events),
@@ -149,7 +150,12 @@ static const struct option_spec options[] = {
 	{ 0, "from", "EVENT", option_from, AT(common.events),
 	  "start each span where its key was queued" },
 	{ 0, "unended", NULL, option_true, SPANS(unended), "only spans that never end" },
-	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans over, say, 5ms" },
+	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans or waits over, say, 5ms" },
+
+	HEADING("Waits (-e blocked-time,runq-wait):"),
+	{ 0, "wakers", NULL, option_true, AT(live.waker_stacks), "add the stack of each waker" },
+	{ 0, "wall", NULL, option_wall, AT(common.events),
+	  "profile running and waiting, by the clock on the wall" },
 
 	HEADING("Tables:"),
 	{ 0, "by", "KEY,...", option_table_keys, TABLE(keys),
@@ -224,7 +230,6 @@ static const struct option_rule rules[] = {
 	{ "write", OPTION_EXCLUDES, "reltime", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "deltatime", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "delta-by", NOT_PRINTED },
-	{ "write", OPTION_EXCLUDES, "slower", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "hist", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "header", NOT_PRINTED },
 	{ "write", OPTION_EXCLUDES, "header-only", NOT_PRINTED },

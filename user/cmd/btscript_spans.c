@@ -75,10 +75,7 @@ int btscript_choose_spans(struct btscript_settings *settings, struct error *err)
 {
 	struct event_requests *requests = &settings->common.events;
 	struct span_options *spans = &settings->chain.spans;
-	const char *flag = spans->key				 ? "--key"
-			   : spans->unended			 ? "--unended"
-			   : settings->chain.selection.slower_ns ? "--slower"
-								 : NULL;
+	const char *flag = spans->key ? "--key" : spans->unended ? "--unended" : NULL;
 
 	if (find_request(requests, PART_FOR_BEGIN) && choose_pair(requests, spans, err))
 		return -1;

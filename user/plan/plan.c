@@ -6,6 +6,7 @@
 #include "plan/plan_kprobes.h"
 #include "plan/plan_returns.h"
 #include "plan/plan_uprobes.h"
+#include "plan/plan_waits.h"
 #include "plan/sections.h"
 
 #define DEFAULT_MAX_THREADS 32768
@@ -223,7 +224,6 @@ static int plan_counting(struct plan *plan, struct error *err)
 {
 	const struct plan_request *request = &plan->request;
 	struct bt_config *config = &plan->config;
-	size_t slot_size;
 
 	plan->columns = xcalloc(request->nr_counted, sizeof(*plan->columns));
 	for (size_t i = 0; i < request->nr_counted; i++)
@@ -242,15 +242,23 @@ static int plan_counting(struct plan *plan, struct error *err)
 	config->counts = request->nr_counted;
 	config->by_cpu = request->by_cpu;
 	config->by_name = request->by_name;
-	if (!config->counts || (config->by_cpu && !config->waits))
-		return 0;
+	return 0;
+}
+
+static void plan_slots(struct plan *plan)
+{
+	const struct plan_request *request = &plan->request;
+	struct bt_config *config = &plan->config;
+	size_t slot_size;
+
+	if (!config->waits && (!config->counts || config->by_cpu))
+		return;
 	/* Only the switches tell which threads ran, and when one has really ended. */
 	config->switches = true;
 	slot_size = sizeof(struct bt_slot) + config->nr_totals * sizeof(__u64);
 	config->nr_thread_slots =
 		request->max_threads ? request->max_threads
 				     : MIN(DEFAULT_MAX_THREADS, DEFAULT_SLOT_BYTES / slot_size);
-	return 0;
 }
 
 /* A software event's samples never come in an NMI, and no sample interrupts another. */
@@ -261,8 +269,8 @@ static bool samples_may_interrupt(const struct plan_request *request)
 	for (size_t i = 0; i < request->nr_streamed; i++) {
 		const struct event *event = &request->streamed[i];
 
-		has_others |= counts_hits(event);
-		in_nmi |= !counts_hits(event) && event->attr.type != PERF_TYPE_SOFTWARE;
+		has_others |= event->kind != EVENT_COUNTER;
+		in_nmi |= event->kind == EVENT_COUNTER && event->attr.type != PERF_TYPE_SOFTWARE;
 	}
 	return in_nmi && has_others;
 }
@@ -283,6 +291,10 @@ static int plan_streaming(struct plan *plan, struct error *err)
 	for (size_t i = 0; i < request->nr_streamed; i++) {
 		const struct event *event = &request->streamed[i];
 
+		if (event_is_waiting(event)) {
+			plan_wait(plan, event);
+			continue;
+		}
 		if (!counts_hits(event) && event->kind != EVENT_COUNTER)
 			return fail_usage(err,
 					  "%s cannot be traced or sampled; use it in --counters",
@@ -290,6 +302,8 @@ static int plan_streaming(struct plan *plan, struct error *err)
 		if (add_sites(plan, event, BT_STREAMED, err))
 			return -1;
 	}
+	if (plan_wall(plan, err))
+		return -1;
 	for (struct plan_site *site = plan->sites + first; site < plan->sites + plan->nr_sites;
 	     site++) {
 		uint32_t sections = sections_allow(config, site);
@@ -326,6 +340,7 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	plan->config.some_cpus_only = target->cpus.count;
 	if (plan_counting(plan, err) || plan_streaming(plan, err))
 		return -1;
+	plan_slots(plan);
 	plan_filtered_calls(plan);
 	plan_uprobes(plan);
 	return plan_kprobes(plan, err);

@@ -19,6 +19,8 @@ struct capture {
 	uint64_t frequency_hz; /* of samples, unless `period` is set; 0 for the default */
 	uint64_t period;
 	unsigned int owner_parts;
+	uint64_t shortest_wait_ns; /* that gets a record */
+	bool waker_stacks;
 };
 
 /* All that it points to outlives the plan. */
@@ -44,6 +46,7 @@ enum hook {
 	HOOK_RAW_TRACEPOINT,
 	HOOK_TRACEPOINT,
 	HOOK_SAMPLER,
+	HOOK_WAIT,
 	NR_HOOKS,
 };
 
@@ -116,6 +119,11 @@ static inline bool plan_has_probes(const struct plan *plan)
 {
 	return plan->nr_batches || plan->nr_with_hook[HOOK_DEFINED_UPROBE] ||
 	       plan->nr_with_hook[HOOK_KPROBE];
+}
+
+static inline bool plan_streams_waits(const struct plan *plan)
+{
+	return plan->nr_with_hook[HOOK_WAIT];
 }
 
 /* Whether only the target's processes are to get breakpoints. */

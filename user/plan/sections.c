@@ -163,7 +163,8 @@ static bool read_user_stack(struct unpacker *unpacker, const struct bt_section *
 
 static struct room owner_room(const struct bt_config *config, UNUSED const struct plan_site *site)
 {
-	return (struct room){ config->streams_owner, WORDS(2) };
+	return (struct room){ config->streams_owner || (config->filters_owner && config->waits),
+			      WORDS(2) };
 }
 
 static bool read_owner(struct unpacker *unpacker, const struct bt_section *section)
@@ -176,6 +177,45 @@ static bool read_owner(struct unpacker *unpacker, const struct bt_section *secti
 	return true;
 }
 
+static struct room wait_room(UNUSED const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ site->hook == HOOK_WAIT, sizeof(struct bt_wait) };
+}
+
+static bool read_wait(struct unpacker *unpacker, const struct bt_section *section)
+{
+	const struct bt_wait *wait = (const struct bt_wait *)section->data;
+
+	if (section->size != sizeof(*wait))
+		return false;
+	unpacker->wait = wait;
+	unpacker->record.duration_ns =
+		MAX(unpacker->record.time_ns, wait->since_ns) - wait->since_ns;
+	return true;
+}
+
+static struct room path_room(UNUSED const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ site->hook == HOOK_WAIT, BT_MAX_PATH + BT_MAX_NAME };
+}
+
+static bool read_path(struct unpacker *unpacker, const struct bt_section *section)
+{
+	unpacker->path = section;
+	return true;
+}
+
+static struct room ticket_room(UNUSED const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ site->hook == HOOK_WAIT, sizeof(struct bt_ticket) };
+}
+
+static bool read_ticket(struct unpacker *unpacker, const struct bt_section *section)
+{
+	unpacker->ticket = (const struct bt_ticket *)section->data;
+	return section->size == sizeof(*unpacker->ticket);
+}
+
 static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TOTALS] = { totals_room, read_totals },
 	[BT_TAG_RETURN] = { return_room, read_return },
@@ -186,6 +226,9 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_USER_FRAMES] = { frames_room, read_user_frames },
 	[BT_TAG_REGISTERS] = { registers_room, read_registers },
 	[BT_TAG_USER_STACK] = { user_stack_room, read_user_stack },
+	[BT_TAG_WAIT] = { wait_room, read_wait },
+	[BT_TAG_PATH] = { path_room, read_path },
+	[BT_TAG_TICKET] = { ticket_room, read_ticket },
 	[BT_TAG_OWNER] = { owner_room, read_owner },
 };
 

@@ -16,6 +16,8 @@ static struct stream_event describe(const struct plan *plan, size_t index)
 	description.parts |= plan->request.capture.owner_parts;
 	if (plan->config.max_frames)
 		description.parts |= PART_IP | PART_STACK;
+	if (plan->config.waiting.wakers && description.kind == STREAM_BLOCKED)
+		description.parts |= PART_WAKER_STACK;
 	if (plan->config.scope == BT_SCOPE_SYSTEM || plan->config.scope == BT_SCOPE_CGROUP)
 		description.parts |= PART_CPU_SHOWN;
 	return description;
@@ -23,8 +25,7 @@ static struct stream_event describe(const struct plan *plan, size_t index)
 
 static bool counts_time(const struct event *event)
 {
-	return event_is_clock(event) || event->kind == EVENT_RUNQ_WAIT ||
-	       event->kind == EVENT_BLOCKED_TIME;
+	return event_is_clock(event) || event_is_waiting(event);
 }
 
 void unpacker_init(struct unpacker *unpacker, const struct plan *plan)
@@ -108,13 +109,18 @@ static void forget_sections(struct unpacker *unpacker)
 
 	record->caller = record->period = record->addr = record->raw_size = 0;
 	record->counters = NULL;
+	record->duration_ns = 0;
+	unpacker->wait = NULL;
+	unpacker->path = NULL;
+	unpacker->ticket = NULL;
 	record->ppid = record->uid = UNKNOWN_ID;
 	unpacker->repeats = unpacker->cgroup_id = 0;
 	if (!unpacker->plan->config.max_frames)
 		return;
 	unpacker->user.stack_size = 0;
 	unpacker->stack = (struct raw_stack){
-		.from_tracepoint = unpacker->site->event->kind == EVENT_TRACEPOINT,
+		.from_tracepoint = unpacker->site->event->kind == EVENT_TRACEPOINT ||
+				   unpacker->site->hook == HOOK_WAIT,
 	};
 }
 

@@ -16,6 +16,11 @@ struct unpacker {
 	uint32_t
 		repeats; /* it happened so many times more, as when one return ends several calls */
 
+	/* Sections of that record, or NULL; see host/bpf/wait_queue.h. */
+	const struct bt_wait *wait;
+	const struct bt_section *path;
+	const struct bt_ticket *ticket;
+
 	size_t fixed_size;
 	const struct plan_site *site;
 	struct value args[BT_MAX_ARGS];

@@ -46,9 +46,26 @@ struct live {
 	int fifo; /* held open until the sink has it; or -1 */
 };
 
-static int choose_capture(const struct live_options *options, struct capture *capture,
-			  struct error *err)
+static bool has_kind(const struct event_list *list, enum event_kind kind)
 {
+	for (size_t i = 0; i < list->count; i++)
+		if (list->events[i].kind == kind)
+			return true;
+	return false;
+}
+
+/* Nearly every wait is in the C library, which distributions build without frame pointers. */
+static bool walks_frames(const struct live *live)
+{
+	if (live->options->call_graph != CALL_GRAPH_ANY)
+		return live->options->call_graph == CALL_GRAPH_FP;
+	return !has_kind(&live->events, EVENT_BLOCKED_TIME) &&
+	       !has_kind(&live->events, EVENT_RUNQ_WAIT);
+}
+
+static int choose_capture(const struct live *live, struct capture *capture, struct error *err)
+{
+	const struct live_options *options = live->options;
 	unsigned int dwarf_bytes =
 		options->stack_bytes ? options->stack_bytes : DEFAULT_DWARF_STACK_BYTES;
 
@@ -62,12 +79,14 @@ static int choose_capture(const struct live_options *options, struct capture *ca
 		.max_string = options->max_string ? options->max_string : DEFAULT_MAX_STRING,
 		.frequency_hz = options->frequency_hz,
 		.period = options->period,
+		.shortest_wait_ns = options->shortest_wait_ns,
+		.waker_stacks = options->waker_stacks,
 		.owner_parts = options->owner_parts,
 	};
 	if (options->call_graph == CALL_GRAPH_NONE)
 		return 0;
 	capture->max_frames = MAX_FRAMES;
-	capture->walk_user_frames = options->call_graph == CALL_GRAPH_FP;
+	capture->walk_user_frames = walks_frames(live);
 	capture->stack_bytes = capture->walk_user_frames ? FIRST_STACK_WORDS_SIZE : dwarf_bytes;
 	return 0;
 }
@@ -182,7 +201,7 @@ static int attach(struct live *live, struct error *err)
 		.notes = &live->notes,
 	};
 
-	if (choose_capture(options, &stream.request.capture, err) || resolve(live, err) ||
+	if (resolve(live, err) || choose_capture(live, &stream.request.capture, err) ||
 	    default_target(live, err))
 		return -1;
 	live->fifo = await_reader(options->output_path);
@@ -219,6 +238,21 @@ static int write_round(struct live *live, struct record_sink *sink, struct error
 	return sink->flush(sink, stream_complete_ns(live->stream), err);
 }
 
+/* The command is left alone until the waits that are under way have been cut. */
+static int write_last_rounds(struct live *live, struct record_sink *sink, struct error *err)
+{
+	int more;
+
+	while ((more = stream_stop(live->stream, err)) > 0) {
+		int state = write_round(live, sink, err);
+
+		if (state != SINK_OPEN)
+			return state;
+	}
+	watch_stop(live->watch);
+	return more ?: write_round(live, sink, err);
+}
+
 static int pump(struct live *live, struct record_sink *sink, struct error *err)
 {
 	uint64_t deadline_ns = monotonic_ns() + ROUND_NS;
@@ -234,9 +268,7 @@ static int pump(struct live *live, struct record_sink *sink, struct error *err)
 		if (state != SINK_OPEN)
 			return state;
 	}
-	stream_stop(live->stream);
-	watch_stop(live->watch);
-	return write_round(live, sink, err);
+	return write_last_rounds(live, sink, err);
 }
 
 /*

@@ -11,6 +11,7 @@ enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,
 	CALL_GRAPH_DWARF,
+	CALL_GRAPH_ANY, /* by frame pointers, unless there are waits */
 };
 
 /* A zero means the default. */
@@ -22,6 +23,8 @@ struct live_options {
 	uint64_t period;
 	enum call_graph call_graph;
 	unsigned int stack_bytes; /* --call-graph dwarf,SIZE */
+	bool waker_stacks;
+	uint64_t shortest_wait_ns; /* that is of any use */
 	struct naming naming;
 	unsigned int owner_parts;
 	unsigned int max_string;  /* --strlen */

@@ -4,6 +4,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/field.h"
+#include "model/wait.h"
 
 int option_comms(void *field, const char *value, struct error *err)
 {
@@ -73,6 +74,8 @@ static bool lasts_long_enough(const struct selection *selection, const struct re
 {
 	if (!(record->event->parts & PART_DURATION))
 		return !selection->only_durations;
+	if (selection->spares_waits && event_is_wait(record->event))
+		return true;
 	return !selection->slower_ns || record->duration_ns > selection->slower_ns;
 }
 
@@ -110,6 +113,8 @@ static void leave_out(struct selector *selector, const struct record *record)
 	bool *is_thread_cut = idmap_get(&selector->is_thread_cut,
 					record_identity(selector->info, record, F_THREAD));
 
+	if (record->kind == RECORD_EVENT && event_is_wait(record->event))
+		return;
 	if (!has_time(&selector->selection->times, record->time_ns))
 		selector->is_cut = selector->passed;
 	else if (is_thread_cut && record->kind != RECORD_COMM)
@@ -216,6 +221,10 @@ int selection_append(struct chain *chain, const struct selection *selection, boo
 
 	if (check_cpus(selection, chain->info, err))
 		return -1;
+	if (selection->slower_ns && !(stream_parts(chain->info) & PART_DURATION))
+		return fail_usage(
+			err,
+			"--slower needs spans or waits; add --span, --begin and --end, or -e blocked-time");
 	if (!restricts_origin(selection) && !selection->slower_ns && !selection->only_durations &&
 	    !selection->max_events)
 		return 0;

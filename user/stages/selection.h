@@ -33,6 +33,7 @@ struct selection {
 	struct id_list tids;
 	struct id_list cpus;
 	struct time_ranges times;
+	bool spares_waits;   /* from slower_ns, which is then for spans */
 	uint64_t slower_ns;  /* of what has a duration */
 	bool only_durations; /* as sums over spans have no place for other events */
 	uint64_t max_events;

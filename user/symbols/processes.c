@@ -25,7 +25,7 @@ static void free_process(void *item)
 	free(process);
 }
 
-static void remove_process(struct processes *processes, uint32_t pid)
+void processes_forget(struct processes *processes, uint32_t pid)
 {
 	struct process *process = idmap_remove(&processes->by_pid, pid);
 
@@ -352,7 +352,7 @@ static void fork_process(struct processes *processes, uint32_t pid, uint32_t par
 	struct process *parent = get_process(processes, parent_pid), *child;
 
 	complete(processes, parent);
-	remove_process(processes, pid);
+	processes_forget(processes, pid);
 	child = get_process(processes, pid);
 	if (!has_room_for(processes, parent->mappings.count))
 		return;
@@ -384,7 +384,7 @@ static void exit_thread(struct processes *processes, uint32_t pid, uint32_t tid)
 	oldest = idmap_get(&processes->by_pid, *slot);
 	if (oldest && !oldest->threads.count &&
 	    oldest->exit_number + NR_REMEMBERED_EXITS == process->exit_number)
-		remove_process(processes, *slot);
+		processes_forget(processes, *slot);
 	*slot = pid;
 }
 
@@ -397,7 +397,7 @@ void processes_task(struct processes *processes, const struct record *record)
 	} else if (record->kind == RECORD_EXIT) {
 		exit_thread(processes, record->pid, record->tid);
 	} else if (record->kind == RECORD_COMM && record->by_exec) {
-		remove_process(processes, record->pid);
+		processes_forget(processes, record->pid);
 		get_process(processes, record->pid)->complete_in = processes->epoch;
 	}
 }

@@ -54,6 +54,7 @@ void processes_map(struct processes *processes, const struct mapping *mapping);
 void processes_expect(struct processes *processes, const struct mapping *mapping);
 void processes_task(struct processes *processes, const struct record *record);
 void processes_thread(struct processes *processes, uint32_t pid, uint32_t tid);
+void processes_forget(struct processes *processes, uint32_t pid);
 void processes_describe(struct processes *processes, uint32_t pid);
 void processes_forked(struct processes *processes, uint32_t pid, uint32_t parent_pid);
 

@@ -95,6 +95,11 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t pid)
 	processes_describe(&symbolizer->processes, pid);
 }
 
+void symbolizer_forget(struct symbolizer *symbolizer, uint32_t pid)
+{
+	processes_forget(&symbolizer->processes, pid);
+}
+
 void symbolizer_forked(struct symbolizer *symbolizer, uint32_t pid, uint32_t parent_pid)
 {
 	processes_forked(&symbolizer->processes, pid, parent_pid);

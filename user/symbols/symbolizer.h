@@ -38,6 +38,9 @@ void symbolizer_thread(struct symbolizer *symbolizer, uint32_t pid, uint32_t tid
 /* Has the opener describe a process that was born before the run. */
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t pid);
 
+/* Of a process whose end it will not be told. */
+void symbolizer_forget(struct symbolizer *symbolizer, uint32_t pid);
+
 /* For the opener that has described it: the process has run no exec since its fork. */
 void symbolizer_forked(struct symbolizer *symbolizer, uint32_t pid, uint32_t parent_pid);
 

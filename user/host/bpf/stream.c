@@ -12,6 +12,8 @@
 #include "host/bpf/misses.h"
 #include "host/bpf/rings.h"
 #include "host/bpf/slots.h"
+#include "host/bpf/tracer_waits.h"
+#include "host/bpf/wait_queue.h"
 #include "host/machine/cgroup_names.h"
 #include "host/perf/sideband.h"
 #include "host/process/introductions.h"
@@ -25,6 +27,10 @@
 #define MAX_WAKE_BYTES (1 << 20)
 /* At the end, how long to wait for a writer that was preempted in the middle of a record. */
 #define LAST_WRITER_MS 2000
+/* When a thread that has been woken and has no CPU gets its stack taken; and when it is too late.
+ */
+#define COLLECT_STACKS_NS (100 * NSEC_PER_MSEC)
+#define GIVE_UP_STACKS_NS NSEC_PER_SEC
 
 struct stream {
 	struct tracer *tracer;
@@ -34,6 +40,7 @@ struct stream {
 	struct order *order;
 	struct sideband *sideband;    /* if names or task events are wanted */
 	struct cgroup_names *cgroups; /* if they are wanted */
+	struct wait_queue *waits;     /* if there are such events */
 	struct unpacker unpacker;
 	struct naming naming;
 	struct unnamed unnamed;
@@ -52,6 +59,8 @@ struct stream {
 	uint64_t lost;
 	uint64_t malformed;
 	uint64_t late;
+	uint64_t next_visit_ns;
+	bool is_last_round;
 	bool cut_short;
 	struct record aside;
 
@@ -83,6 +92,17 @@ static void describe_host(struct stream *stream, const char *command_line)
 	stream->unpacker.info.nr_hosts = 1;
 }
 
+static void tell_waits_of_run(struct stream *stream)
+{
+	const struct tracer *tracer = stream->tracer;
+
+	if (stream->waits)
+		wait_queue_set_run(stream->waits, tracer->state->from_ns + tracer->clock_offset_ns,
+				   tracer->state->running
+					   ? UINT64_MAX
+					   : tracer->state->until_ns + tracer->clock_offset_ns);
+}
+
 static int start(struct stream *stream, const struct stream_options *options, struct error *err)
 {
 	const struct plan_request *request = &options->request;
@@ -101,7 +121,9 @@ static int start(struct stream *stream, const struct stream_options *options, st
 	unpacker_init(&stream->unpacker, &tracer->plan);
 	describe_host(stream, options->command_line);
 
-	if (request->nr_counted) {
+	if (plan_streams_waits(&tracer->plan))
+		stream->waits = wait_queue_new(&stream->unpacker);
+	if (request->nr_counted || stream->waits) {
 		stream->counters = cpu_counters_open(tracer, err);
 		stream->slots = stream->counters ? slots_open(tracer, err) : NULL;
 		if (!stream->slots)
@@ -119,7 +141,10 @@ static int start(struct stream *stream, const struct stream_options *options, st
 			symbolizer_late_names(sideband_symbolizer(stream->sideband));
 	}
 	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
-	return tracer_start(tracer, err);
+	if (tracer_start(tracer, err))
+		return -1;
+	tell_waits_of_run(stream);
+	return 0;
 }
 
 struct stream *stream_open(const struct stream_options *options, struct error *err)
@@ -137,6 +162,7 @@ struct stream *stream_open(const struct stream_options *options, struct error *e
 
 void stream_close(struct stream *stream)
 {
+	wait_queue_free(stream->waits);
 	if (stream->sideband)
 		sideband_close(stream->sideband);
 	introductions_free(&stream->introductions);
@@ -189,10 +215,24 @@ static void tell_of_misses(struct stream *stream)
 		tell_of_miss(stream, request->counted[i]);
 }
 
+/* A failure shows as waits that lack their stacks. */
+static void collect_overdue_stacks(struct stream *stream)
+{
+	uint64_t now_ns = monotonic_ns();
+
+	if (now_ns < stream->next_visit_ns ||
+	    now_ns - COLLECT_STACKS_NS < wait_queue_oldest_ns(stream->waits))
+		return;
+	if (tracer_waits_visit(stream->tracer, &(struct error){ 0 }) <= 0)
+		stream->next_visit_ns = monotonic_ns() + COLLECT_STACKS_NS;
+}
+
 void stream_poll(struct stream *stream)
 {
 	uint64_t watermark_ns;
 
+	if (stream->waits && stream->tracer->state->running)
+		collect_overdue_stacks(stream);
 	rings_acknowledge(&stream->rings);
 	stream->lost_before_round = stream->tracer->state->lost;
 	watermark_ns = order_scan(stream->order, tracer_now(stream->tracer));
@@ -207,12 +247,15 @@ void stream_poll(struct stream *stream)
 		tell_of_misses(stream);
 }
 
-void stream_stop(struct stream *stream)
+int stream_stop(struct stream *stream, struct error *err)
 {
 	uint64_t stopped_ns;
-	int waited_ms = 0;
+	int waited_ms = 0, more;
 
 	tracer_stop(stream->tracer);
+	tell_waits_of_run(stream);
+	more = tracer_waits_visit(stream->tracer, err);
+	stream->is_last_round = more <= 0;
 	stopped_ns = tracer_now(stream->tracer);
 	while (order_scan(stream->order, tracer_now(stream->tracer)) < stopped_ns &&
 	       waited_ms++ < LAST_WRITER_MS)
@@ -220,6 +263,7 @@ void stream_stop(struct stream *stream)
 	stream->cut_short = waited_ms > LAST_WRITER_MS;
 	stream_poll(stream);
 	stream->limit_ns = tracer_now(stream->tracer);
+	return more;
 }
 
 static const struct record *hand_out(struct stream *stream, struct record *record)
@@ -262,12 +306,15 @@ static const struct record *loss_record(struct stream *stream, uint64_t count)
 
 static void attach_frames(struct stream *stream, struct record *record)
 {
+	const struct bt_ticket *ticket = stream->unpacker.ticket;
 	bool has_stack = record->event->parts & PART_STACK;
 	unsigned int flags = has_stack && !record->ip.ip ? LOCATE_BY_LEAF : 0;
 
 	if ((has_stack || record->ip.ip) &&
 	    (stream->naming.ip || record->event->kind == STREAM_SAMPLE))
 		flags |= NAME_LOCATION;
+	if (ticket && ticket->code_version)
+		sideband_meet(stream->sideband, record->pid, ticket->code_version);
 	unnamed_attach(&stream->unnamed, record, has_stack ? &stream->unpacker.stack : NULL, flags);
 }
 
@@ -300,7 +347,7 @@ static const struct record *event_record(struct stream *stream)
 	return hand_out(stream, record);
 }
 
-const struct record *stream_next(struct stream *stream)
+static const struct record *next_record(struct stream *stream)
 {
 	const struct bt_record *raw = stream->waiting;
 	const struct record *task;
@@ -327,9 +374,34 @@ const struct record *stream_next(struct stream *stream)
 	return NULL;
 }
 
+static const struct record *next_among_waits(struct stream *stream)
+{
+	uint64_t due_ns =
+		MAX(stream->limit_ns + stream->tracer->clock_offset_ns, GIVE_UP_STACKS_NS) -
+		GIVE_UP_STACKS_NS;
+	const struct record *record;
+
+	while (!(record = wait_queue_next(stream->waits, 0))) {
+		record = next_record(stream);
+		if (!record)
+			return wait_queue_next(stream->waits,
+					       stream->is_last_round ? UINT64_MAX : due_ns);
+		if (!wait_queue_take(stream->waits, record))
+			break;
+	}
+	return record;
+}
+
+const struct record *stream_next(struct stream *stream)
+{
+	return stream->waits ? next_among_waits(stream) : next_record(stream);
+}
+
 uint64_t stream_complete_ns(const struct stream *stream)
 {
-	return stream->limit_ns + stream->tracer->clock_offset_ns;
+	uint64_t limit_ns = stream->limit_ns + stream->tracer->clock_offset_ns;
+
+	return stream->waits ? MIN(limit_ns, wait_queue_oldest_ns(stream->waits)) : limit_ns;
 }
 
 static void say(void *notes, const char *line)
@@ -385,6 +457,8 @@ void stream_report(struct stream *stream)
 	tracer_report(stream->tracer, say, stream->notes);
 	if (stream->sideband)
 		sideband_report(stream->sideband, stream->notes);
+	if (stream->waits)
+		wait_queue_report(stream->waits, stream->notes);
 	if (hides_multiplexing(stream))
 		loss_notes_add(
 			stream->notes,

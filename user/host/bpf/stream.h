@@ -36,8 +36,11 @@ const struct record *stream_next(struct stream *stream);
 /* Once a round has been given out: no record from before this time is still to come. */
 uint64_t stream_complete_ns(const struct stream *stream);
 
-/* Takes no more events, and begins a last round that holds all the rest. */
-void stream_stop(struct stream *stream);
+/*
+ * Takes no more events, and begins a round. Returns 0 if that holds all the rest; 1 if this must be
+ * called again after it; or -1.
+ */
+int stream_stop(struct stream *stream, struct error *err);
 
 /* Adds a note of each loss other than those of RECORD_LOST, and of the remedy for those. */
 void stream_report(struct stream *stream);

@@ -16,6 +16,7 @@
 #include "host/bpf/cgroup_keys.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/tracer_load.h"
+#include "host/bpf/tracer_waits.h"
 #include "host/keeper/keeper.h"
 #include "host/machine/cpus.h"
 #include "host/perf/slow_close.h"
@@ -76,7 +77,7 @@ static int survey(struct tracer *tracer, struct error *err)
 				   namespace.st_ino != INITIAL_PID_NAMESPACE_INODE;
 	if (config->streams_sections)
 		config->nr_scratch = MAX(MIN_SCRATCH_BUFFERS, 2 * tracer->online.count);
-	return 0;
+	return tracer_waits_survey(tracer, err);
 }
 
 static void *share(struct tracer *tracer, const struct bpf_map *map)
@@ -182,6 +183,7 @@ struct tracer *tracer_open(const struct plan_request *request, uint32_t wake_byt
 {
 	struct tracer *tracer = xcalloc(1, sizeof(*tracer));
 
+	tracer->visit = -1;
 	if (!plan_build(&tracer->plan, request, err) && !survey(tracer, err)) {
 		tracer->plan.config.wake_bytes = wake_bytes;
 		if (!tracer_load(tracer, err) && !fill_maps(tracer, err))
@@ -197,6 +199,7 @@ void tracer_close(struct tracer *tracer)
 		return;
 	if (tracer->state)
 		tracer_stop(tracer);
+	close_fd(&tracer->visit);
 	misses_close(tracer->misses);
 	cgroup_keys_free(tracer->cgroups);
 	fd_list_close(&tracer->attached);
@@ -239,14 +242,20 @@ void tracer_prime_cpus(struct tracer *tracer)
 			flush_cpu(tracer, cpu);
 }
 
-int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
-		   const char *things, struct error *err)
+int tracer_iterator(const struct bpf_program *program, union bpf_iter_link_info *range)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = range,
 		    .iter_info_len = range ? sizeof(*range) : 0);
 	int link AUTO_CLOSE =
 		bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, &options);
-	int iterator AUTO_CLOSE = link < 0 ? -1 : bpf_iter_create(link);
+
+	return link < 0 ? -1 : bpf_iter_create(link);
+}
+
+int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
+		   const char *things, struct error *err)
+{
+	int iterator AUTO_CLOSE = tracer_iterator(program, range);
 	char nothing;
 
 	/* The kernel takes a break after each million tasks. */
@@ -280,12 +289,15 @@ int tracer_start(struct tracer *tracer, struct error *err)
 			flush_cpu(tracer, cpu);
 		tracer->cpus[cpu].primed = true;
 	}
+	tracer->state->from_ns = tracer_now(tracer);
+	tracer->state->until_ns = UINT64_MAX;
 	tracer->state->running = true;
 	return 0;
 }
 
 void tracer_stop(struct tracer *tracer)
 {
+	tracer->state->until_ns = MIN(tracer->state->until_ns, tracer_now(tracer));
 	tracer->state->running = false;
 }
 

@@ -12,6 +12,8 @@ struct tracer {
 	struct tracer_bpf *object;
 	const struct uprobe_route *route; /* NULL without uprobes */
 	bool counters_lack_times;	  /* the kernel refused to tell BPF of multiplexing */
+	bool resumes_by_kprobe;		  /* see bpf/wait_programs.h */
+	int visit;			  /* an iterator that has paused, or -1 */
 	uint32_t nr_cpus;		  /* that there can be */
 	struct id_list online;
 	struct id_list first_processes; /* of a command, -p or -t, at the start */

@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/tracer_load.h"
+#include "host/bpf/tracer_waits.h"
 #include "host/machine/cpus.h"
 #include "host/perf/perf_event.h"
 
@@ -105,6 +106,7 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 		object->progs.on_syscall_enter, object->progs.on_syscall_exit,
 		object->progs.on_hotplug,	object->progs.on_free,
 		object->progs.on_switch,	object->progs.on_wakeup,
+		object->progs.wait_switch,	object->progs.wait_wakeup,
 		object->progs.on_thread_exit,	object->progs.on_birth,
 		object->progs.after_birth,	object->progs.on_exec,
 		object->progs.drop_marks,	object->progs.copy_marks,
@@ -120,7 +122,9 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 		if (tracer_attach_fixed(tracer, fixed[i], err))
 			return -1;
 	/* Older kernels lack this tracepoint. */
-	return tracer_attach_fixed(tracer, object->progs.on_arrival, err) && err->code != ENOENT
-		       ? -1
-		       : 0;
+	if ((tracer_attach_fixed(tracer, object->progs.on_arrival, err) ||
+	     tracer_attach_fixed(tracer, object->progs.wait_arrival, err)) &&
+	    err->code != ENOENT)
+		return -1;
+	return tracer_waits_attach(tracer, err);
 }

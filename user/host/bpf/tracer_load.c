@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/refusals.h"
+#include "host/bpf/tracer_waits.h"
 #include "host/keeper/route.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -51,6 +52,8 @@ static void choose_site_programs(const struct tracer *tracer)
 	     site++) {
 		struct bpf_program *program = object->progs.on_syscall_enter;
 
+		if (site->hook == HOOK_WAIT)
+			continue;
 		if (site->hook != HOOK_SYSCALL)
 			program = tracer_program(tracer, site->hook, site->copy);
 		else if (site->event->syscall_side == SYSCALL_EXIT)
@@ -170,6 +173,7 @@ static int try_load(struct tracer *tracer)
 	tracer->object->rodata->config = tracer->plan.config;
 	choose_programs(tracer);
 	size_maps(tracer);
+	tracer_waits_fit(tracer);
 	return -tracer_bpf__load(tracer->object);
 }
 

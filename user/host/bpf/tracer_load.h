@@ -16,6 +16,9 @@ int tracer_attach(struct tracer *tracer, struct error *err);
 int tracer_attach_fixed(struct tracer *tracer, const struct bpf_program *program,
 			struct error *err);
 
+/* A descriptor to read, or -1 and errno. `range` may be NULL. */
+int tracer_iterator(const struct bpf_program *program, union bpf_iter_link_info *range);
+
 /* Runs an iterator's program over the kernel's `things`. `range` may be NULL. */
 int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
 		   const char *things, struct error *err);

@@ -6,6 +6,7 @@
 
 #include "model/event.h"
 
+#define MAX_SYSCALLS 1024
 #define SYSCALL(name) { #name, __NR_##name },
 
 static const struct {
@@ -58,4 +59,15 @@ int syscall_number(const char *name)
 		if (!strcmp(name, syscalls[i].name))
 			return syscalls[i].number;
 	return UNKNOWN_SYSCALL;
+}
+
+const char *syscall_name(unsigned int number)
+{
+	static const char *names[MAX_SYSCALLS];
+
+	/* Backwards, so that the first name of each stays. */
+	for (size_t i = names[__NR_read] ? 0 : ARRAY_SIZE(syscalls); i--;)
+		if (syscalls[i].number < MAX_SYSCALLS)
+			names[syscalls[i].number] = syscalls[i].name;
+	return number < MAX_SYSCALLS ? names[number] : NULL;
 }

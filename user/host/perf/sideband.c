@@ -16,6 +16,7 @@
  * thread and CPU. Past this many, each CPU reports on all, and what is not ours is dropped.
  */
 #define MAX_THREAD_EVENTS 256
+#define NR_STRANGERS 1021
 
 struct sideband {
 	struct sideband_rings rings;
@@ -23,6 +24,10 @@ struct sideband {
 	struct live_files files;
 	uint64_t nr_lost;
 	struct record current;
+	struct stranger {
+		uint32_t pid;
+		uint64_t code_version;
+	} strangers[NR_STRANGERS]; /* by pid; one pushes out another */
 
 	/* For a cgroup. */
 	const struct target *target;
@@ -199,6 +204,18 @@ const struct record *sideband_advance(struct sideband *sideband, uint64_t time_n
 		}
 	}
 	return NULL;
+}
+
+void sideband_meet(struct sideband *sideband, uint32_t pid, uint64_t code_version)
+{
+	struct stranger *known = &sideband->strangers[pid % NR_STRANGERS];
+
+	if (family_has_process(&sideband->family, pid) ||
+	    (known->pid == pid && known->code_version == code_version))
+		return;
+	if (known->code_version && !family_has_process(&sideband->family, known->pid))
+		symbolizer_forget(sideband->files.symbolizer, known->pid);
+	*known = (struct stranger){ pid, code_version };
 }
 
 void sideband_report(const struct sideband *sideband, struct loss_notes *notes)

@@ -27,3 +27,9 @@ const struct record *sideband_advance(struct sideband *sideband, uint64_t time_n
 
 /* Tells the user if the kernel dropped records, so that some names may be missing. */
 void sideband_report(const struct sideband *sideband, struct loss_notes *notes);
+
+/*
+ * Before names are asked for in a process that may be none of the target's, and of which the kernel
+ * then tells nothing. It is looked at again whenever `code_version`, which is not 0, has changed.
+ */
+void sideband_meet(struct sideband *sideband, uint32_t pid, uint64_t code_version);
