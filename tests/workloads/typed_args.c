@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* typed_args [CALLS]: calls functions with arguments of many types, for tests that name them. */
+/* typed_args [CALLS]: calls functions with many types of arguments; or one, for its CPU time. */
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -100,7 +100,7 @@ static double seconds(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
