@@ -33,15 +33,14 @@ static size_t end_of_quoted(struct text text, size_t i)
 {
 	for (i++; i < text.len; i++) {
 		int next = at(text, i + 1);
-
 		/* Standard SQL has no escapes, so 'C:\' ends there if nothing else could end it. */
-		if (at(text, i) == '\\' &&
-		    (next != '\'' || memchr(text.bytes + i + 2, '\'', text.len - i - 2)))
+		bool escapes = at(text, i) == '\\' &&
+			       (next != '\'' || memchr(text.bytes + i + 2, '\'', text.len - i - 2));
+
+		if (escapes || (at(text, i) == '\'' && next == '\''))
 			i++;
-		else if (at(text, i) == '\'' && next != '\'')
-			return i + 1;
 		else if (at(text, i) == '\'')
-			i++;
+			return i + 1;
 	}
 	return text.len;
 }

@@ -5,4 +5,4 @@
 #include "base/buf.h"
 
 /* Appends the text with `?` for each number, each text in single quotes, and each list of these. */
-void text_shape(const char *text, size_t len, struct buf *out);
+void text_shape(const char *bytes, size_t len, struct buf *out);
