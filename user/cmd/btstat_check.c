@@ -21,6 +21,7 @@ void btstat_settings_free(struct btstat_settings *settings)
 	id_list_free(&settings->run.target.cpus);
 	free(settings->run.counting.cgroups.items);
 	free(settings->run.repeat.rivals.items);
+	free(settings->run.prometheus.labels.items);
 }
 
 static bool has_cgroups(const struct count_options *counting)

@@ -197,8 +197,8 @@ static void add_taker(struct with *self, struct stream_event *event)
 		xcalloc(self->info.nr_carried, sizeof(*hides));
 
 	event->parts |= PART_CARRIED;
-	for (size_t i = 0; i < self->info.nr_carried; i++)
-		hides[i] = binds(event, FIELD(OWN), self->fields[i].about.name);
+	for (size_t i = 0; i < self->names.count; i++)
+		hides[i] = binds(event, FIELD(OWN), self->names.entries[i]->key);
 }
 
 static int assign_roles(struct with *self, struct error *err)
