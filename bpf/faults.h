@@ -67,12 +67,3 @@ VERIFIED_ONCE int read_after_fault(const struct hit *hit, const struct bt_arg *a
 	fault_in(hit, arg);
 	return read_operand(hit, &arg->value, result);
 }
-
-static __always_inline int find_extent_after_fault(const struct hit *hit, const struct bt_arg *arg,
-						   struct extent *extent)
-{
-	if (!config.most_steps)
-		return -1;
-	fault_in(hit, arg);
-	return read_extent(hit, arg, extent);
-}

@@ -22,7 +22,7 @@ static __always_inline __u32 compare_numbers(__u64 value, bool is_signed,
 }
 
 /* Strings have no order here: any that differs is called greater. */
-static __always_inline int relate_text(void *ctx, bool in_sleepable_uprobe, const struct hit *hit,
+static __always_inline int relate_text(void *ctx, bool has_registers, const struct hit *hit,
 				       const struct bt_arg *arg, const struct bt_test *test)
 {
 	__u64 text[BT_MAX_TEST_TEXT / 8 + 1] = {};
@@ -38,16 +38,11 @@ static __always_inline int relate_text(void *ctx, bool in_sleepable_uprobe, cons
 		len = bpf_probe_read_kernel_str(text, wanted + 2,
 						bpf_get_current_task_btf()->comm) -
 		      1;
-	} else if (!find_extent(ctx, in_sleepable_uprobe, hit, arg, &extent) ||
-		   (in_sleepable_uprobe && !find_extent_after_fault(hit, arg, &extent))) {
+	} else if (!find_extent(ctx, has_registers, hit, arg, &extent)) {
 		if (!extent.address)
 			return 0;
 		extent.length = at_most(extent.length, wanted + 1);
 		len = copy_extent(text, BT_MAX_TEST_TEXT, arg, &extent);
-		if (in_sleepable_uprobe && len < 0) {
-			fault_in(hit, arg);
-			len = copy_extent(text, BT_MAX_TEST_TEXT, arg, &extent);
-		}
 	}
 	if (len < 0)
 		return BT_UNKNOWN;
@@ -69,10 +64,24 @@ VERIFIED_ONCE int compare_text(const struct hit *hit, const struct bt_arg *arg,
 	return relate_text(NULL, false, hit, arg, test);
 }
 
-VERIFIED_ONCE int compare_text_or_fault(struct bpf_user_pt_regs_t *registers, const struct hit *hit,
-					const struct bt_arg *arg, const struct bt_test *test)
+VERIFIED_ONCE int compare_text_by_registers(struct bpf_user_pt_regs_t *registers,
+					    const struct hit *hit, const struct bt_arg *arg,
+					    const struct bt_test *test)
 {
 	return arg ? relate_text(registers, true, hit, arg, test) : 0;
+}
+
+/* The two are called in turn, as the stack has no room for fault_in() below the text. */
+static __always_inline int compare_text_or_fault(void *ctx, const struct hit *hit,
+						 const struct bt_arg *arg,
+						 const struct bt_test *test)
+{
+	int relations = compare_text_by_registers(ctx, hit, arg, test);
+
+	if (relations != BT_UNKNOWN)
+		return relations;
+	fault_in(hit, arg);
+	return compare_text_by_registers(ctx, hit, arg, test);
 }
 
 VERIFIED_ONCE int compare_owner(const struct bt_test *test)

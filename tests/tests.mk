@@ -35,7 +35,7 @@ test-compilers:
 	$(Q)+$(submake) workloads
 	$(Q)+for cc in $(COMPILERS); do \
 		$(submake) O=$(O)/$$cc CC=$$cc CLANG=$$cc WERROR=-Werror all && \
-		$(call bats,$(O)/$$cc) tests/demo.bats tests/verifier.bats && \
+		$(call bats,$(O)/$$cc) tests/demo.bats && \
 		$(call bats,$(O)/$$cc) --filter-tags smoke tests || exit; \
 	done
 	$(Q)+$(submake) all

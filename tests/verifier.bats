@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Whichever clang built them, the kernel takes every BPF program.
-# bats file_tags=host,unsanitized
+# bats file_tags=smoke,unsanitized
 
 load helpers
 

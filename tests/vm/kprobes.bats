@@ -102,18 +102,18 @@ probe:vfs_write__return: \((ffff[0-9a-f]+) <- ffff[0-9a-f]+\) retval=1
 @test "--list shows the functions, and mistakes are refused with a remedy" {
 	matches "$(btscript --list 'kprobe:vfs_writ[e]')" '^kprobe:vfs_write +\[1 site in the kernel\] ssize_t vfs_write\(struct file \*file, '
 	refuses 2 "did you mean vfs_write" btstat -e kprobe:vfs_wrote true
-	refuses 2 "could hang the kernel" btstat -e kprobe:_raw_spin_unlock_irqrestore true
+	refuses 2 "could hang the kernel" btstat -e 'kprobe:*queued_spin_lock_slowpath' true
 	refuses 2 "name fewer" btstat -e 'kprobe:__*' true
 	refuses_in_a_sentence "allows no probe on start_kernel" btstat -e kprobe:start_kernel
 }
 
 @test "events that perf probe made in the kernel print and filter their fields" {
 	HOME=$PWD in_tracefs perf probe -q --add "$GROUP:bare=vfs_write"
-	define "p:$GROUP/call vfs_write n=\$arg3:u32 text=+u0(\$arg2):ustring ticks=@jiffies" \
+	define "p:$GROUP/call vfs_write n=\$arg3:u32 text=+u0(\$arg2):ustring code=@vfs_read+8:x8" \
 		"r:$GROUP/back vfs_write wrote=\$retval:s64"
 	btscript -j -e "$GROUP:bare,$GROUP:back" -e "$GROUP:call" --filter 'n == 3' kernel_calls write 4 >out
 	same "$(grep -c "$GROUP:bare" out)" 4
-	same "$(jq -c 'select(.args.n).args | [.n, .text, .ticks != null]' out)" '[3,"some text",true]'
+	same "$(jq -c 'select(.args.n).args | [.n, .text, .code != null]' out)" '[3,"some text",true]'
 	same "$(jq '.args.wrote // empty' out | xargs)" "1 2 3 4"
 }
 

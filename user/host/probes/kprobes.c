@@ -93,14 +93,13 @@ static void consider(struct search *search, const struct kernel_name *symbol)
 	if (search->is_glob ? fnmatch(wanted, name, 0)
 			    : strncmp(name, wanted, len) || (name[len] && name[len] != '.'))
 		return;
-	if (is_never_called(name) ||
-	    (search->is_glob && !kernel_symbols_may_trace(search->symbols, name)))
+	if (is_never_called(name))
 		return;
 	if (could_deadlock(name))
 		search->unsafe = name;
 	else if (!search->is_glob && strstr(name + len, ".part."))
 		search->part = name;
-	else
+	else if (!search->is_glob || kernel_symbols_may_trace(search->symbols, name))
 		add_site(search, search->is_glob ? name : wanted, symbol);
 }
 
