@@ -8,7 +8,8 @@
 #   Origin            the host, or a first word of the name that may be one: ids are unique only with it
 #   Payload           what follows the event's name on a line of text
 #
-# Losses counts the places so far at which the input says that events were lost.
+# Losses counts the places so far at which the input says that events were lost, and Windows
+# the gaps between the flight recorder's windows.
 
 function read_event(line)
 {
@@ -22,6 +23,8 @@ function read_event(line)
 		Losses++
 		return 0
 	}
+	if (line ~ /^# gap\r?$/)
+		Windows++
 	if (read_text_event(line)) {
 		EventLayout = "text"
 		return Payload !~ /^PERF_RECORD_/ || read_text_task()
@@ -177,6 +180,7 @@ function read_csv_event()
 	Cpu = csv_number("cpu")
 	Period = csv_number("period")
 	Event = column("event")
+	Windows += "after_gap" in Column && column("after_gap") == 1
 	if (Event == "" && "event" in Column)
 		fail_here("the event is missing")
 	return 1
@@ -212,6 +216,7 @@ function read_json_event(line,    state)
 	Tid = Member["tid"]
 	Cpu = Member["cpu"]
 	Event = Member["event"]
+	Windows += "after_gap" in Member
 	return !("task" in Member) || add_task(Member["task"], Pid, Tid)
 }
 

@@ -22,10 +22,10 @@ function group(    key)
 	return By == "event" ? key : Origin SUBSEP key
 }
 
-# A pause lies within the life of one thread or process.
+# A pause lies within the life of one thread or process, and within one window.
 function life()
 {
-	return By == "thread" ? thread_life() : By == "process" ? process_life() : ""
+	return (Windows + 0) " " (By == "thread" ? thread_life() : By == "process" ? process_life() : "")
 }
 
 # A row means little without its header, so it is shown as a line of text.

@@ -31,6 +31,7 @@ static struct {
 	atomic_bool from_terminal;
 	atomic_bool is_repeated;
 	_Atomic uint64_t time_ns;
+	_Atomic uint64_t request_ns;
 	atomic_int fatal;
 	atomic_int wake_fd;
 	atomic_int guarded;
@@ -138,6 +139,23 @@ int signals_fd(void)
 void signals_guard(int pidfd)
 {
 	state.guarded = pidfd;
+}
+
+static void on_request(int number UNUSED)
+{
+	if (!state.request_ns)
+		state.request_ns = monotonic_ns();
+}
+
+void signal_catch_request(void)
+{
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_request, .sa_flags = SA_RESTART },
+		  NULL);
+}
+
+uint64_t signal_take_request(void)
+{
+	return state.request_ns ? atomic_exchange(&state.request_ns, 0) : 0;
 }
 
 void signals_die_at_exit(int number)

@@ -30,6 +30,11 @@ int signals_fd(void);
 /* Names the process that a second signal kills; -1 for none. */
 void signals_guard(int pidfd);
 
+/* From now on SIGUSR2 is a request, and does not kill. */
+void signal_catch_request(void);
+/* The time of the first that has come since the last call, or 0. */
+uint64_t signal_take_request(void);
+
 /* A shell stops its loop only for a command that died of SIGINT, not for a status of 130. */
 void signals_die_at_exit(int number);
 /* The last thing before the exit: dies of that signal, or of a repeated one, if there is any. */

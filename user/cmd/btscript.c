@@ -87,7 +87,8 @@ static int replay(struct btscript_settings *settings, struct error *err)
 
 		/* What a span or --with takes from an earlier event may lie anywhere before. */
 		window.first_ns =
-			settings->chain.spans.has_spans || requests_for_with(&settings->live.events)
+			settings->chain.spans.has_spans ||
+					requests_find(&settings->live.events, PART_FOR_WITH)
 				? 0
 				: hull.first;
 		window.last_ns = hull.last;

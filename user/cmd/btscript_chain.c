@@ -3,7 +3,10 @@
 
 #include "recording/writer.h"
 #include "script/table_export.h"
+#include "stages/flight.h"
 #include "stages/name_wait.h"
+#include "stages/tee.h"
+#include "stages/triggers.h"
 #include "stages/unmatched.h"
 #include "stages/weights.h"
 #include "stages/with.h"
@@ -33,15 +36,46 @@ static bool names_at_end(const struct chain_options *options)
 	       (table_fields_asked(table) & PLACE_FIELDS && !table->interval_ms);
 }
 
-/* Pairing comes before selection: with an end and a begin left out, two spans would pass for one.
- */
+/* Pairing comes first: with an end and a begin left out, two spans would pass for one. */
+static int append_spans(struct chain *chain, const struct chain_options *options, struct error *err)
+{
+	if (with_append(chain, err) || pairing_append(chain, &options->spans, err))
+		return -1;
+	return selection_append(chain, &options->selection, false, err);
+}
+
+/* `windows` is NULL without the flight recorder. */
+static int append_flight(struct chain *chain, const struct chain_options *options,
+			 struct windows *windows, struct error *err)
+{
+	if (!windows)
+		return 0;
+	if (!options->recording)
+		slow_triggers_append(chain, windows);
+	flight_append(chain, windows);
+	return selection_append(chain, &options->last_lines, options->recording, err);
+}
+
+/* A recording takes begins and ends as they are, so slow spans are found on the side. */
+static int append_side_pairing(struct chain *chain, const struct chain_options *options,
+			       struct windows *windows, struct error *err)
+{
+	struct chain side;
+	int result;
+
+	chain_start(&side, chain->info);
+	result = append_spans(&side, options, err);
+	slow_triggers_append(&side, windows);
+	tee_append(chain, &side);
+	return result;
+}
+
 static struct record_sink *open_printing(struct chain *chain, const struct chain_options *options,
-					 struct error *err)
+					 struct windows *windows, struct error *err)
 {
 	const struct table_options *table = &options->table;
 
-	if (with_append(chain, err) || pairing_append(chain, &options->spans, err) ||
-	    selection_append(chain, &options->selection, false, err) ||
+	if (append_spans(chain, options, err) || append_flight(chain, options, windows, err) ||
 	    deltas_append(chain, &options->deltas, err))
 		return NULL;
 	if (names_at_end(options))
@@ -54,9 +88,11 @@ static struct record_sink *open_printing(struct chain *chain, const struct chain
 }
 
 static struct record_sink *open_recording(struct chain *chain, const struct chain_options *options,
-					  struct error *err)
+					  struct windows *windows, struct error *err)
 {
-	if (selection_append(chain, &options->selection, true, err))
+	if ((options->flight.slower_ns && append_side_pairing(chain, options, windows, err)) ||
+	    selection_append(chain, &options->selection, true, err) ||
+	    append_flight(chain, options, windows, err))
 		return NULL;
 	return recording_create(options->recording, chain->info, err);
 }
@@ -64,7 +100,14 @@ static struct record_sink *open_recording(struct chain *chain, const struct chai
 struct record_sink *chain_complete(struct chain *chain, const struct chain_options *options,
 				   const struct event_requests *requests, struct error *err)
 {
+	struct windows *windows = NULL;
+
 	unmatched_append(chain, requests, &options->selection);
-	return chain_end(
-		chain, (options->recording ? open_recording : open_printing)(chain, options, err));
+	if (options->flight.is_wanted) {
+		windows = triggers_append(chain, &options->flight, &options->selection, err);
+		if (!windows)
+			return chain_end(chain, NULL);
+	}
+	return chain_end(chain, (options->recording ? open_recording
+						    : open_printing)(chain, options, windows, err));
 }

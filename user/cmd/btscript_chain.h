@@ -9,10 +9,14 @@
 #include "stages/pairing.h"
 #include "stages/selection.h"
 #include "stages/tabulate.h"
+#include "stages/windows.h"
 
 struct chain_options {
 	struct span_options spans;
 	struct selection selection;
+	struct flight_options flight;
+	struct selection
+		last_lines; /* --max-events, which counts what the flight recorder passes */
 	struct delta_options deltas;
 	struct table_options table;
 	struct grid grid;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/btscript_flight.h"
 #include "cmd/btscript_options.h"
 #include "cmd/btscript_spans.h"
 #include "cmd/btscript_table.h"
@@ -161,7 +162,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	const struct style *style = &chain->script.style;
 	struct live_options *live = &settings->live;
 	bool is_folded = style->format == FORMAT_FOLDED;
-	bool has_with = requests_for_with(&settings->common.events);
+	bool has_with = requests_find(&settings->common.events, PART_FOR_WITH);
 
 	if (settings->header_only || chain->selection.times.relative)
 		return fail_usage(err, "%s needs a file; record with -w FILE, then read it with -i",
@@ -291,7 +292,7 @@ int btscript_check(struct btscript_settings *settings, struct error *err)
 {
 	if (choose_format(settings, err) || check_format(settings, err) ||
 	    choose_time_mode(settings, err) || choose_job(settings, err) ||
-	    btscript_choose_table(settings, err) ||
+	    btscript_choose_flight(settings, err) || btscript_choose_table(settings, err) ||
 	    (settings->job == JOB_TRACE ? prepare_trace : prepare_replay)(settings, err))
 		return -1;
 	put_with_first(&settings->common.events);

@@ -2,6 +2,7 @@
 #include "cmd/btscript_options.h"
 
 #include "base/mem.h"
+#include "cmd/btscript_flight.h"
 #include "cmd/btscript_spans.h"
 #include "cmd/btscript_waits.h"
 
@@ -175,6 +176,17 @@ static const struct option_spec options[] = {
 	  "keep running totals in FILE, for node_exporter" },
 	{ 0, "label", "NAME=VALUE", option_label, AT(chain.prometheus.labels),
 	  "add a label to all its series" },
+
+	HEADING("Flight recorder:"),
+	{ 0, "before", "TIME", option_before, AT(chain.flight),
+	  "pass on only what is this long before a trigger" },
+	{ 0, "after", "TIME", option_after, AT(chain.flight), "...or this long after one" },
+	{ 0, "trigger", "EVENT", option_trigger, AT(common.events),
+	  "a trigger, as are SIGUSR2 and the spans of --slower" },
+	{ 0, "max-triggers", "N", option_u64, AT(chain.flight.max_triggers),
+	  "stop after the window of the Nth" },
+	{ 0, "history", "SIZE", option_size, AT(chain.flight.history_bytes),
+	  "memory for what is held back (default 64M)" },
 
 	HEADING("Output:"),
 	{ 'F', "fields", "LIST", option_fields, STYLE(fields),

@@ -4,22 +4,6 @@
 #include "base/mem.h"
 #include "stages/event_names.h"
 
-static struct event_request *find_request(const struct event_requests *requests, unsigned int use)
-{
-	for (size_t i = 0; i < requests->count; i++)
-		if (requests->items[i].use == use)
-			return &requests->items[i];
-	return NULL;
-}
-
-static int add_once(struct event_requests *requests, const char *value, unsigned int use,
-		    struct error *err)
-{
-	if (find_request(requests, use))
-		return fail_usage(err, "given twice; keep one");
-	return option_events_for(requests, value, use);
-}
-
 int option_span(void *field, const char *value, struct error *err UNUSED)
 {
 	return option_events_for(field, value, PART_FOR_SPAN);
@@ -27,25 +11,17 @@ int option_span(void *field, const char *value, struct error *err UNUSED)
 
 int option_begin(void *field, const char *value, struct error *err)
 {
-	return add_once(field, value, PART_FOR_BEGIN, err);
+	return option_events_once(field, value, PART_FOR_BEGIN, err);
 }
 
 int option_end(void *field, const char *value, struct error *err)
 {
-	return add_once(field, value, PART_FOR_END, err);
+	return option_events_once(field, value, PART_FOR_END, err);
 }
 
 int option_from(void *field, const char *value, struct error *err)
 {
-	return add_once(field, value, PART_FOR_FROM, err);
-}
-
-static struct event_request take_out(struct event_requests *requests, unsigned int use)
-{
-	struct event_request *place = find_request(requests, use), request = *place;
-
-	memmove(place, place + 1, (requests->items + --requests->count - place) * sizeof(*place));
-	return request;
+	return option_events_once(field, value, PART_FOR_FROM, err);
 }
 
 /* One with no filter shares its events with -e. */
@@ -60,8 +36,8 @@ static int put_back(struct event_requests *requests, struct event_request side, 
 static int choose_pair(struct event_requests *requests, struct span_options *spans,
 		       struct error *err)
 {
-	struct event_request begin = take_out(requests, PART_FOR_BEGIN);
-	struct event_request end = take_out(requests, PART_FOR_END);
+	struct event_request begin = requests_take_out(requests, PART_FOR_BEGIN);
+	struct event_request end = requests_take_out(requests, PART_FOR_END);
 
 	spans->begin = begin.events;
 	spans->end = end.events;
@@ -77,9 +53,9 @@ int btscript_choose_spans(struct btscript_settings *settings, struct error *err)
 	struct span_options *spans = &settings->chain.spans;
 	const char *flag = spans->key ? "--key" : spans->unended ? "--unended" : NULL;
 
-	if (find_request(requests, PART_FOR_BEGIN) && choose_pair(requests, spans, err))
+	if (requests_find(requests, PART_FOR_BEGIN) && choose_pair(requests, spans, err))
 		return -1;
-	spans->has_spans = spans->begin || find_request(requests, PART_FOR_SPAN);
+	spans->has_spans = spans->begin || requests_find(requests, PART_FOR_SPAN);
 	if (flag && !spans->has_spans)
 		return fail_usage(err, "%s needs spans; add --span, or --begin and --end", flag);
 	return 0;

@@ -23,10 +23,12 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 	struct chain_options *chain = &settings->chain;
 
 	chain->selection.spares_waits = chain->spans.has_spans;
-	if (chain->recording && chain->spans.has_spans && chain->selection.slower_ns)
-		return fail_usage(err,
-				  "--write cannot be used with --slower for spans; give that flag "
-				  "to a later btscript -i FILE");
+	if (chain->recording && chain->spans.has_spans && chain->selection.slower_ns &&
+	    !chain->flight.is_wanted)
+		return fail_usage(
+			err,
+			"--write cannot be used with --slower for spans; give that flag "
+			"to a later btscript -i FILE, or add --before to record around slow spans");
 	return 0;
 }
 

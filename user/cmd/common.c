@@ -16,6 +16,22 @@ int option_events_for(struct event_requests *requests, const char *value, unsign
 	return 0;
 }
 
+int option_events_once(struct event_requests *requests, const char *value, unsigned int use,
+		       struct error *err)
+{
+	if (requests_find(requests, use))
+		return fail_usage(err, "given twice; keep one");
+	return option_events_for(requests, value, use);
+}
+
+struct event_request requests_take_out(struct event_requests *requests, unsigned int use)
+{
+	struct event_request *place = requests_find(requests, use), request = *place;
+
+	memmove(place, place + 1, (requests->items + --requests->count - place) * sizeof(*place));
+	return request;
+}
+
 int option_events(void *field, const char *value, struct error *err UNUSED)
 {
 	return option_events_for(field, value, 0);

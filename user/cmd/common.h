@@ -28,6 +28,11 @@ struct common_options {
 
 /* For the setters of flags that bring events for some use; see event_request. Returns 0. */
 int option_events_for(struct event_requests *requests, const char *value, unsigned int use);
+/* The same for a flag that may be given only once. */
+int option_events_once(struct event_requests *requests, const char *value, unsigned int use,
+		       struct error *err);
+/* Removes the request with this use, which must be there. */
+struct event_request requests_take_out(struct event_requests *requests, unsigned int use);
 
 option_setter option_events;	  /* -e: struct event_requests */
 option_setter option_filter;	  /* --filter: the same field */

@@ -177,14 +177,23 @@ static inline bool event_is_for_perf(const struct event *event)
 	       event_is_defined_probe(event);
 }
 
-/* How many there are of --with. Alone, they leave the default events in place. */
-static inline size_t requests_for_with(const struct event_requests *requests)
+/* The first with this use, or NULL. */
+static inline struct event_request *requests_find(const struct event_requests *requests,
+						  unsigned int use)
 {
-	size_t count = 0;
-
 	for (size_t i = 0; i < requests->count; i++)
-		count += requests->items[i].use == PART_FOR_WITH;
-	return count;
+		if (requests->items[i].use == use)
+			return &requests->items[i];
+	return NULL;
+}
+
+/* Whether the default events stay: all of a file's, or the target's USDT probes. */
+static inline bool requests_leave_defaults(const struct event_requests *requests)
+{
+	for (size_t i = 0; i < requests->count; i++)
+		if (!(requests->items[i].use & (PART_FOR_WITH | PART_FOR_TRIGGER)))
+			return false;
+	return true;
 }
 
 static inline bool event_is_software(const struct event *event, enum perf_sw_ids id)

@@ -119,6 +119,7 @@ struct record {
 	uint32_t first_tid;
 	uint64_t self_ns;	   /* of the duration, outside other spans; or UNKNOWN_NS */
 	struct queue_entry queued; /* the first part of the duration */
+	uint64_t open_since_ns;	   /* when the oldest span began that is still open; or 0 */
 	const struct carried_value *carried;
 	uint32_t nr_carried;
 	const struct value *weight; /* see stages/weights.h */
@@ -171,6 +172,12 @@ static inline const struct frame *record_place(const struct record *record)
 		       (!(record->event->parts & PART_IP) || stack.frames->ip == location->ip);
 
 	return by_leaf ? stack.frames : location;
+}
+
+/* Whether it stands between two windows of the flight recorder. `parts` are stream_parts(). */
+static inline bool is_gap(const struct record *record, unsigned int parts)
+{
+	return record->kind == RECORD_CUT && !record->of_one_thread && parts & PART_WINDOWED;
 }
 
 /* What a sink's `write` and `flush` return, besides -1. */

@@ -25,10 +25,8 @@ enum stream_event_parts {
 	PART_STACK = 1 << 4,
 	/* A sample is printed with its CPU by default, as for a run on the whole system. */
 	PART_CPU_SHOWN = 1 << 5,
-	PART_GOROUTINE = 1 << 6, /* in `entry_sp`; see model/goroutine.h */
 	PART_PPID = 1 << 6,
 	PART_UID = 1 << 7,
-	PART_CGROUP = 1 << 15,
 
 	/* The flag that brought the event, unless that was -e. */
 	PART_FOR_BEGIN = 1 << 8,
@@ -38,7 +36,7 @@ enum stream_event_parts {
 	PART_FOR_WITH = 1 << 12,
 	PART_FOR_WALL = 1 << 13,
 
-	PART_WAKER_STACK = 1 << 28,
+	PART_CGROUP = 1 << 15,
 
 	/* Stages add these, and no file has them; but every wait has a duration. */
 	PART_DURATION = 1 << 16, /* `duration_ns`; of a span, `title` and `first_pid` too */
@@ -48,11 +46,16 @@ enum stream_event_parts {
 	PART_SILENT = 1 << 20,	 /* it has no records of its own */
 	PART_SELF = 1 << 21,
 	PART_QUEUED = 1 << 22,
+
+	PART_GOROUTINE = 1 << 25, /* in `entry_sp`; see model/goroutine.h */
+	PART_WINDOWED = 1 << 26,  /* a cut of all threads is a gap between two windows */
+	PART_FOR_TRIGGER = 1 << 27,
+	PART_WAKER_STACK = 1 << 28,
 };
 
 #define OWNER_PARTS (PART_PPID | PART_UID | PART_CGROUP)
-#define USE_PARTS 0x7f00U /* the PART_FOR ones */
-#define STORED_PARTS ((PART_DURATION - 1) | PART_WAKER_STACK)
+#define USE_PARTS (0x7f00U | PART_FOR_TRIGGER) /* the PART_FOR ones */
+#define STORED_PARTS (~0x1ff0000U)
 
 enum field_unit {
 	UNIT_NONE,

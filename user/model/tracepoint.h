@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "model/schema.h"
 
@@ -47,3 +48,9 @@ struct value tracepoint_value(const struct tracepoint_field *field, const void *
 
 /* Whether no field lies outside. */
 bool tracepoint_fits(const struct tracepoint *tracepoint, const void *raw, size_t size);
+
+/* Whether the print format in a tracepoint's format file names addresses. `format` may be NULL. */
+static inline bool format_names_addresses(const char *format)
+{
+	return format && strcasestr(format, "%ps");
+}

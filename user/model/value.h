@@ -46,6 +46,14 @@ static inline bool value_is_known(const struct value *value)
 	return value->state == VALUE_OK || value->state == VALUE_CUT;
 }
 
+/* How many bytes a copy of it needs beside the struct. */
+static inline size_t value_bytes_held(const struct value *value)
+{
+	bool has_bytes = value->type == VALUE_STR || value->type == VALUE_BYTES;
+
+	return has_bytes && value_is_known(value) ? value->len : 0;
+}
+
 /*
  * Appends the value with no quotes or escapes: hex after 0x, bytes as pairs of hex digits, floats
  * with the fewest digits that read back the same, "NULL", or "?" for one that is not known.

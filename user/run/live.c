@@ -129,6 +129,33 @@ static int take_request(void *context, const struct event_request *part,
 	return 0;
 }
 
+static bool is_trigger(const struct event *events, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (events[i].use == PART_FOR_TRIGGER && !strcmp(events[i].name, name))
+			return true;
+	return false;
+}
+
+/* A trigger is printed too, so it stands for a default probe of its name, and needs no other. */
+static int add_defaults(struct live *live, struct error *err)
+{
+	struct event_list *list = &live->events;
+	size_t first = list->count, kept = first;
+
+	if (resolve_default_probes(list, &live->target, err) &&
+	    !requests_find(&live->options->events, PART_FOR_TRIGGER))
+		return -1;
+	for (size_t i = first; i < list->count; i++) {
+		if (is_trigger(list->events, first, list->events[i].name))
+			event_release(&list->events[i]);
+		else
+			list->events[kept++] = list->events[i];
+	}
+	list->count = kept;
+	return 0;
+}
+
 static int resolve(struct live *live, struct error *err)
 {
 	const struct live_options *options = live->options;
@@ -137,8 +164,7 @@ static int resolve(struct live *live, struct error *err)
 	for (size_t i = 0; i < options->events.count; i++)
 		if (request_expand(&options->events.items[i], &taker, err))
 			return -1;
-	if (options->events.count == requests_for_with(&options->events) &&
-	    resolve_default_probes(&live->events, &live->target, err))
+	if (requests_leave_defaults(&options->events) && add_defaults(live, err))
 		return -1;
 	for (size_t i = 0; i < options->counters.count; i++)
 		if (resolve_events(&live->counters,

@@ -15,6 +15,7 @@ struct csv_printer {
 	const struct layout *layout;
 	struct csv_cells ends;
 	bool has_stack;
+	bool is_after_gap;
 	bool has_waker;
 	struct strmap arg_columns;
 	size_t **columns; /* for each event, of each argument */
@@ -195,12 +196,20 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 	}
 }
 
+static void add_gap(struct csv_printer *csv, struct buf *out)
+{
+	buf_char(out, csv->is_after_gap ? '1' : '0');
+	csv_end_cell(&csv->ends, out->len - 1, out);
+	csv->is_after_gap = false;
+}
+
 static void csv_print(struct printer *printer, const struct line *line, struct buf *out)
 {
 	struct csv_printer *csv = container_of(printer, struct csv_printer, printer);
 	const struct stack none = {};
 	size_t row = out->len;
 
+	csv->is_after_gap |= line->record->kind == RECORD_CUT;
 	if (!line->event)
 		return;
 	for (enum field field = 0; field < NR_LINE_FIELDS; field++) {
@@ -219,6 +228,8 @@ static void csv_print(struct printer *printer, const struct line *line, struct b
 			  out);
 	add_args(csv, line, out);
 	add_measures(csv, line, out);
+	if (csv->layout->parts & PART_WINDOWED)
+		add_gap(csv, out);
 	csv_end_row(&csv->ends, row, out);
 }
 
@@ -282,6 +293,7 @@ static bool is_taken(const struct csv_printer *csv, const char *name)
 	return (csv->has_stack && !strcmp(name, "stack")) ||
 	       (csv->has_waker && !strcmp(name, "waker_stack")) ||
 	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration")) ||
+	       (csv->layout->parts & PART_WINDOWED && !strcmp(name, "after_gap")) ||
 	       (csv->layout->parts & PART_QUEUED && !strcmp(name, "queued")) ||
 	       (csv->layout->fields & FIELD(SELF) && !strcmp(name, "self"));
 }
@@ -312,6 +324,8 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 		add_heading(csv, "self", out);
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
 		add_heading(csv, csv->layout->counters[i].name, out);
+	if (csv->layout->parts & PART_WINDOWED)
+		add_heading(csv, "after_gap", out);
 	csv_end_row(&csv->ends, row, out);
 }
 

@@ -14,6 +14,7 @@ struct json_printer {
 	const struct layout *layout;
 	struct head_cache heads;
 	struct calendar calendar;
+	bool is_after_gap;
 };
 
 static void format_head(const struct line *line, struct buf *out)
@@ -107,6 +108,10 @@ static void json_print(struct printer *printer, const struct line *line, struct 
 		buf_printf(out, "{\"lost\": %" PRIu64 "}\n", line->record->lost);
 		return;
 	}
+	if (line->record->kind == RECORD_CUT) {
+		json->is_after_gap = true;
+		return;
+	}
 	buf_char(out, '{');
 	add_times(json, line, out);
 	head_cache_add(&json->heads, line, format_head, out);
@@ -114,6 +119,10 @@ static void json_print(struct printer *printer, const struct line *line, struct 
 		add_event(json->layout, line, out);
 	else
 		add_task(line->record, out);
+	if (json->is_after_gap && line->event) {
+		buf_str(out, "\"after_gap\":true");
+		json->is_after_gap = false;
+	}
 	json_close('}', out);
 	buf_char(out, '\n');
 }

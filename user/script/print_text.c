@@ -211,6 +211,8 @@ static void text_print(struct printer *printer, const struct line *line, struct 
 
 	if (line->record->kind == RECORD_LOST && !text->layout->style->show_lost)
 		return;
+	if (line->record->kind == RECORD_CUT)
+		return buf_str(out, "# gap\n");
 	head_cache_add(&text->heads, line, format_head, out);
 	if (line->event && line->fields & OWNER_FIELDS)
 		add_owner(line, out);

@@ -11,8 +11,12 @@ struct script {
 	struct destinations *destinations;
 };
 
-static bool is_shown(const struct style *style, const struct record *notice)
+static bool is_shown(const struct layout *layout, const struct record *notice)
 {
+	const struct style *style = layout->style;
+
+	if (is_gap(notice, layout->parts))
+		return !layout->info->table;
 	if (notice->is_hidden || notice->kind == RECORD_CUT || notice->kind == RECORD_NOTE)
 		return false;
 	return notice->kind == RECORD_LOST || notice->page || style->show_tasks;
@@ -26,7 +30,7 @@ static int script_write(struct record_sink *sink, const struct record *record, s
 	if (record->kind == RECORD_EVENT) {
 		line.event = &script->layout.events[record->event->index];
 		line.fields = line.event->fields;
-	} else if (!is_shown(script->layout.style, record)) {
+	} else if (!is_shown(&script->layout, record)) {
 		return SINK_OPEN;
 	}
 	return destinations_print(script->destinations, &line, err);

@@ -8,11 +8,16 @@
 #include "stages/recent.h"
 #include "stages/usage.h"
 
+/* Later than any record, so that the next has a delta of 0. */
+#define NONE_YET UINT64_MAX
+
 struct deltas {
 	struct stage stage;
 	const struct stream_info *info;
 	struct delta_options options;
+	unsigned int parts;
 	bool has_begun;
+	bool has_had_gap;
 	uint64_t first_ns;
 	uint64_t latest_ns;
 	struct recent latest_by_scope; /* a time */
@@ -67,7 +72,7 @@ static const struct value *advance_counters(struct deltas *deltas, const struct 
 	struct recent_entry *entry =
 		recent_use(&deltas->totals, record_identity(deltas->info, record, F_THREAD));
 	struct reading *before = (struct reading *)entry->data;
-	bool maybe_forgotten = entry->is_new && deltas->totals.forgotten;
+	bool maybe_forgotten = entry->is_new && (deltas->totals.forgotten || deltas->has_had_gap);
 
 	usage_between(maybe_forgotten ? NULL : before, record->counters, deltas->info->nr_counters,
 		      deltas->used);
@@ -83,11 +88,21 @@ static void advance(struct deltas *deltas, struct record *record)
 	if (!deltas->has_begun)
 		deltas->first_ns = record->time_ns;
 	deltas->has_begun = true;
-	deltas->latest_ns = MAX(deltas->latest_ns, record->time_ns);
+	if (deltas->latest_ns == NONE_YET || record->time_ns > deltas->latest_ns)
+		deltas->latest_ns = record->time_ns;
 	if (deltas->options.is_scoped)
 		record->deltatime_ns = advance_scope(deltas, record);
 	if (deltas->used && !event_is_wait(record->event))
 		record->used = advance_counters(deltas, record);
+}
+
+/* Nothing is counted from before a gap, but for reltime. */
+static void start_anew(struct deltas *deltas)
+{
+	deltas->has_had_gap = true;
+	deltas->latest_ns = NONE_YET;
+	recent_free(&deltas->latest_by_scope);
+	recent_free(&deltas->totals);
 }
 
 static int deltas_write(struct record_sink *sink, const struct record *record, struct error *err)
@@ -102,6 +117,8 @@ static int deltas_write(struct record_sink *sink, const struct record *record, s
 	}
 	if (record->kind == RECORD_EVENT)
 		advance(deltas, &copy);
+	else if (is_gap(record, deltas->parts))
+		start_anew(deltas);
 	else
 		follow_task(deltas, record);
 	return stage_pass(&deltas->stage, &copy, err);
@@ -138,6 +155,7 @@ int deltas_append(struct chain *chain, const struct delta_options *options, stru
 	*deltas = (struct deltas){
 		.stage.sink = { deltas_write, stage_flush, deltas_close },
 		.info = info,
+		.parts = parts,
 		.options = *options,
 		.latest_by_scope.data_size = sizeof(uint64_t),
 		.totals.data_size = info->nr_counters * sizeof(struct reading),

@@ -208,6 +208,15 @@ static int list_names(void *context, const char *events, struct strmap *names, s
 	return named ? 0 : -1;
 }
 
+/* A trigger is printed too. */
+static bool is_trigger(const struct event_choice *choice, size_t source)
+{
+	for (size_t i = choice->first_choice[source]; i != NONE; i = choice->chosen[i].also)
+		if (choice->events[i].parts & PART_FOR_TRIGGER)
+			return true;
+	return false;
+}
+
 static void keep_counter(struct event_choice *choice, size_t source)
 {
 	*ARRAY_PUSH(choice->counters, choice->info.nr_counters) = choice->source->counters[source];
@@ -369,7 +378,7 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	const struct stream_info *info = chain->info;
 	struct event_choice *choice = xcalloc(1, sizeof(*choice));
 	const struct request_taker taker = { list_names, take_request, choice };
-	bool takes_all = requests->count == requests_for_with(requests);
+	bool takes_all = requests_leave_defaults(requests);
 	int failed = 0;
 
 	choice->source = info;
@@ -381,7 +390,8 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	for (size_t i = 0; !failed && i < requests->count; i++)
 		failed = request_expand(&requests->items[i], &taker, err);
 	for (size_t i = 0; !failed && takes_all && i < info->nr_events; i++)
-		failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
+		if (!is_trigger(choice, i))
+			failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
 	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
 		keep_counter(choice, i);
 	for (size_t i = 0; !failed && i < counters->count; i++)

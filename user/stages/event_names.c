@@ -36,6 +36,20 @@ bool *events_named(const struct stream_info *info, const char *list, struct erro
 	return named;
 }
 
+bool *events_of_flag(const struct stream_info *info, const char *list, unsigned int use,
+		     struct error *err)
+{
+	bool *named = events_named(info, list, err);
+	unsigned int wanted = 0;
+
+	for (size_t i = 0; i < info->nr_events; i++)
+		if ((info->events[i].parts & USE_PARTS) == use)
+			wanted = use;
+	for (size_t i = 0; named && i < info->nr_events; i++)
+		named[i] &= (info->events[i].parts & USE_PARTS) == wanted;
+	return named;
+}
+
 /* One that was recorded for this use is best, and then one that was for none in particular. */
 static int fitness(const struct stream_event *event, unsigned int use)
 {

@@ -17,7 +17,11 @@ bool *events_named(const struct stream_info *info, const char *list, struct erro
 bool *events_for_use(const struct stream_info *info, const struct event_spec *spec,
 		     unsigned int use, struct error *err);
 
-/* Appends the list of --begin or --end to the requests, unless one of them already has it. */
+/* The same for the list of a flag: its own events if it has brought some, else those of -e. */
+bool *events_of_flag(const struct stream_info *info, const char *list, unsigned int use,
+		     struct error *err);
+
+/* Appends the list of a flag such as --begin to the requests, unless an -e already has it. */
 int request_span_events(struct event_requests *requests, const char *list, struct error *err);
 
 /* Returns 1 if every event is a probe in a named file, 0 if not, or -1. */

@@ -210,13 +210,6 @@ void open_spans_notice(struct open_spans *spans, const struct record *record)
 		end_thread(spans, record);
 }
 
-static size_t bytes_held(const struct value *value)
-{
-	bool has_bytes = value->type == VALUE_STR || value->type == VALUE_BYTES;
-
-	return has_bytes && value_is_known(value) ? value->len : 0;
-}
-
 static void *stow(char **room, const void *bytes, size_t len)
 {
 	void *copy = *room;
@@ -237,7 +230,7 @@ static struct open_span *remember(const struct span_begin *begin, struct span_ke
 	char *room;
 
 	for (size_t i = 0; i < begin->nr_carried; i++)
-		size += sizeof(*begin->carried) + bytes_held(&begin->carried[i].value);
+		size += sizeof(*begin->carried) + value_bytes_held(&begin->carried[i].value);
 	open = xreallocarray(NULL, 1, size);
 	*open = (struct open_span){ .begin = *begin, .key = key, .size = size };
 	room = (char *)open->carried;
@@ -249,7 +242,7 @@ static struct open_span *remember(const struct span_begin *begin, struct span_ke
 	for (size_t i = 0; i < begin->nr_carried; i++) {
 		struct value *value = &open->carried[i].value;
 
-		if (bytes_held(value))
+		if (value_bytes_held(value))
 			value->bytes = stow(&room, value->bytes, value->len);
 	}
 	return open;
@@ -347,6 +340,13 @@ const struct span_begin *open_spans_end(struct open_spans *spans, const struct r
 		account(open, record->time_ns);
 	unlink_span(spans, open);
 	return &open->begin;
+}
+
+uint64_t open_spans_oldest_ns(const struct open_spans *spans)
+{
+	const struct open_span *oldest = TAILQ_FIRST(&spans->trusted);
+
+	return oldest ? oldest->begin.time_ns - oldest->begin.queued.ns : 0;
 }
 
 static int by_cut(const void *left, const void *right)

@@ -62,6 +62,9 @@ void open_spans_skip_too_deep(struct open_spans *spans, struct span_key key);
 /* Is to see every record that is not an event. */
 void open_spans_notice(struct open_spans *spans, const struct record *record);
 
+/* When the oldest that is open began, its time in a queue included; 0 if there is none. */
+uint64_t open_spans_oldest_ns(const struct open_spans *spans);
+
 void open_spans_count(struct open_spans *spans, enum mishap mishap);
 
 /*

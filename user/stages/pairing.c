@@ -169,6 +169,7 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 	if (begin->has_left_strand && role_of(pairing, span)->tie == TIED_BY_CALL)
 		span->self_ns = UNKNOWN_NS;
 	span->queued = begin->queued;
+	span->open_since_ns = open_spans_oldest_ns(pairing->spans);
 	span->title = begin->event;
 	span->first_pid = begin->pid;
 	span->first_tid = begin->tid;

@@ -57,7 +57,7 @@ static bool has_time(const struct time_ranges *ranges, uint64_t time_ns)
 	return !ranges->count;
 }
 
-static bool selection_matches(const struct selection *selection, const struct record *record)
+bool selection_matches(const struct selection *selection, const struct record *record)
 {
 	return has_id(&selection->pids, record->pid) && has_id(&selection->tids, record->tid) &&
 	       has_id(&selection->cpus, record->cpu) && has_comm(&selection->comms, record->comm) &&

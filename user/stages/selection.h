@@ -49,6 +49,8 @@ void time_ranges_widen(struct time_ranges *ranges);
 /* The least range that holds them all. */
 struct time_range time_ranges_hull(const struct time_ranges *ranges);
 
+/* Looks only at whose the record is, and when. */
+bool selection_matches(const struct selection *selection, const struct record *record);
 void selection_free(struct selection *selection);
 
 /*

@@ -13,11 +13,6 @@ struct family {
 	bool end_lacks_key;
 };
 
-static unsigned int use_of(const struct stream_event *event)
-{
-	return event->parts & USE_PARTS;
-}
-
 /* Each hit would come twice, and open or close two spans. Merged files have one event each. */
 static int refuse_twice(const struct stream_info *info, const char *name, struct error *err)
 {
@@ -28,24 +23,18 @@ static int refuse_twice(const struct stream_info *info, const char *name, struct
 			  name);
 }
 
-/* A --begin or --end with a filter has brought its own events. Any other names those of -e. */
 static bool *find_side(const struct stream_info *info, const char *list, unsigned int use,
 		       struct error *err)
 {
-	bool *named = events_named(info, list, err);
+	bool *named = events_of_flag(info, list, use, err);
 	struct strmap names = { 0 };
-	unsigned int wanted = 0;
 
-	for (size_t i = 0; i < info->nr_events; i++)
-		if (use_of(&info->events[i]) == use)
-			wanted = use;
 	if (!named)
 		error_prepend(err, use == PART_FOR_BEGIN ? "--begin: " : "--end: ");
 	for (size_t i = 0; named && i < info->nr_events; i++) {
 		const char *name = info->events[i].name;
 		size_t known = names.count;
 
-		named[i] &= use_of(&info->events[i]) == wanted;
 		if (named[i] && strmap_add(&names, name, strlen(name))->index < known &&
 		    refuse_twice(info, name, err)) {
 			free(named);

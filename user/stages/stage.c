@@ -23,7 +23,13 @@ void chain_append(struct chain *chain, struct stage *stage, const struct stream_
 static int drop_record(struct record_sink *sink UNUSED, const struct record *record UNUSED,
 		       struct error *err UNUSED)
 {
-	return SINK_DONE;
+	return SINK_OPEN;
+}
+
+static int flush_nothing(struct record_sink *sink UNUSED, uint64_t complete_ns UNUSED,
+			 struct error *err UNUSED)
+{
+	return SINK_OPEN;
 }
 
 static int close_nothing(struct record_sink *sink UNUSED, struct error *err UNUSED)
@@ -31,11 +37,16 @@ static int close_nothing(struct record_sink *sink UNUSED, struct error *err UNUS
 	return 0;
 }
 
+struct record_sink *nowhere(void)
+{
+	static struct record_sink sink = { drop_record, flush_nothing, close_nothing };
+
+	return &sink;
+}
+
 struct record_sink *chain_end(struct chain *chain, struct record_sink *last)
 {
-	static struct record_sink nowhere = { .write = drop_record, .close = close_nothing };
-
-	*chain->tail = last ?: &nowhere;
+	*chain->tail = last ?: nowhere();
 	if (last)
 		return chain->head;
 	chain->head->close(chain->head, &(struct error){ 0 });

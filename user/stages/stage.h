@@ -38,6 +38,9 @@ void chain_start(struct chain *chain, const struct stream_info *info);
 /* The chain takes the stage, which gives out what `info` describes. */
 void chain_append(struct chain *chain, struct stage *stage, const struct stream_info *info);
 
+/* A sink that takes all, and does nothing. */
+struct record_sink *nowhere(void);
+
 /* Returns the head, which owns all the rest. If `last` is NULL, frees the stages and returns NULL.
  */
 struct record_sink *chain_end(struct chain *chain, struct record_sink *last);

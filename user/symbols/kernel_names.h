@@ -2,6 +2,7 @@
 /* A symbolizer as a stream's kernel_names. */
 #pragma once
 
+#include "model/tracepoint.h"
 #include "symbols/kernel.h"
 #include "symbols/symbolizer.h"
 
@@ -18,10 +19,4 @@ static inline const char *look_up_kernel_name(void *symbolizer, uint64_t address
 static inline struct kernel_names kernel_names_from(struct symbolizer *symbolizer)
 {
 	return (struct kernel_names){ look_up_kernel_name, symbolizer };
-}
-
-/* Whether the print format in a tracepoint's format file names addresses. `format` may be NULL. */
-static inline bool format_names_addresses(const char *format)
-{
-	return format && strcasestr(format, "%ps");
 }
