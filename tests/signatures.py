@@ -189,7 +189,7 @@ def check_calls(tally, program, functions, lists):
         for i, args in enumerate(seen):
             for name, path in lists[function.name][1].items():
                 rights = [call[path] for call in (calls if is_inlined else [calls[i]])]
-                judge(tally, f"{function.name}: {path}", args[name], rights)
+                judge(tally, f"{function.name}: {path}", args.get(name), rights)
 
 
 def check(functions, program):

@@ -2,6 +2,7 @@
 #include "types/dwarf_call.h"
 
 #include "base/mem.h"
+#include "types/arm64_prologue.h"
 #include "types/convention.h"
 #include "types/dwarf_entry.h"
 
@@ -158,6 +159,26 @@ static struct location if_it_is_used(struct dwarf_function *function, const stru
 		       : *noted;
 }
 
+/*
+ * Unoptimised for arm64, clang 14 leaves a large struct that is not used out of the DWARF, and the
+ * parameters after it then seem to come earlier. Its register is one that the prologue passes over.
+ */
+static void doubt_after_gap(struct dwarf_function *function, const struct frame_view *view,
+			    Dwarf_Die *entries, struct variables *parameters)
+{
+	unsigned int saved =
+		arm64_saved_arguments(view->elf, function->start, dwarf_function_body(function));
+
+	for (size_t i = 0; i < parameters->count; i++) {
+		struct variable *parameter = &parameters->items[i];
+		struct location *location = &parameter->location;
+
+		if (parameter->number ? parameter->number + location->count - 1 > saved
+				      : !stays_on_stack(function, *view, &entries[i], location))
+			location->count = 0;
+	}
+}
+
 void settle_parameters(struct dwarf_function *function, const struct frame_view *view,
 		       bool is_clone, Dwarf_Die *entries, struct variables *parameters)
 {
@@ -165,6 +186,8 @@ void settle_parameters(struct dwarf_function *function, const struct frame_view 
 	bool is_kept = keeps_signature(function, is_clone), agrees = true, in_order;
 	bool passes_all = function->is_by_gcc || function->is_unoptimised;
 
+	if (HOST_MACHINE == EM_AARCH64 && function->is_unoptimised && !function->is_by_gcc)
+		doubt_after_gap(function, view, entries, parameters);
 	for (size_t i = 0; i < parameters->count; i++) {
 		noted[i] = as_passed(function, *view, is_clone, &entries[i]);
 		agrees &= !contradicts(&noted[i], &parameters->items[i].location);
