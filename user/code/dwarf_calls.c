@@ -173,8 +173,9 @@ static struct copy *take_row(struct search *search, const struct line_row *row, 
 	struct copy *owner = NULL;
 	bool is_excluded = false;
 
-	for (struct copy *copy = search->copies; copy < search->copies + search->nr_copies;
-	     copy++) {
+	for (size_t n = 0; n < search->nr_copies; n++) {
+		struct copy *copy = &search->copies[n];
+
 		if ((copy->entry != row->address &&
 		     !passage_touches(&copy->passage, row->address)) ||
 		    !is_row_of_entry(copy, row))
@@ -224,8 +225,9 @@ static void hand_over_copies(struct search *search)
 {
 	struct passages *calls = search->calls;
 
-	for (struct copy *copy = search->copies; copy < search->copies + search->nr_copies;
-	     copy++) {
+	for (size_t n = 0; n < search->nr_copies; n++) {
+		struct copy *copy = &search->copies[n];
+
 		if (!search->has_marks)
 			copy->passage.nr_marks = 0;
 		else if (copy->is_from_macro)

@@ -17,7 +17,9 @@ bool forwards_to_variant(const struct elf_file *file, const struct function *fun
 	const struct elf_symbol *symbol = function->symbol;
 	struct routine routine AUTO(routine_free) = { 0 };
 
-	for (const struct function *other = all->items; other < all->items + all->count; other++) {
+	for (size_t n = 0; n < all->count; n++) {
+		const struct function *other = &all->items[n];
+
 		if (!is_outer_variant(symbol->name, other->symbol->name))
 			continue;
 		if (!routine.count)

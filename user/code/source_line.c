@@ -198,13 +198,15 @@ static void add_marks(struct search *search, struct idmap *by_function)
 {
 	struct idmap columns = { 0 }; /* by function: the piece with the lowest */
 
-	for (struct piece *at = search->pieces; at < search->pieces + search->nr_pieces; at++) {
+	for (size_t n = 0; n < search->nr_pieces; n++) {
+		struct piece *at = &search->pieces[n];
 		const struct piece *lowest = idmap_get(&columns, at->function);
 
 		if (at->is_statement && (!lowest || at->column < lowest->column))
 			idmap_put(&columns, at->function, at);
 	}
-	for (struct piece *at = search->pieces; at < search->pieces + search->nr_pieces; at++) {
+	for (size_t n = 0; n < search->nr_pieces; n++) {
+		struct piece *at = &search->pieces[n];
 		const struct piece *lowest = idmap_get(&columns, at->function);
 		struct passage *copy;
 
@@ -221,7 +223,8 @@ static void add_marks(struct search *search, struct idmap *by_function)
 /* Code that was moved out of a function, to lie before it, is seldom where a line begins. */
 static void add_stretches(struct search *search, struct idmap *by_scope, bool is_before)
 {
-	for (struct piece *at = search->pieces; at < search->pieces + search->nr_pieces; at++) {
+	for (size_t n = 0; n < search->nr_pieces; n++) {
+		struct piece *at = &search->pieces[n];
 		struct passage *copy;
 
 		if (!at->function || (at->stretch.start < at->function) != is_before ||

@@ -114,8 +114,9 @@ static int choose_function(const struct placer *placer, const struct functions *
 
 	for (size_t i = 0; i < functions->count; i++)
 		has_literal |= functions->items[i].is_literal;
-	for (const struct function *at = functions->items; at < functions->items + functions->count;
-	     at++) {
+	for (size_t n = 0; n < functions->count; n++) {
+		const struct function *at = &functions->items[n];
+
 		if (has_literal ? !at->is_literal : at->kind >= SYMBOL_PART)
 			continue;
 		if (*chosen)
