@@ -147,6 +147,23 @@ static __always_inline __u32 follow_exit(const struct hit *hit, struct bt_site *
 	return site->role == BT_RETURN ? next.calls : 0;
 }
 
+/* Whether the function has come to its start by a loop of its own, and not by a call. */
+static __always_inline bool ends_round(struct hit *hit, const struct bt_site *site)
+{
+	struct mark_key key;
+	struct mark *mark;
+	bool is_round;
+
+	hit->function = hit->ip;
+	key = key_of(hit, site->event);
+	mark = bpf_map_lookup_elem(&marks, &key);
+	if (!mark)
+		return false;
+	is_round = mark->in_flight;
+	bpf_map_delete_elem(&marks, &key);
+	return is_round;
+}
+
 /* The runtime's structure starts with the two ends of the stack. */
 static __always_inline __u64 call_in_goroutine(const __u64 *registers)
 {
@@ -167,6 +184,8 @@ static __always_inline __u32 follow_role(__u64 *registers, struct hit *hit, stru
 	hit->is_before_return = site->role == BT_RETURN;
 	switch (site->role) {
 	case BT_HIT:
+		if (config.has_marks && site->follows_jump)
+			return !ends_round(hit, site);
 		return !site->taken_if || site->taken_if >> condition_flags(registers) & 1;
 	case BT_KERNEL_RETURN:
 		hit->function = returning_function(registers);

@@ -81,6 +81,14 @@ address_of() {
 	same "$(counts_of loop_first.c:3)" 'loop_first.c:3 3'
 }
 
+# bats test_tags=smoke,cross
+@test "the rounds of a loop at a function's very start are no calls" {
+	cp "$WORKLOADS/loop_first" app
+	same "$(counts_of spin spin+0 | xargs)" 'spin 4 spin+0 10'
+	run -0 btscript --span 'uprobe:./app:spin(n:s32)' --filter 'n != 2' -j ./app
+	same "$(jq .args.n <<<"$output" | xargs)" '1 3 4'
+}
+
 @test "without debug information clones are still found, and a split function gets a note" {
 	cp "$WORKLOADS/copies_gcc_O3" app
 	strip --strip-debug app

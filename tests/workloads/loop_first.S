@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Line 3 of a made-up source is a loop with nothing before it. Of four calls, one jumps into it, two
- * fall into it and one goes round it. There is also an atomic sequence, and data among the code.
+ * fall into it and one goes round it. spin() starts with a loop, and is called four times too. There
+ * is also an atomic sequence, and data among the code.
  */
 	.text
 	.globl main
 	.type main, %function
 	.type pass, %function
+	.type spin, %function
 
 #define LINE(n) .loc 1 n
 	.file 1 "loop_first.c"
@@ -26,10 +28,18 @@ pass:	LINE(1)
 	ret
 	.size pass, . - pass
 
-main:	LINE(5)
+spin:	LINE(5)
+	dec %edi
+	jg spin
+	ret
+	.size spin, . - spin
+
+main:	LINE(6)
 	.irp n, 0, 1, 2, 3
 	mov $\n, %edi
 	call pass
+	inc %edi
+	call spin
 	.endr
 is_atomic:
 	lock orl $0, -8(%rsp)
@@ -51,11 +61,19 @@ pass:	LINE(1)
 	ret
 	.size pass, . - pass
 
-main:	LINE(5)
+spin:	LINE(5)
+	sub w0, w0, 1
+	cbnz w0, spin
+	ret
+	.size spin, . - spin
+
+main:	LINE(6)
 	str x30, [sp, -16]!
 	.irp n, 0, 1, 2, 3
 	mov w0, \n
 	bl pass
+	add w0, w0, 1
+	bl spin
 	.endr
 1:	ldxr x0, [sp]
 is_atomic:

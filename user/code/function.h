@@ -14,6 +14,7 @@ struct function {
 	uint64_t offset;
 	enum symbol_kind kind; /* these two as in a name_match */
 	bool is_literal;
+	bool may_loop; /* for the caller to set; see code/rounds.h */
 	/* Or NULL: why a probe here would mislead or do harm, as words that follow the name. */
 	const char *obstacle;
 	const char *kernel_obstacle; /* the same, but only for the kernel's return probe */

@@ -62,12 +62,11 @@ struct probe_site {
 	uint64_t address;  /* of the instruction, as linked */
 	void *inlined_die; /* or NULL: the `addr` of the Dwarf_Die of the copy that starts about
 			      here */
-	/* For a SITE_RETURN, SITE_JUMP or SITE_ARRIVAL: */
+	/* For a SITE_RETURN, SITE_JUMP or SITE_ARRIVAL; code/rounds.h has another use for them: */
 	int64_t to_function; /* from here to the start of the probed function, in memory */
 	bool is_own;	     /* it is in that function, or in a .cold part of it */
 	bool follows_jump;   /* it is in a function that has a SITE_ARRIVAL of the same probe */
-	uint32_t taken_if; /* also of a SITE_BRANCH: a bit for each value of the flags that takes it
-			    */
+	uint32_t taken_if;   /* or a SITE_BRANCH: a bit for each value of the flags that takes it */
 
 	uint64_t offset;    /* of the instruction, in the file */
 	uint64_t semaphore; /* its offset in the file, or 0 */

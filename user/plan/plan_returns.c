@@ -25,14 +25,14 @@ void plan_role(struct plan *plan)
 	struct bt_site *abi = &site->abi;
 
 	abi->is_go = place->is_go;
-	if (place->role == SITE_HIT && !place->is_go)
+	abi->event = index && site[-1].event == site->event ? site[-1].abi.event : index;
+	if (place->role == SITE_HIT && !place->is_go && !place->follows_jump)
 		return;
 	abi->role = roles[place->role];
 	abi->is_own = place->is_own;
 	abi->follows_jump = place->follows_jump || place->role == SITE_ARRIVAL;
 	abi->taken_if = place->taken_if;
 	abi->distance = place->to_function;
-	abi->event = index && site[-1].event == site->event ? site[-1].abi.event : index;
 	plan->config.has_roles = true;
 	plan->config.has_returns |= place->role != SITE_BRANCH || place->is_go;
 	plan->config.has_marks |= place->role == SITE_JUMP;

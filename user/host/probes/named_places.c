@@ -5,6 +5,7 @@
 #include "code/dwarf_calls.h"
 #include "code/forwarding.h"
 #include "code/go_calls.h"
+#include "code/rounds.h"
 
 #define ONLY_INLINED \
 	"is inlined wherever it is called, and inlined copies have no return; use uprobe:"
@@ -108,15 +109,19 @@ static int load_code(struct search *search, struct error *err)
 	bool needs_map = !is_go && search->copies.count, decodes = search->copies.count;
 
 	for (size_t i = 0; i < search->functions.count; i++) {
-		const struct function *function = &search->functions.items[i];
+		struct function *function = &search->functions.items[i];
 		const struct go_table *table = search->binary->elf->go;
 		struct go_function ignored;
 		bool is_in_table =
 			table && go_table_find(table, function->symbol->address, &ignored);
 
+		function->may_loop = search->placer->kind == PROBE_FUNCTION &&
+				     !search->pattern.is_glob &&
+				     may_loop_to_start(search->binary->elf, function->symbol);
 		needs_map |=
 			is_part(function) || (search->placer->kind == PROBE_RETURN && !is_in_table);
-		decodes |= is_in_table || (!function->is_literal && search->functions.count > 1);
+		decodes |= is_in_table || function->may_loop ||
+			   (!function->is_literal && search->functions.count > 1);
 	}
 	return needs_map || decodes ? placer_load_code(search->placer, needs_map, err) : 0;
 }

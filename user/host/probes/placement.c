@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "code/go_calls.h"
+#include "code/rounds.h"
 
 static void placement_free(void *item)
 {
@@ -84,6 +85,8 @@ void placer_add_function(struct placer *placer, const struct function *function)
 	struct site_list sites = { 0 };
 	char *obstacle = place_function(placer, function, &sites);
 
+	if (function->may_loop && !obstacle)
+		skip_rounds(placer->returns.binary->elf, function->symbol, &sites);
 	for (size_t i = 0; i < sites.count && !obstacle; i++) {
 		sites.items[i].place = function->kind == SYMBOL_WHOLE ? PLACE_ENTRY : PLACE_CLONE;
 		add_site(placer, function->name, function, sites.items[i]);
