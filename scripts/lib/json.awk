@@ -67,6 +67,8 @@ function parse_json(text,    part, count, depth, i, after)
 				Member[part[i]] = index(part[i + 2], "\\") ? unescape(part[i + 2]) : part[i + 2]
 			else if (after ~ /^-?[0-9]/)
 				Member[part[i]] = after + 0
+			else if (after ~ /^true/)
+				Member[part[i]] = "true"
 		}
 		if (after ~ /[][{}]/)
 			depth += nesting(after)

@@ -8,6 +8,7 @@
 
 #define MAX_BLOCK_BYTES (256 << 10)
 #define MIN_BLOCKS 16
+#define NR_PLACES 61
 /* A block ends early once its entries own this many times its size. */
 #define OWNED_PER_BLOCK 3
 
@@ -21,7 +22,7 @@ struct entry {
 
 	const struct stream_event *event;
 	const struct stream_host *host;
-	struct late_frames *late;
+	struct late_frames *late; /* its block's */
 	uint64_t time_ns;
 	uint64_t ip;
 	uint64_t caller;
@@ -41,6 +42,9 @@ struct block {
 	size_t first; /* the offset of the oldest entry */
 	size_t end;
 	size_t owned; /* bytes that its entries have elsewhere */
+	bool has_whole;
+	struct late_frames **lates;
+	size_t nr_lates;
 	uint64_t first_ns;
 	uint64_t last_ns;
 	uint64_t data[];
@@ -55,6 +59,7 @@ struct history {
 	STAILQ_HEAD(, block) blocks;
 	struct block *newest;
 	struct block *spare;
+	const struct entry *by_place[NR_PLACES]; /* some of the newest block's */
 	struct history_loss loss;
 	struct record oldest;
 };
@@ -80,10 +85,7 @@ static void drop_entry(struct block *block)
 {
 	struct entry *entry = entry_at(block, block->first);
 
-	if (entry->whole)
-		record_free(entry->whole);
-	else if (entry->late)
-		entry->late->free(entry->late);
+	record_free(entry->whole);
 	block->first += entry->size;
 }
 
@@ -91,8 +93,11 @@ static void drop_block(struct history *history)
 {
 	struct block *block = STAILQ_FIRST(&history->blocks);
 
-	while (block->owned && block->first < block->end)
+	while (block->has_whole && block->first < block->end)
 		drop_entry(block);
+	for (size_t i = 0; i < block->nr_lates; i++)
+		block->lates[i]->free(block->lates[i]);
+	free(block->lates);
 	STAILQ_REMOVE_HEAD(&history->blocks, link);
 	history->bytes -= history->block_size + block->owned;
 	if (block == history->newest)
@@ -137,6 +142,7 @@ static RARE struct block *start_block(struct history *history, uint64_t now_ns)
 	make_room(history, now_ns);
 	block = history->spare ?: xreallocarray(NULL, 1, sizeof(*block) + history->block_size);
 	history->spare = NULL;
+	memset(history->by_place, 0, sizeof(history->by_place));
 	*block = (struct block){ .first_ns = now_ns };
 	STAILQ_INSERT_TAIL(&history->blocks, block, link);
 	history->bytes += history->block_size;
@@ -174,7 +180,7 @@ static size_t brief_size(const struct record *record)
 	return roundup(size + (record->event->tracepoint ? record->raw_size : 0), sizeof(uint64_t));
 }
 
-static void fill_brief(struct entry *entry, const struct record *record, struct late_frames *late)
+static void fill_brief(struct entry *entry, const struct record *record)
 {
 	size_t nr_args = event_nr_args(record->event);
 	char *room = (char *)(entry->args + nr_args);
@@ -183,7 +189,7 @@ static void fill_brief(struct entry *entry, const struct record *record, struct 
 	entry->whole = NULL;
 	entry->event = record->event;
 	entry->host = record->host;
-	entry->late = late;
+	entry->late = NULL;
 	entry->time_ns = record->time_ns;
 	entry->ip = record->ip.ip;
 	entry->caller = record->caller;
@@ -203,20 +209,40 @@ static void fill_brief(struct entry *entry, const struct record *record, struct 
 	}
 }
 
+/* The hits of a probe at one address of a process all have the same names. */
+static struct late_frames *share_late(struct history *history, const struct entry *entry,
+				      struct late_frames *late)
+{
+	const struct entry **known = &history->by_place[(entry->ip + entry->pid) % NR_PLACES];
+	struct block *block = history->newest;
+	size_t owned = 0;
+
+	if (*known && (*known)->ip == entry->ip && (*known)->pid == entry->pid &&
+	    (*known)->event == entry->event && (*known)->host == entry->host)
+		return (*known)->late;
+	*known = entry;
+	late = *ARRAY_PUSH(block->lates, block->nr_lates) = late->copy(late, &owned);
+	block->owned += owned;
+	history->bytes += owned;
+	return late;
+}
+
 void history_add(struct history *history, const struct record *record)
 {
 	size_t size = brief_size(record), owned = 0;
+	struct record *whole;
 
 	if (size && size <= history->block_size / 2) {
-		struct late_frames *late =
-			record->late ? record->late->copy(record->late, &owned) : NULL;
+		struct entry *entry = add_entry(history, size, 0, record->time_ns);
 
-		fill_brief(add_entry(history, size, owned, record->time_ns), record, late);
-	} else {
-		struct record *whole = record_copy(record, history->info, &owned);
-
-		add_entry(history, WHOLE_ENTRY_SIZE, owned, record->time_ns)->whole = whole;
+		fill_brief(entry, record);
+		if (record->late)
+			entry->late = share_late(history, entry, record->late);
+		return;
 	}
+	whole = record_copy(record, history->info, &owned);
+	add_entry(history, WHOLE_ENTRY_SIZE, owned, record->time_ns)->whole = whole;
+	history->newest->has_whole = true;
 }
 
 const struct record *history_oldest(struct history *history)
