@@ -43,9 +43,8 @@ probe:vfs_write__return: \((ffff[0-9a-f]+) <- ffff[0-9a-f]+\) retval=1
 		--filter 'name == odd && n < 4' kernel_calls write 9 >out
 	same "$(jq -c '.args | [.n, .i_ino, .name, .retval]' out | xargs)" \
 		"[1,$(stat -c %i odd),odd,1] [3,$(stat -c %i odd),odd,3]"
-	btscript -a -j -e 'kprobe:virtio_queue_rq(bytes=bd->rq->__data_len)' --filter 'bytes == 7680' \
-		dd if=/dev/vda of=/dev/null bs=7680 count=3 iflag=direct status=none >out
-	same "$(wc -l <out)" 3
+	btscript -j -o out -e 'kprobe:cache_type_show(attr->attr.name)' cat /sys/block/vda/cache_type
+	same "$(jq -r .args.name out)" cache_type
 	touch full
 	btscript -j -o out -e kretprobe:vfs_rmdir --filter 'retval < 0' rmdir full || true
 	same "$(jq .args.retval out)" -20
@@ -58,7 +57,7 @@ probe:vfs_write__return: \((ffff[0-9a-f]+) <- ffff[0-9a-f]+\) retval=1
 		sh -c 'cat /proc/cpuinfo; tac /proc/consoles' >/dev/null
 	same "$(jq '."counter-value" | tonumber > 0' counts | xargs)" "true true"
 	refuses_in_a_sentence CAP_SYSLOG setpriv --bounding-set=-syslog btstat -e kprobe:c_start
-	cloned=$(awk '$2 == "t" && $3 ~ /^[a-z_]*\.isra\.0$/ { sub(/\..*/, "", $3); print $3; exit }' /proc/kallsyms)
+	cloned=$(awk '$2 == "t" && $3 ~ /^[a-z][a-z_]*\.isra\.0$/ { sub(/\..*/, "", $3); print $3; exit }' /proc/kallsyms)
 	matches "$(btscript --list "kprobe:$cloned")" "^kprobe:$cloned +\[[0-9]+ sites? in the kernel"
 }
 

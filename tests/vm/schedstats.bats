@@ -8,8 +8,9 @@ teardown() {
 	common_teardown
 }
 
+# On another CPU, the idle task would finish the wake-up.
 @test "sched_stat_sleep sums the nanoseconds of those that a thread wakes, in every mode" {
-	local event=sched:sched_stat_sleep job=(-- sh -c '{ sleep 0.5; echo; } | read -r line')
+	local event=sched:sched_stat_sleep job=(-- taskset -c 0 sh -c '{ sleep 0.5; echo; } | read -r line')
 
 	echo 1 >/proc/sys/kernel/sched_schedstats
 	btstat -j -o plain -e "$event" "${job[@]}"

@@ -70,7 +70,7 @@ static int explain(const struct plan_site *site, struct error *err)
 		return -1;
 	return fail(
 		err,
-		"the kernel allows no probe on %s: it serves tracing itself, or has been freed; "
+		"the kernel allows no probe on %s: it is marked as not to be traced, or has been freed; "
 		"probe its caller",
 		site->place->symbol);
 }
