@@ -45,6 +45,13 @@ counts_each_call() {
 	counts_each_call
 }
 
+# bats test_tags=cross
+@test "a call that is preempted as it starts is not counted again" {
+	cp "$WORKLOADS/preempted" app
+	same "$(count -e uprobe:./app:main.step,uprobe:./app:main.outer,uretprobe:./app:main.step ./app | cut -d' ' -f2 | xargs)" \
+		'2000 2000 2000'
+}
+
 @test "arguments and results are in Go's registers, and a string takes two" {
 	same "$(trace -e 'uprobe:./app:main.label(a,name:str,b),uretprobe:./app:main.label(rest:str,sum)' \
 		-e 'uprobe:./app:main.(*cart).Add(_,name:str[size],size,n)' ./app)" "\

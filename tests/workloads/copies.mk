@@ -2,9 +2,9 @@
 # Functions as either compiler inlines and clones them, and Go with and without its symbols.
 
 COPIES := $(addprefix $(O)/workloads/copies_,gcc_O0 gcc_O2 gcc_O3 clang_O2)
-GOROUTINES := $(O)/workloads/goroutines $(O)/workloads/goroutines_stripped
+GO_WORKLOADS := $(addprefix $(O)/workloads/,goroutines goroutines_stripped preempted)
 
-workloads: $(COPIES) $(GOROUTINES) $(O)/workloads/loop_first
+workloads: $(COPIES) $(GO_WORKLOADS) $(O)/workloads/loop_first
 
 ifeq ($(ARCH),$(shell uname -m))
 $(O)/workloads/copies_gcc_% $(O)/workloads/loop_first: COPIES_CC := gcc
@@ -20,10 +20,12 @@ $(COPIES): tests/workloads/copies.c
 
 $(O)/workloads/goroutines_stripped: GO_FLAGS := -ldflags='-s -w'
 
-$(GOROUTINES): tests/workloads/goroutines.go
+$(O)/workloads/goroutines $(O)/workloads/goroutines_stripped: tests/workloads/goroutines.go
+$(O)/workloads/preempted: tests/workloads/preempted.go
+$(GO_WORKLOADS):
 	$(call step,GO)
 	$(Q)GOCACHE=$${GOCACHE:-$(abspath $(O))/go-cache} CGO_ENABLED=0 \
-		GOARCH=$(if $(filter x86_64,$(ARCH)),amd64,arm64) go build $(GO_FLAGS) -o $@ $<
+		GOARCH=$(if $(filter x86_64,$(ARCH)),amd64,arm64) go build $(GO_FLAGS) -o $@ $^
 
 # GNU as describes the functions of a source that has lines of its own.
 $(O)/workloads/loop_first: tests/workloads/loop_first.S

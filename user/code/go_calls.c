@@ -59,6 +59,21 @@ uint64_t go_entry(const struct elf_file *file, const struct go_function *functio
 	return entry;
 }
 
+uint64_t go_site_for(const struct elf_file *file, const struct go_function *function,
+		     uint64_t address)
+{
+	struct go_run run = go_runs(file->go, function, GO_PREEMPTION);
+
+	if (address == function->start)
+		address = go_entry(file, function);
+	while (go_run_next(&run))
+		if (address < run.end)
+			return run.value == GO_RESTARTS || run.value == GO_RESTARTS_TOO
+				       ? run.end - run.quantum
+				       : address;
+	return address;
+}
+
 /* With a frame, an indirect jump is a switch. Without one it is too, unless in a wrapper. */
 static bool leaves_by_jump(const struct go_function *function, const struct instruction *at)
 {
@@ -82,7 +97,7 @@ const char *go_find_returns(const struct elf_file *file, const struct go_functio
 			    struct site_list *sites)
 {
 	struct routine routine AUTO(routine_free) = { 0 };
-	uint64_t entry = go_entry(file, function), constants = UINT64_MAX;
+	uint64_t entry = go_site_for(file, function, function->start), constants = UINT64_MAX;
 
 	if (function->is_assembly || !strchr(function->name, '.'))
 		return IN_ASSEMBLY;

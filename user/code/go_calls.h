@@ -15,6 +15,14 @@ bool is_compiled_go(const struct elf_file *file, uint64_t address, struct go_fun
  */
 uint64_t go_entry(const struct elf_file *file, const struct go_function *function);
 
+/*
+ * Where to probe for an address, so that nothing runs twice. On arm64, a goroutine that is
+ * preempted within some sequences of instructions starts them again; only the last is sure to run
+ * once.
+ */
+uint64_t go_site_for(const struct elf_file *file, const struct go_function *function,
+		     uint64_t address);
+
 /* Adds its return instructions. Returns NULL, or why not, as words that follow its name. */
 const char *go_find_returns(const struct elf_file *file, const struct go_function *function,
 			    struct site_list *sites);

@@ -52,14 +52,13 @@ static void add_jump(const struct elf_file *file, struct site_list *sites,
 		sites->count = count;
 }
 
-void skip_rounds(const struct elf_file *file, const struct elf_symbol *symbol,
+void skip_rounds(const struct elf_file *file, const struct elf_symbol *symbol, uint64_t head,
 		 struct site_list *sites)
 {
 	struct routine routine AUTO(routine_free) = { 0 };
 
 	routine_decode(&routine, file, symbol->address, symbol->address + symbol->size);
 	for (size_t i = 0; i < routine.count && routine.items[i].flow != FLOW_UNKNOWN; i++)
-		if (routine.items[i].flow == FLOW_JUMP &&
-		    routine.items[i].target == sites->items[0].address)
+		if (routine.items[i].flow == FLOW_JUMP && routine.items[i].target == head)
 			add_jump(file, sites, &routine.items[i]);
 }

@@ -9,8 +9,8 @@
 bool may_loop_to_start(const struct elf_file *file, const struct elf_symbol *symbol);
 
 /*
- * `sites` has the function's entry. Adds sites on the jumps that lead back to it, by which that one
- * knows a round from a call.
+ * `sites` has the function's entry. Adds sites on the jumps that lead back to `head`, by which that
+ * one knows a round from a call.
  */
-void skip_rounds(const struct elf_file *file, const struct elf_symbol *symbol,
+void skip_rounds(const struct elf_file *file, const struct elf_symbol *symbol, uint64_t head,
 		 struct site_list *sites);

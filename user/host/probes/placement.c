@@ -37,7 +37,8 @@ static char *place_in_go(struct placer *placer, const struct go_function *functi
 	if (placer->kind == PROBE_RETURN)
 		obstacle = go_find_returns(file, function, sites);
 	else
-		ARRAY_PUSH(sites->items, sites->count)->address = go_entry(file, function);
+		ARRAY_PUSH(sites->items, sites->count)->address =
+			go_site_for(file, function, function->start);
 	for (size_t i = 0; i < sites->count; i++)
 		if (!elf_file_offset_of(file, sites->items[i].address, PF_X,
 					&sites->items[i].offset))
@@ -79,6 +80,16 @@ static void add_site(struct placer *placer, const char *name, const struct funct
 	*ARRAY_PUSH(sites->items, sites->count) = site;
 }
 
+/* Where a loop at its very start would lead back to. */
+static uint64_t head_of(const struct elf_file *file, const struct function *function)
+{
+	struct go_function in_table;
+
+	return file->go && go_table_find(file->go, function->symbol->address, &in_table)
+		       ? go_entry(file, &in_table)
+		       : function->symbol->address;
+}
+
 void placer_add_function(struct placer *placer, const struct function *function)
 {
 	struct placement *placement = placer_entry(placer, function->name);
@@ -86,7 +97,8 @@ void placer_add_function(struct placer *placer, const struct function *function)
 	char *obstacle = place_function(placer, function, &sites);
 
 	if (function->may_loop && !obstacle)
-		skip_rounds(placer->returns.binary->elf, function->symbol, &sites);
+		skip_rounds(placer->returns.binary->elf, function->symbol,
+			    head_of(placer->returns.binary->elf, function), &sites);
 	for (size_t i = 0; i < sites.count && !obstacle; i++) {
 		sites.items[i].place = function->kind == SYMBOL_WHOLE ? PLACE_ENTRY : PLACE_CLONE;
 		add_site(placer, function->name, function, sites.items[i]);
@@ -109,18 +121,16 @@ void placer_add_inner(struct placer *placer, const char *name, enum site_place p
 	*sites = (struct site_list){ 0 };
 }
 
-/* The line of a Go function's name takes in the check of its stack. */
-static void skip_go_check(const struct elf_file *file, struct probe_site *site)
+static void avoid_go_restarts(const struct elf_file *file, struct probe_site *site)
 {
 	struct go_function function;
-	uint64_t size;
+	uint64_t distance;
 
-	if (!file->go || !go_table_find(file->go, site->address, &function) ||
-	    function.start != site->address)
+	if (!file->go || !go_table_find(file->go, site->address, &function))
 		return;
-	size = go_entry(file, &function) - function.start;
-	site->address += size;
-	site->offset += size;
+	distance = go_site_for(file, &function, site->address) - site->address;
+	site->address += distance;
+	site->offset += distance;
 }
 
 size_t placer_add_passages(struct placer *placer, const char *name, enum site_place place,
@@ -134,7 +144,7 @@ size_t placer_add_passages(struct placer *placer, const char *name, enum site_pl
 	for (size_t i = 0; i < passages->count; i++)
 		nr_doubts += !passage_find_sites(&passages->items[i], &graph, &sites);
 	for (size_t i = 0; i < sites.count; i++)
-		skip_go_check(binary->elf, &sites.items[i]);
+		avoid_go_restarts(binary->elf, &sites.items[i]);
 	placer_add_inner(placer, name, place, &sites);
 	return nr_doubts;
 }

@@ -8,6 +8,7 @@
 #define MAX_FUNCTION_SIZE (64 << 20)
 
 #define FLAG_ASSEMBLY 4
+#define PCDATA_PREEMPTION 0
 #define PCDATA_INLINED_CALL 2
 #define FUNCDATA_INLINED_CALLS 3
 #define NO_FUNCDATA UINT32_MAX
@@ -181,6 +182,7 @@ static bool read_function(const struct go_table *table, size_t index, struct go_
 			  uint8_t *id)
 {
 	struct cursor record = skipping(table->functions, u32_at(table->functions, 2 * index + 1));
+	struct cursor pcdata;
 	uint32_t nr_pcdata;
 	uint8_t nr_funcdata;
 
@@ -199,8 +201,9 @@ static bool read_function(const struct go_table *table, size_t index, struct go_
 	function->is_wrapper = *id == table->wrapper_id;
 	function->is_assembly = cursor_u16(&record) & FLAG_ASSEMBLY;
 	nr_funcdata = cursor_u8(&record);
-	function->columns[GO_INLINED_CALL] =
-		u32_at(cursor_slice(&record, nr_pcdata * sizeof(uint32_t)), PCDATA_INLINED_CALL);
+	pcdata = cursor_slice(&record, nr_pcdata * sizeof(uint32_t));
+	function->columns[GO_PREEMPTION] = u32_at(pcdata, PCDATA_PREEMPTION);
+	function->columns[GO_INLINED_CALL] = u32_at(pcdata, PCDATA_INLINED_CALL);
 	function->inlined_calls = nr_funcdata > FUNCDATA_INLINED_CALLS
 					  ? u32_at(record, FUNCDATA_INLINED_CALLS)
 					  : NO_FUNCDATA;

@@ -23,8 +23,13 @@ enum go_column {
 	GO_FILE,
 	GO_LINE,
 	GO_INLINED_CALL, /* the innermost, for go_inlined_call(); -1 in the function's own code */
+	GO_PREEMPTION,	 /* what a signal that preempts the goroutine there does */
 	NR_GO_COLUMNS,
 };
+
+/* Values of GO_PREEMPTION: it goes on from the start of the run. Neighbouring runs take turns. */
+#define GO_RESTARTS (-3)
+#define GO_RESTARTS_TOO (-4)
 
 struct go_function {
 	const char *name;
