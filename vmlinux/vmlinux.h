@@ -278,7 +278,7 @@ struct task_struct {
 	char comm[16];
 	struct sched_entity se;
 	struct mm_struct *mm;
-	const struct cred *cred;
+	struct cred *cred;
 	struct files_struct *files;
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;

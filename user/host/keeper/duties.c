@@ -168,7 +168,7 @@ static void finish(struct duties *duties)
 	kprobe_links_close(&duties->kprobes, HOOK_DEFINED_UPROBE, &job->uprobes);
 	if (!job->route || job->route->is_inherited || holds_defined_events(job))
 		answer(duties, NULL);
-	for (size_t i = 0; i < job->nr_batches; i++)
+	for (size_t i = 0; job->route && i < job->nr_batches; i++)
 		release(duties, &duties->charges[i]);
 	kprobe_links_close(&duties->kprobes, HOOK_KPROBE, &job->uprobes);
 }

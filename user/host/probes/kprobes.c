@@ -91,7 +91,7 @@ static void consider(struct search *search, const struct kernel_name *symbol)
 	size_t len = strlen(wanted);
 
 	if (search->is_glob ? fnmatch(wanted, name, 0)
-			    : strncmp(name, wanted, len) || (name[len] && name[len] != '.'))
+			    : strncmp(name, wanted, len) != 0 || (name[len] && name[len] != '.'))
 		return;
 	if (is_never_called(name))
 		return;
