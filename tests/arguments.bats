@@ -92,7 +92,8 @@ path=NULL tag="x" top=? method=BROKEN priority=0 is_urgent=0 weight=0 cell=0 nam
 # bats test_tags=host
 @test "a global is the one that the function's own file sees, and a library's may live in the program" {
 	same "$(args 'session_open(h=hidden, level=library_level, settings.limit)')" 'h=22 level=3 limit=64'
-	same "$(args 'handle(t=turn)' | xargs)" 't=7 t=8'
+	# On arm64 the compilers do not say where a thread-local is.
+	[[ $(uname -m) != x86_64 ]] || same "$(args 'handle(t=turn)' | xargs)" 't=7 t=8'
 	same "$(trace -e "uprobe:$WORKLOADS/libtyped_args.so:session_open(level=library_level)" typed_args_shared)" \
 		'probe_libtyped_args:session_open level=3'
 }

@@ -9,6 +9,7 @@
 import collections
 import json
 import random
+import re
 import subprocess
 import sys
 
@@ -190,18 +191,22 @@ def check_calls(tally, program, functions, lists):
             for name, path in lists[function.name][1].items():
                 rights = [call[path] for call in (calls if is_inlined else [calls[i]])]
                 judge(tally, f"{function.name}: {path}", args.get(name), rights)
+    return hits
 
 
 def check(functions, program):
     tally, stars, members = collections.Counter(), {}, {}
     for function in functions:
-        paths = list(function.expected()[0])
-        stars[function.name] = "*", {path: path for path in paths if path in function.parameters}
-        inner = [path for path in paths if path not in function.parameters][:MAX_ARGS]
-        names = {f"x{i}": path for i, path in enumerate(inner)}
+        stars[function.name] = "*", {name: name for name in function.parameters if name in function.expected()[0]}
+    hits = check_calls(tally, program, functions, stars)
+    for function in functions:
+        # A compiler may leave a parameter out of the DWARF altogether.
+        known = {name for args in hits[function.name] for name in args}
+        paths = [path for path in function.expected()[0] if path not in function.parameters]
+        paths = [path for path in paths if re.match(r"\w+", path)[0] in known][:MAX_ARGS]
+        names = {f"x{i}": path for i, path in enumerate(paths)}
         if names:
             members[function.name] = ",".join(f"{name}={path}" for name, path in names.items()), names
-    check_calls(tally, program, functions, stars)
     check_calls(tally, program, functions, members)
 
     called = [function for function in functions if "NOINLINE" in function.linkage]

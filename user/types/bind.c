@@ -114,7 +114,7 @@ static int start_from_name(struct binder *binder, const char *name, struct objec
 	if (need_scope(binder))
 		return -1;
 	variable = find_variable(&scope->locals, &near) ?: find_variable(&scope->parameters, &near);
-	if (binder->probe->kind == PROBE_RETURN && (variable || !strncmp(name, "arg1", 5)))
+	if (binder->probe->kind == PROBE_RETURN && (variable || !strcmp(name, "arg1")))
 		return fail_usage(binder->err,
 				  "a parameter is gone when its function returns; read %s at the "
 				  "call, and join the two with --span",
@@ -226,7 +226,7 @@ static int bind_at_site(struct binder *binder, const struct expression *expressi
 			struct enumeration **names)
 {
 	struct operand operand = { 0 };
-	struct object object;
+	struct object object = { 0 };
 
 	binder->place = expression->place;
 	if (number_of(binder->probe, expression->root)
@@ -286,14 +286,15 @@ static bool lacks_parameter(const struct binder *binder, const char *name)
 static int bind_arg(struct binder *binder, const struct expression *expression, bool of_star,
 		    struct event_arg *arg)
 {
+	struct bound_arg *bound = xcalloc(binder->probe->nr_sites, sizeof(*bound));
 	const struct site_arg *first = NULL;
 	struct error first_error = { 0 };
 	size_t first_place = 0;
 
+	arg->bound = bound;
 	arg->nr_bound = binder->probe->nr_sites;
-	arg->bound = xcalloc(arg->nr_bound, sizeof(*arg->bound));
 	for (binder->site = 0; binder->site < binder->probe->nr_sites; binder->site++) {
-		struct site_arg *read = &arg->bound[binder->site].read;
+		struct site_arg *read = &bound[binder->site].read;
 		struct enumeration *names = NULL;
 
 		if (of_star && lacks_parameter(binder, arg->name)) {

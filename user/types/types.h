@@ -36,11 +36,11 @@ enum type_kind {
 /* Names last as long as the source, and may be NULL. */
 struct type {
 	struct type_id id;
-	enum type_kind kind;
 	const char *name;
 	struct type_id target; /* what it points to, holds, returns or stands for */
 	uint64_t size;	       /* in bytes; of an array, see type_size() */
 	uint64_t count;	       /* of an array's elements; 0 if that is not known */
+	enum type_kind kind;
 	bool is_signed;
 	bool is_declaration;
 	bool is_overaligned;  /* to more than 8 bytes, by request */
