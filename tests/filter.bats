@@ -197,6 +197,6 @@ keeps() {
 	refuses 2 "is a float" btstat -e sdt_requests:begin --filter 'arg4 > 0' requests
 	refuses 2 "--filter for syscalls:sys_exit_lseek: unknown name 'fd'" \
 		btstat -e 'syscalls:*_lseek' --filter 'fd == 1' true
-	refuses 2 "cannot be filtered" btstat -e runq-wait --filter 'pid == 1' true
+	refuses 2 "cannot be filtered" btstat -e voluntary-switches --filter 'pid == 1' true
 	refuses 2 "filter" btstat -e cs --filter 'pid == 1' true
 }

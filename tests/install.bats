@@ -70,7 +70,7 @@ does_the_main_job() {
 	local name
 
 	needs_program man
-	for name in "$BATS_FILE_TMPDIR"/prefix/bin/* bttools-events bttools-probes bttools-tables; do
+	for name in "$BATS_FILE_TMPDIR"/prefix/bin/* bttools-events bttools-probes bttools-tables bttools-waits; do
 		name=${name##*/}
 		MANWIDTH=80 LC_ALL=C.UTF-8 run -0 --separate-stderr \
 			man --warnings -M "$BATS_FILE_TMPDIR/prefix/share/man" "$name"

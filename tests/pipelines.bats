@@ -87,6 +87,21 @@ phases() {
 	done
 }
 
+@test "bt-flame gives waits and wakers colours of their own, from folded stacks, text and CSV" {
+	local sample=$ROOT/tests/fixtures/recordings/version-2 format
+
+	printf '%s\n' 'app;main;work 4' 'app;main;lock;[blocked];--;unlock;other 3' 'app;main;poll;[runq] 2' >wall
+	same "$(both bt-flame wall | sed -n 's/^<g><title>\([^ ]*\) .* fill="#\(..\)\(..\)\(..\)".*/\1 \2 \3 \4/p' |
+		awk '{ print $1, $2 == "fa" ? "orange" : $4 == "e1" ? "violet" : $2 == "eb" ? "red" : $3 == "cd" ? "green" : "grey" }' |
+		paste -sd,)" \
+		'all grey,app orange,main orange,lock violet,poll red,work orange,[blocked] violet,[runq] red,-- grey,unlock green,other green'
+	for format in folded text csv; do
+		run -0 frames "$sample.$format"
+		same "$(grep -cE '^(\[blocked\]|end_it|cpu-clock|blocked-time) ' <<<"$output")" "$(frames "$sample.folded" | grep -cE '^(\[blocked\]|end_it) ')"
+		contains "$output" $'\nend_it ('
+	done
+}
+
 @test "a wrong call is status 2" {
 	refuses 2 "unknown option '--nope'" bt-gaps --nope
 	refuses 2 '-n needs a value' bt-gaps -n

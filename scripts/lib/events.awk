@@ -169,10 +169,16 @@ function csv_number(name)
 	return column(name) == "" || column(name) == "-1" ? "" : number(column(name), "the " name)
 }
 
+# Beside spans or waits, a sample has its period instead.
+function has_csv_duration()
+{
+	return "duration" in Column && (column("duration") != "" || column("period") == "")
+}
+
 function read_csv_event()
 {
 	Time = time_value(column("time"), "the time")
-	Duration = "duration" in Column ? time_value(column("duration"), "the duration") : ""
+	Duration = has_csv_duration() ? time_value(column("duration"), "the duration") : ""
 	Origin = Host = HasHosts ? column("host") : ""
 	Comm = column("comm")
 	Pid = csv_number("pid")

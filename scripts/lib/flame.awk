@@ -19,19 +19,23 @@ function read_line(line)
 }
 
 # The event is a frame only where there are several.
-function build_tree(    stack, names, count, i, node)
+function build_tree(    stack, names, count, i, node, kind)
 {
 	for (stack in Sum) {
 		count = split(stack, names, ";")
 		Weight[node = 0] += Sum[stack]
+		kind = stack ~ /;\[blocked\](;--;|$)/ ? "blocked" : stack ~ /;\[runq\]$/ ? "runq" : "running"
 		for (i = NrEvents > 1 ? 1 : 2; i <= count; i++) {
 			if (!((node, names[i]) in Child)) {
 				Child[node, names[i]] = ++NrNodes
 				Parent[NrNodes] = node
 				Depth[NrNodes] = Depth[node] + 1
 				Name[NrNodes] = names[i] ""
+				Kind[NrNodes] = names[i] == "--" || Kind[node] == "waker" ? "waker" : kind
 			}
 			Weight[node = Child[node, names[i]]] += Sum[stack]
+			if (Kind[node] != kind && Kind[node] != "waker")
+				Kind[node] = "running"
 		}
 	}
 }
@@ -67,13 +71,19 @@ function xml(text)
 }
 
 # A name keeps its shade from one graph to the next.
-function colour(name, is_kernel,    hash, i)
+function colour(name, kind, is_kernel,    hash, i)
 {
-	if (name ~ /^\[.*\]$/)
+	if (name == "--" || (kind == "running" && name ~ /^\[.*\]$/))
 		return "#d0d0d0"
 	for (i = min(length(name), 40); i; i--)
 		hash = (hash * 31 + Byte[substr(name, i, 1)]) % 1009
 	hash /= 1009
+	if (kind == "blocked")
+		return sprintf("#%02x%02x%02x", 175 + 25 * hash, 160 + 25 * hash, 225)
+	if (kind == "runq")
+		return sprintf("#%02x%02x%02x", 235, 105 + 30 * hash, 115 + 30 * hash)
+	if (kind == "waker")
+		return sprintf("#%02x%02x%02x", 120 + 40 * hash, 205, 140 + 30 * hash)
 	if (is_kernel)
 		return sprintf("#%02x%02x%02x", 125 + 45 * hash, 175 + 35 * hash, 235)
 	return sprintf("#%02x%02x%02x", 250, 135 + 85 * hash, 85 + 25 * hash)
@@ -95,7 +105,7 @@ function draw_frame(node,    name, is_kernel, x, y, width, room)
 	print "<g><title>" xml(name) " (" amount(Weight[node]) \
 		sprintf(", %.2f%%)</title>", 100 * Weight[node] / Weight[0]) \
 		sprintf("<rect x=\"%.3f\" y=\"%d\" width=\"%.3f\" height=\"%d\" fill=\"%s\"/>",
-			x, y, width, ROW - 1, node ? colour(name, is_kernel) : "#d0d0d0") \
+			x, y, width, ROW - 1, node ? colour(name, Kind[node], is_kernel) : "#d0d0d0") \
 		sprintf("<text x=\"%.1f\" y=\"%d\">", x + 3, y + ROW - 5) \
 		(room < 3 ? "" : xml(shorten(name, room))) "</text></g>"
 }
@@ -134,9 +144,22 @@ function draw(    height, title, line)
 	print "]]></script>\n</svg>"
 }
 
+# The events of btscript --wall are all in nanoseconds, and make one profile.
+function is_wall(    event)
+{
+	for (event in IsDrawn)
+		if (event !~ /^(cpu-clock|blocked-time|runq-wait)$/)
+			return 0
+	return NrEvents > 1
+}
+
 function finish()
 {
 	finish_stacks()
+	if (is_wall()) {
+		NrEvents = 1
+		OnlyEvent = "Wall clock"
+	}
 	if (NrEvents > 1)
 		note("the widths of different events do not compare; choose with -e from " printable(SeenEvents))
 	build_tree()

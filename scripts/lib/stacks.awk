@@ -13,8 +13,13 @@ function read_stacks(line)
 			flush_held()
 	} else if (InMap || line ~ /^[ \t]*@[A-Za-z0-9_]*\[/) {
 		read_map_line(line)
+	} else if (Frames != "" && line ~ /^[ \t]+--$/) {
+		WakerFrames = ";--"
 	} else if (is_frame(line)) {
-		Frames = ";" frame_name(line) Frames
+		if (WakerFrames != "")
+			WakerFrames = WakerFrames ";" frame_name(line)
+		else
+			Frames = ";" frame_name(line) Frames
 	} else if (Frames == "" || !is_source_line(line)) {
 		flush_held()
 		Held = line
@@ -51,7 +56,7 @@ function flush_held(    now)
 	if (Held Frames != "")
 		add_held(Held)
 	LineNumber = now
-	Held = Frames = ""
+	Held = Frames = WakerFrames = ""
 }
 
 function add_held(line)
@@ -127,6 +132,18 @@ function drop_first_counts(    stack, name, after)
 	note("every stack has two counts, as in a differential file; drew the second")
 }
 
+# What follows a wait's leaf, as in the folded stacks of btscript --wall --wakers.
+function wait_frames(    waker)
+{
+	if (Event == "runq-wait")
+		return ";[runq]"
+	if (EventLayout == "csv" && "waker_stack" in Column && column("waker_stack") != "")
+		return ";[blocked];--;" column("waker_stack") ";" one_frame(column("waker"))
+	if (WakerFrames != "" && match(Payload, / waker="([^"\\]|\\.)*" waker_pid=/))
+		waker = ";" one_frame(substr(Payload, RSTART + 8, RLENGTH - 20))
+	return ";[blocked]" WakerFrames waker
+}
+
 function add_event(    frames, count, names)
 {
 	frames = Frames
@@ -135,6 +152,8 @@ function add_event(    frames, count, names)
 			frames = frames ";" names[count]
 	else if (frames == "" && Payload ~ /^ *[0-9a-f]+ .*\)$/)
 		frames = ";" frame_name(Payload)
+	if (frames != "" && Event ~ /^(blocked-time|runq-wait)$/)
+		frames = frames wait_frames()
 	if (add_event_stack(";" one_frame(Comm == "" ? "[unknown]" : Comm), frames,
 			    Duration != "" ? int(Duration * 1e9 + 0.5) : Period != "" ? Period : 1))
 		IsTime = Duration != "" || (Period != "" && Event ~ /^(cpu|task)-clock/)

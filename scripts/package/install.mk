@@ -16,7 +16,7 @@ COMMAND_PARTS := $(wildcard scripts/lib/*)
 # The commands find their parts by a relative path, so that an installed tree can be moved.
 PARTS_FROM_BINDIR = $(shell realpath -ms --relative-to='$(BINDIR)' '$(DATADIR)/bttools')
 MAN1 := $(addprefix $(O)/man/,btstat.1 btscript.1 bttools-pipelines.1)
-MAN7 := $(addprefix $(O)/man/,bttools-events.7 bttools-probes.7 bttools-tables.7)
+MAN7 := $(addprefix $(O)/man/,bttools-events.7 bttools-probes.7 bttools-tables.7 bttools-waits.7)
 
 .PHONY: man install uninstall deb
 
@@ -28,6 +28,7 @@ $(O)/man/bttools-pipelines.1: docs/pipelines.md
 $(O)/man/bttools-events.7: docs/events.md
 $(O)/man/bttools-probes.7: docs/probes.md
 $(O)/man/bttools-tables.7: docs/tables.md
+$(O)/man/bttools-waits.7: docs/waits.md
 $(MAN1) $(MAN7): scripts/package/man-page
 	$(call step,MAN)
 	$(Q)scripts/package/man-page $(@F) $(VERSION) $(filter %.md,$^) >$@

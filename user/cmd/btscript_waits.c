@@ -29,6 +29,9 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 			err,
 			"--write cannot be used with --slower for spans; give that flag "
 			"to a later btscript -i FILE, or add --before to record around slow spans");
+	if (chain->selection.slower_ns && !settings->common.events.count &&
+	    !settings->replay.inputs.count)
+		return fail_usage(err, SLOWER_NEEDS_DURATIONS);
 	return 0;
 }
 

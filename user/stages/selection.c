@@ -222,9 +222,7 @@ int selection_append(struct chain *chain, const struct selection *selection, boo
 	if (check_cpus(selection, chain->info, err))
 		return -1;
 	if (selection->slower_ns && !(stream_parts(chain->info) & PART_DURATION))
-		return fail_usage(
-			err,
-			"--slower needs spans or waits; add --span, --begin and --end, or -e blocked-time");
+		return fail_usage(err, SLOWER_NEEDS_DURATIONS);
 	if (!restricts_origin(selection) && !selection->slower_ns && !selection->only_durations &&
 	    !selection->max_events)
 		return 0;

@@ -6,6 +6,9 @@
 #include "base/options.h"
 #include "stages/stage.h"
 
+#define SLOWER_NEEDS_DURATIONS \
+	"--slower needs spans or waits; add --span, --begin and --end, or -e blocked-time"
+
 struct time_range {
 	uint64_t first; /* both ends are included */
 	uint64_t last;

@@ -94,7 +94,8 @@ static void report_events(const struct unmatched *unmatched, const char *where)
 	bool renamed_came;
 
 	for (size_t i = 0; i < count; i++)
-		if (unmatched->requests->items[i].use != PART_FOR_SPAN)
+		if (unmatched->requests->items[i].use != PART_FOR_WALL &&
+		    unmatched->requests->items[i].use != PART_FOR_SPAN)
 			event_specs_parse(&lists[i], unmatched->requests->items[i].events,
 					  &ignored);
 	renamed_came = renamed_event_came(unmatched, lists);
