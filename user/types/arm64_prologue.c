@@ -24,7 +24,7 @@ static const struct form {
 	{ 0x0e000000, 0x0c000000, 0, 0 },	 /* loads and stores of vector registers */
 	{ 0x1e000000, 0x1e000000, 0, 0 },   /* fmov and its kin, which write no argument here */
 	{ 0x1f800000, 0x12000000, RN, RD }, /* and, for a bool */
-	{ 0x7fe0ffe0, 0x2a0003e0, RM, RD }, /* mov */
+	{ 0x1f000000, 0x0a000000, RN | RM, RD }, /* the same of two registers, and mov */
 	{ 0, 0, 0, RD },
 };
 

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "types/convention.h"
 #include "types/dwarf_entry.h"
+#include "types/dwarf_types.h"
 
 /* Before version 15, clang's frame information for arm64 leaves out the epilogue. */
 #define UNTOLD_EPILOGUE (HOST_MACHINE == EM_AARCH64 ? 8 : 0)
@@ -30,6 +31,16 @@ static bool is_c_family(uint64_t language)
 	return false;
 }
 
+/* On arm64 its address is passed, and may move about even without optimisation. */
+static bool is_large_struct(Dwarf_Die *parameter)
+{
+	struct types types = { dwarf_describe_type, dwarf_list_members };
+	struct type type = type_resolve(&types, die_type(parameter));
+
+	return type_has_members(&type) && type.size > 2 * sizeof(uint64_t) &&
+	       die_has(parameter, DW_AT_location);
+}
+
 static bool has_only_fixed_places(Dwarf_Die *function)
 {
 	const struct frame_view view = { .address = 1 };
@@ -42,7 +53,7 @@ static bool has_only_fixed_places(Dwarf_Die *function)
 		if (DW(dwarf_tag)(&child) != DW_TAG_formal_parameter)
 			continue;
 		noted = location_noted(&view, &child);
-		if (!noted.is_for_all || !noted.is_in_frame)
+		if ((!noted.is_for_all || !noted.is_in_frame) && !is_large_struct(&child))
 			return false;
 	}
 	return true;
