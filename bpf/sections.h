@@ -10,6 +10,7 @@
 
 #include "bpf/account.h"
 #include "bpf/faults.h"
+#include "bpf/trampolines.h"
 
 #define SCRATCH_TRIES 32
 
@@ -180,6 +181,17 @@ VERIFIED_ONCE int add_stack_page(const struct hit *hit, __u64 top, __u64 size, _
 	return 0;
 }
 
+static __always_inline void end_user_stack(struct hit *hit, struct bt_section *section,
+					   struct task_struct *task, __u64 top)
+{
+	__u32 size = READ_ONCE(section->size);
+
+	if (bpf_core_field_exists(task->utask))
+		restore_returns(task, hit->scratch,
+				sizeof(struct scratch) + hit->size + sizeof(*section), top, size);
+	end_section(hit, section, BT_TAG_USER_STACK, size);
+}
+
 static __always_inline int add_user_stack(struct hit *hit, __u64 top, __u64 size)
 {
 	struct bt_section *section = next_section(hit);
@@ -189,7 +201,7 @@ static __always_inline int add_user_stack(struct hit *hit, __u64 top, __u64 size
 	section->size = 0;
 	for (__u32 page = 0; page <= config.stack_bytes / BT_SMALLEST_PAGE + 1; page++)
 		add_stack_page(hit, top, size, page);
-	end_section(hit, section, BT_TAG_USER_STACK, READ_ONCE(section->size));
+	end_user_stack(hit, section, bpf_get_current_task_btf(), top);
 	return 0;
 }
 

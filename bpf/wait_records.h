@@ -114,7 +114,7 @@ static __always_inline void add_user_stack_of(struct hit *hit, struct task_struc
 			break;
 		READ_ONCE(section->size) = from + length;
 	}
-	end_section(hit, section, BT_TAG_USER_STACK, READ_ONCE(section->size));
+	end_user_stack(hit, section, task, top);
 }
 
 /* A process that hangs may do so with its mappings locked, and would take the tool with it. */

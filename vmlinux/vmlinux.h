@@ -236,14 +236,28 @@ struct rw_semaphore {
 	} count;
 };
 
+struct xol_area {
+	unsigned long vaddr;
+};
+
 struct mm_struct {
+	struct {
+		struct xol_area *xol_area;
+	} uprobes_state;
 	struct rw_semaphore mmap_lock;
 	unsigned long exec_vm;
 	struct file *exe_file;
 	unsigned long start_stack;
 };
 
+struct return_instance {
+	unsigned long stack;
+	unsigned long orig_ret_vaddr;
+	struct return_instance *next;
+};
+
 struct uprobe_task {
+	struct return_instance *return_instances;
 	unsigned long vaddr;
 	unsigned int depth;
 };

@@ -297,6 +297,9 @@ int tracer_start(struct tracer *tracer, struct error *err)
 
 void tracer_stop(struct tracer *tracer)
 {
+	/* The last visit must take in every thread. */
+	if (tracer->state->running)
+		close_fd(&tracer->visit);
 	tracer->state->until_ns = MIN(tracer->state->until_ns, tracer_now(tracer));
 	tracer->state->running = false;
 }
