@@ -137,8 +137,8 @@ function wait_frames(    waker)
 {
 	if (Event == "runq-wait")
 		return ";[runq]"
-	if (EventLayout == "csv" && "waker_stack" in Column && column("waker_stack") != "")
-		return ";[blocked];--;" column("waker_stack") ";" one_frame(column("waker"))
+	if (EventLayout == "csv" && column("waker-stack") != "")
+		return ";[blocked];--;" column("waker-stack") ";" one_frame(column("waker"))
 	if (WakerFrames != "" && match(Payload, / waker="([^"\\]|\\.)*" waker_pid=/))
 		waker = ";" one_frame(substr(Payload, RSTART + 8, RLENGTH - 20))
 	return ";[blocked]" WakerFrames waker
