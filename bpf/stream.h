@@ -176,7 +176,7 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 		add_tracepoint_record(hit, site);
 	if (config.streams_owner)
 		add_owner(hit);
-	if (!config.max_frames)
+	if (!config.max_frames || !site->has_stack)
 		return;
 	if (origin == FROM_KPROBE && site->role == BT_HIT && hit->function)
 		add_frames_at_call(ctx, hit);

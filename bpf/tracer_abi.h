@@ -392,6 +392,7 @@ struct bt_site {
 	__u8 nr_args; /* that go into a record; a filter may use more */
 	bool has_sections;
 	bool has_text;
+	bool has_stack;
 	__u16 fetched_args; /* a bit for each that is behind pointers */
 	__u8 role;
 	__u16 common_type;

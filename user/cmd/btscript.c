@@ -91,7 +91,10 @@ static int replay(struct btscript_settings *settings, struct error *err)
 					requests_find(&settings->live.events, PART_FOR_WITH)
 				? 0
 				: hull.first;
-		window.last_ns = hull.last;
+		/* The wait that a span hangs in may end at any time after. */
+		window.last_ns = settings->chain.spans.unended && settings->chain.why.is_wanted
+					 ? UINT64_MAX
+					 : hull.last;
 		options.window = &window;
 	}
 	return run_replay(&options, open_chain, settings, err);

@@ -19,6 +19,8 @@ void chain_options_fit(struct chain_options *options)
 	unsigned int asked = fields_asked(&style->fields) | table_fields_asked(table);
 
 	options->spans.as_printed = style->format == FORMAT_TEXT && !table->is_wanted;
+	options->spans.for_why = options->why.is_wanted;
+	options->why.slower_ns = options->recording ? UINT64_MAX : options->selection.slower_ns;
 	if (options->selection.times.count)
 		options->spans.last_ns = time_ranges_hull(&options->selection.times).last;
 	options->selection.only_durations =
@@ -41,6 +43,7 @@ static int append_spans(struct chain *chain, const struct chain_options *options
 {
 	if (with_append(chain, err) || pairing_append(chain, &options->spans, err))
 		return -1;
+	explain_append(chain, &options->why);
 	return selection_append(chain, &options->selection, false, err);
 }
 

@@ -6,6 +6,7 @@
 #include "model/event.h"
 #include "script/script.h"
 #include "stages/deltas.h"
+#include "stages/explain.h"
 #include "stages/pairing.h"
 #include "stages/selection.h"
 #include "stages/tabulate.h"
@@ -13,6 +14,7 @@
 
 struct chain_options {
 	struct span_options spans;
+	struct why_options why;
 	struct selection selection;
 	struct flight_options flight;
 	struct selection

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/terminal.h"
 #include "cmd/btscript_flight.h"
 #include "cmd/btscript_options.h"
 #include "cmd/btscript_spans.h"
@@ -161,7 +162,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	const struct chain_options *chain = &settings->chain;
 	const struct style *style = &chain->script.style;
 	struct live_options *live = &settings->live;
-	bool is_folded = style->format == FORMAT_FOLDED;
+	bool is_folded = style->format == FORMAT_FOLDED && !chain->why.is_wanted;
 	bool has_with = requests_find(&settings->common.events, PART_FOR_WITH);
 
 	if (settings->header_only || chain->selection.times.relative)
@@ -181,6 +182,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	if (!live->call_graph &&
 	    (table_needs_stacks(&chain->table) || (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;
+	btscript_prepare_why(settings);
 	/* A span may begin, and --with may hit, on any CPU. */
 	if (!chain->spans.has_spans && !has_with)
 		live->target.cpus = chain->selection.cpus;
@@ -264,6 +266,7 @@ static int prepare_output(struct btscript_settings *settings, struct error *err)
 	}
 	script->output = script->output ?: "-";
 	to_stdout = !strcmp(settings->chain.recording ?: script->output, "-");
+	script->style.columns = to_stdout ? terminal_size(STDOUT_FILENO).columns : 0;
 	settings->live.to_stdout = to_stdout;
 	settings->live.empties_output = !settings->chain.recording;
 	if (!to_stdout && !script->per_event)

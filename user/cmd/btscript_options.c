@@ -154,6 +154,8 @@ static const struct option_spec options[] = {
 	{ 0, "slower", "TIME", option_duration, SELECT(slower_ns), "only spans or waits over, say, 5ms" },
 
 	HEADING("Waits (-e blocked-time,runq-wait):"),
+	{ 0, "why", NULL, option_true, AT(chain.why.is_wanted),
+	  "under each span or row, where its time went" },
 	{ 0, "wakers", NULL, option_true, AT(live.waker_stacks), "add the stack of each waker" },
 	{ 0, "wall", NULL, option_wall, AT(common.events),
 	  "profile running and waiting, by the clock on the wall" },

@@ -51,6 +51,9 @@ static int check_details(const struct btscript_settings *settings, bool has_rows
 	    !settings->replay.inputs.count)
 		return fail_usage(err, "--hist needs durations or a value; add --begin and --end, "
 				       "--span or --value");
+	if (table->is_bare_histogram && settings->chain.why.is_wanted)
+		return fail_usage(err,
+				  "--why goes under the rows of a table; add --by all to --hist");
 	if (settings->chain.script.style.clears_screen &&
 	    settings->chain.script.style.format != FORMAT_TEXT)
 		return fail_usage(err, "--interval-clear is for text; drop it");

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "cmd/btscript_waits.h"
 
+#include "base/mem.h"
+
 #define WALL_EVENTS "cpu-clock,blocked-time,runq-wait"
 /* Each sample copies a stack. */
 #define WALL_HZ 999
@@ -18,6 +20,14 @@ int option_wall(void *field, const char *value UNUSED, struct error *err UNUSED)
 	return has_wall(field) ? 0 : option_events_for(field, WALL_EVENTS, PART_FOR_WALL);
 }
 
+/* Its events come last, so that no --filter is taken to be for them. */
+static int choose_why(struct btscript_settings *settings, struct error *err)
+{
+	if (!settings->chain.spans.has_spans)
+		return fail_usage(err, "--why needs spans; add --span, or --begin and --end");
+	return option_events_for(&settings->common.events, WALL_EVENTS, PART_FOR_WHY);
+}
+
 int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 {
 	struct chain_options *chain = &settings->chain;
@@ -32,7 +42,7 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 	if (chain->selection.slower_ns && !settings->common.events.count &&
 	    !settings->replay.inputs.count)
 		return fail_usage(err, SLOWER_NEEDS_DURATIONS);
-	return 0;
+	return chain->why.is_wanted ? choose_why(settings, err) : 0;
 }
 
 bool btscript_waits_need_stacks(const struct btscript_settings *settings)
@@ -47,6 +57,24 @@ void btscript_prepare_waits(struct btscript_settings *settings)
 
 	if (selection->slower_ns && !selection->spares_waits)
 		live->shortest_wait_ns = selection->slower_ns + 1;
-	if (has_wall(&settings->common.events) && !live->frequency_hz && !live->period)
+	if ((has_wall(&settings->common.events) || settings->chain.why.is_wanted) &&
+	    !live->frequency_hz && !live->period)
 		live->frequency_hz = WALL_HZ;
+}
+
+void btscript_prepare_why(struct btscript_settings *settings)
+{
+	struct chain_options *chain = &settings->chain;
+	struct live_options *live = &settings->live;
+
+	if (!chain->why.is_wanted)
+		return;
+	live->stacks_only_for_why = !live->call_graph;
+	live->call_graph = live->call_graph ?: CALL_GRAPH_ANY;
+	/* A span that never ends has no counters to tell of the short waits. */
+	live->shortest_for_why_ns =
+		chain->spans.unended ? 0 : why_shortest_wait_ns(chain->selection.slower_ns);
+	chain->why.has_counters = live->shortest_for_why_ns;
+	if (chain->why.has_counters)
+		*ARRAY_PUSH(live->counters.items, live->counters.count) = WHY_COUNTERS;
 }

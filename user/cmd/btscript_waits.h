@@ -12,3 +12,5 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 /* For a live run. */
 bool btscript_waits_need_stacks(const struct btscript_settings *settings);
 void btscript_prepare_waits(struct btscript_settings *settings);
+/* Once it is known whether anything else needs stacks. */
+void btscript_prepare_why(struct btscript_settings *settings);

@@ -120,6 +120,8 @@ struct record {
 	uint64_t self_ns;	   /* of the duration, outside other spans; or UNKNOWN_NS */
 	struct queue_entry queued; /* the first part of the duration */
 	uint64_t open_since_ns;	   /* when the oldest span began that is still open; or 0 */
+	uint64_t busy_since_ns;	   /* the same among those of its thread; only for --why */
+	const struct why *why;	   /* of a span, or NULL */
 	const struct carried_value *carried;
 	uint32_t nr_carried;
 	const struct value *weight; /* see stages/weights.h */

@@ -2,6 +2,7 @@
 #include "model/record_copy.h"
 
 #include "base/mem.h"
+#include "model/why.h"
 
 struct copy {
 	struct record record;
@@ -9,6 +10,7 @@ struct copy {
 	struct frame *stack;
 	struct late_frames *late;
 	struct record *waker;
+	struct why why;
 	uint64_t parts[];
 };
 
@@ -111,6 +113,15 @@ static void copy_frames(struct copy *copy, size_t *bytes)
 		record->late = copy->late = record->late->copy(record->late, bytes);
 }
 
+static void copy_why(struct copy *copy, size_t *bytes)
+{
+	size_t room = SIZE_MAX;
+
+	why_merge(&copy->why, copy->record.why, &room);
+	copy->record.why = &copy->why;
+	*bytes += SIZE_MAX - room;
+}
+
 struct record *record_copy(const struct record *record, const struct stream_info *info,
 			   size_t *bytes)
 {
@@ -125,6 +136,8 @@ struct record *record_copy(const struct record *record, const struct stream_info
 	room = (struct room){ .start = (char *)copy->parts };
 	stow_parts(&room, record, info->nr_counters, &copy->record);
 	copy_frames(copy, bytes);
+	if (record->why)
+		copy_why(copy, bytes);
 	if (record->waker) {
 		size_t more;
 
@@ -144,6 +157,7 @@ void record_free(struct record *record)
 	if (copy->late)
 		copy->late->free(copy->late);
 	record_free(copy->waker);
+	why_free(&copy->why);
 	free(copy->location);
 	free(copy->stack);
 	free(copy);

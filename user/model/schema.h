@@ -35,6 +35,7 @@ enum stream_event_parts {
 	PART_FOR_FROM = 1 << 11,
 	PART_FOR_WITH = 1 << 12,
 	PART_FOR_WALL = 1 << 13,
+	PART_FOR_WHY = 1 << 14,
 
 	PART_CGROUP = 1 << 15,
 
@@ -140,6 +141,7 @@ struct stream_info {
 	struct late_names *late_names;		 /* or NULL */
 	const struct carried_field *carried;	 /* names may repeat */
 	size_t nr_carried;
+	bool has_why;			   /* its spans may have */
 	const struct table_columns *table; /* if the records are those of tables; else NULL */
 };
 

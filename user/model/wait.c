@@ -23,3 +23,15 @@ const struct stream_field *wait_fields(enum stream_event_kind kind, size_t *coun
 	*count = kind == STREAM_BLOCKED ? NR_BLOCKED_ARGS : NR_RUNQ_ARGS;
 	return kind == STREAM_BLOCKED ? blocked_fields : runq_fields;
 }
+
+struct record wait_waker(const struct record *wait)
+{
+	const struct value *name = &wait->args[BLOCKED_WAKER];
+	struct record waker = { .pid = wait->args[BLOCKED_WAKER_PID].u,
+				.tid = wait->args[BLOCKED_WAKER_TID].u,
+				.host = wait->host };
+
+	if (value_bytes_held(name))
+		memcpy(waker.comm, name->bytes, MIN(name->len, COMM_SIZE));
+	return waker;
+}

@@ -41,6 +41,15 @@ static inline const char *wait_word(const struct stream_event *event)
 	return event->kind == STREAM_BLOCKED ? "blocked" : "runq";
 }
 
+/* Whether a thread ended this blocked wait. */
+static inline bool wait_has_waker(const struct record *wait)
+{
+	return value_is_known(&wait->args[BLOCKED_WAKER_TID]);
+}
+
+/* That thread, as a record that has only its name and numbers. */
+struct record wait_waker(const struct record *wait);
+
 /* Empty unless the event has PART_WAKER_STACK, and a thread ended the wait. */
 static inline struct stack record_waker_stack(const struct record *record)
 {

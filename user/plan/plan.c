@@ -306,8 +306,10 @@ static int plan_streaming(struct plan *plan, struct error *err)
 		return -1;
 	for (struct plan_site *site = plan->sites + first; site < plan->sites + plan->nr_sites;
 	     site++) {
-		uint32_t sections = sections_allow(config, site);
+		uint32_t sections;
 
+		site->abi.has_stack = plan_takes_stacks_of(plan, site->event);
+		sections = sections_allow(config, site);
 		site->abi.has_sections = sections;
 		most_sections = MAX(most_sections, sections);
 		config->max_args = MAX(config->max_args, site->abi.nr_args);

@@ -20,7 +20,9 @@ struct capture {
 	uint64_t period;
 	unsigned int owner_parts;
 	uint64_t shortest_wait_ns; /* that gets a record */
+	uint64_t shortest_for_why_ns;
 	bool waker_stacks;
+	bool stacks_only_for_why;
 };
 
 /* All that it points to outlives the plan. */
@@ -119,6 +121,13 @@ static inline bool plan_has_probes(const struct plan *plan)
 {
 	return plan->nr_batches || plan->nr_with_hook[HOOK_DEFINED_UPROBE] ||
 	       plan->nr_with_hook[HOOK_KPROBE];
+}
+
+static inline bool plan_takes_stacks_of(const struct plan *plan, const struct event *event)
+{
+	const struct capture *capture = &plan->request.capture;
+
+	return capture->max_frames && (!capture->stacks_only_for_why || event->use & PART_FOR_WHY);
 }
 
 static inline bool plan_streams_waits(const struct plan *plan)

@@ -7,8 +7,13 @@ void plan_wait(struct plan *plan, const struct event *event)
 {
 	const struct capture *capture = &plan->request.capture;
 	struct bt_wait_config *config = &plan->config.waiting;
+	bool is_for_why = event->use & PART_FOR_WHY;
+	uint64_t least_ns = is_for_why ? capture->shortest_for_why_ns : capture->shortest_wait_ns;
 
-	config->site = plan->nr_sites;
+	config->least_ns = plan_streams_waits(plan) ? MIN(config->least_ns, least_ns) : least_ns;
+	/* Its records are those of the stacks too. */
+	if (!capture->max_frames || plan_takes_stacks_of(plan, event))
+		config->site = plan->nr_sites;
 	*ARRAY_PUSH(plan->sites, plan->nr_sites) = (struct plan_site){
 		.abi = { .total = BT_STREAMED, .filter = BT_NO_FILTER },
 		.event = event,
@@ -19,8 +24,8 @@ void plan_wait(struct plan *plan, const struct event *event)
 	plan->config.filters_owner |= event->filter && filter_fields(event->filter) & OWNER_FIELDS;
 	config->blocked |= event->kind == EVENT_BLOCKED_TIME;
 	config->runq |= event->kind == EVENT_RUNQ_WAIT;
-	config->wakers = config->blocked && capture->waker_stacks && capture->max_frames;
-	config->least_ns = capture->shortest_wait_ns;
+	config->wakers |=
+		config->blocked && (capture->waker_stacks || is_for_why) && capture->max_frames;
 }
 
 int plan_wall(struct plan *plan, struct error *err)

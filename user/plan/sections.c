@@ -106,9 +106,9 @@ static bool read_fields(struct unpacker *unpacker, const struct bt_section *sect
 	return true;
 }
 
-static struct room frames_room(const struct bt_config *config, UNUSED const struct plan_site *site)
+static struct room frames_room(const struct bt_config *config, const struct plan_site *site)
 {
-	return (struct room){ config->max_frames != 0, WORDS(config->max_frames) };
+	return (struct room){ site->abi.has_stack, WORDS(config->max_frames) };
 }
 
 /* The frames of a precise sample are perf's own call chain, which begins with a marker. */
@@ -133,10 +133,10 @@ static bool read_user_frames(struct unpacker *unpacker, const struct bt_section 
 	return true;
 }
 
-static struct room registers_room(const struct bt_config *config,
-				  UNUSED const struct plan_site *site)
+static struct room registers_room(UNUSED const struct bt_config *config,
+				  const struct plan_site *site)
 {
-	return (struct room){ config->max_frames != 0, WORDS(MAX_USER_REGISTERS) };
+	return (struct room){ site->abi.has_stack, WORDS(MAX_USER_REGISTERS) };
 }
 
 static bool read_registers(struct unpacker *unpacker, const struct bt_section *section)
@@ -148,10 +148,9 @@ static bool read_registers(struct unpacker *unpacker, const struct bt_section *s
 	return true;
 }
 
-static struct room user_stack_room(const struct bt_config *config,
-				   UNUSED const struct plan_site *site)
+static struct room user_stack_room(const struct bt_config *config, const struct plan_site *site)
 {
-	return (struct room){ config->max_frames != 0, config->stack_bytes };
+	return (struct room){ site->abi.has_stack, config->stack_bytes };
 }
 
 static bool read_user_stack(struct unpacker *unpacker, const struct bt_section *section)

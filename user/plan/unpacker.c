@@ -14,9 +14,10 @@ static struct stream_event describe(const struct plan *plan, size_t index)
 
 	description.index = index;
 	description.parts |= plan->request.capture.owner_parts;
-	if (plan->config.max_frames)
+	if (plan_takes_stacks_of(plan, &plan->request.streamed[index]))
 		description.parts |= PART_IP | PART_STACK;
-	if (plan->config.waiting.wakers && description.kind == STREAM_BLOCKED)
+	if (plan->config.waiting.wakers && description.kind == STREAM_BLOCKED &&
+	    (plan->request.capture.waker_stacks || description.parts & PART_FOR_WHY))
 		description.parts |= PART_WAKER_STACK;
 	if (plan->config.scope == BT_SCOPE_SYSTEM || plan->config.scope == BT_SCOPE_CGROUP)
 		description.parts |= PART_CPU_SHOWN;

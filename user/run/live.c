@@ -80,6 +80,8 @@ static int choose_capture(const struct live *live, struct capture *capture, stru
 		.frequency_hz = options->frequency_hz,
 		.period = options->period,
 		.shortest_wait_ns = options->shortest_wait_ns,
+		.shortest_for_why_ns = options->shortest_for_why_ns,
+		.stacks_only_for_why = options->stacks_only_for_why,
 		.waker_stacks = options->waker_stacks,
 		.owner_parts = options->owner_parts,
 	};

@@ -25,6 +25,8 @@ struct live_options {
 	unsigned int stack_bytes; /* --call-graph dwarf,SIZE */
 	bool waker_stacks;
 	uint64_t shortest_wait_ns; /* that is of any use */
+	uint64_t shortest_for_why_ns;
+	bool stacks_only_for_why;
 	struct naming naming;
 	unsigned int owner_parts;
 	unsigned int max_string;  /* --strlen */

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "model/look.h"
 #include "model/wait.h"
+#include "script/why_json.h"
 
 void json_string(const char *key, const char *text, struct buf *out)
 {
@@ -158,6 +159,15 @@ void json_shares(const struct line *line, struct buf *out)
 		json_string("\"self_ns\":", NULL, out);
 	else if (line->fields & FIELD(SELF))
 		json_number("\"self_ns\":", record->self_ns, out);
+}
+
+void json_why(const struct layout *layout, const struct line *line, struct buf *out)
+{
+	if (!line->record->why)
+		return;
+	buf_str(out, "\"why\":");
+	why_json(layout, line->record->why, out);
+	buf_char(out, ',');
 }
 
 void json_counters(const struct layout *layout, const struct value *counters, struct buf *out)

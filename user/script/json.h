@@ -37,5 +37,7 @@ void json_stack(const char *key, struct stack stack, unsigned int fields, struct
 void json_place(const struct line *line, struct buf *out);
 /* "queued_ns" and "self_ns", as far as the line has them. */
 void json_shares(const struct line *line, struct buf *out);
+/* "why", if the line has one. */
+void json_why(const struct layout *layout, const struct line *line, struct buf *out);
 /* "counters", if the line has any. */
 void json_counters(const struct layout *layout, const struct value *counters, struct buf *out);

@@ -103,6 +103,7 @@ static void add_details(const struct layout *layout, const struct line *line, st
 	json_shares(line, out);
 	json_counters(layout, line->record->used, out);
 	json_place(line, out);
+	json_why(layout, line, out);
 	json_close('}', out);
 }
 

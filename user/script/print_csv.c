@@ -9,6 +9,7 @@
 #include "script/formats.h"
 #include "script/text_payload.h"
 #include "script/times.h"
+#include "script/why_json.h"
 
 struct csv_printer {
 	struct printer printer;
@@ -196,6 +197,17 @@ static void add_measures(struct csv_printer *csv, const struct line *line, struc
 	}
 }
 
+static void add_why(struct csv_printer *csv, const struct why *why, struct buf *out)
+{
+	size_t start = out->len;
+
+	csv->scratch.len = 0;
+	if (why)
+		why_json(csv->layout, why, &csv->scratch);
+	add_text(csv, buf_string(&csv->scratch), out);
+	csv_end_cell(&csv->ends, start, out);
+}
+
 static void add_gap(struct csv_printer *csv, struct buf *out)
 {
 	buf_char(out, csv->is_after_gap ? '1' : '0');
@@ -228,6 +240,8 @@ static void csv_print(struct printer *printer, const struct line *line, struct b
 			  out);
 	add_args(csv, line, out);
 	add_measures(csv, line, out);
+	if (csv->layout->info->has_why)
+		add_why(csv, line->record->why, out);
 	if (csv->layout->parts & PART_WINDOWED)
 		add_gap(csv, out);
 	csv_end_row(&csv->ends, row, out);
@@ -291,6 +305,7 @@ static bool is_taken(const struct csv_printer *csv, const char *name)
 		if (!strcmp(name, csv->layout->counters[i].name))
 			return true;
 	return (csv->has_stack && !strcmp(name, "stack")) ||
+	       (csv->layout->info->has_why && !strcmp(name, "why")) ||
 	       (csv->has_waker && !strcmp(name, "waker_stack")) ||
 	       (csv->layout->parts & PART_DURATION && !strcmp(name, "duration")) ||
 	       (csv->layout->parts & PART_WINDOWED && !strcmp(name, "after_gap")) ||
@@ -324,6 +339,8 @@ static void add_header(const struct csv_printer *csv, struct buf *out)
 		add_heading(csv, "self", out);
 	for (size_t i = 0; i < csv->layout->info->nr_counters; i++)
 		add_heading(csv, csv->layout->counters[i].name, out);
+	if (csv->layout->info->has_why)
+		add_heading(csv, "why", out);
 	if (csv->layout->parts & PART_WINDOWED)
 		add_heading(csv, "after_gap", out);
 	csv_end_row(&csv->ends, row, out);

@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "model/summary.h"
 #include "model/wait.h"
+#include "model/why.h"
 #include "script/formats.h"
 #include "stages/weights.h"
 
@@ -75,10 +76,9 @@ static bool has_place(const struct record *record)
 	return record->event->parts & PART_IP;
 }
 
-static void fold(const struct folded_printer *folded, const struct line *line, struct buf *out)
+static void add_root(const struct folded_printer *folded, const struct line *line, struct buf *out)
 {
 	const struct record *record = line->record;
-	struct stack stack = line->event->shows_stack ? record_stack(record) : (struct stack){};
 	const char *event = record_title(record)->name;
 
 	if (folded->names_event) {
@@ -94,10 +94,21 @@ static void fold(const struct folded_printer *folded, const struct line *line, s
 		buf_char(out, '-');
 		buf_u64(out, record->tid);
 	}
-	if (stack.depth)
-		for (size_t i = stack.depth; i--;)
-			add_frame(&stack.frames[i], out);
-	else if (has_place(record))
+}
+
+static void add_stack(struct stack stack, struct buf *out)
+{
+	for (size_t i = stack.depth; i--;)
+		add_frame(&stack.frames[i], out);
+}
+
+static void fold(const struct line *line, struct buf *out)
+{
+	const struct record *record = line->record;
+	struct stack stack = line->event->shows_stack ? record_stack(record) : (struct stack){};
+
+	add_stack(stack, out);
+	if (!stack.depth && has_place(record))
 		add_frame(record_location(record), out);
 	if (event_is_wait(record->event))
 		add_wait(line, out);
@@ -131,23 +142,50 @@ static void write_sums(struct folded_printer *folded, struct buf *out)
 	folded->held_bytes = 0;
 }
 
-static void folded_print(struct printer *printer, const struct line *line, struct buf *out)
+/* To the sum of folded->stack. */
+static void add_weight(struct folded_printer *folded, struct value weight)
 {
-	struct folded_printer *folded = container_of(printer, struct folded_printer, printer);
-	struct strmap_entry *entry;
-	struct value weight;
+	struct strmap_entry *entry =
+		strmap_add(&folded->sums, folded->stack.data, folded->stack.len);
 
-	if (!line->event)
-		return;
-	folded->stack.len = 0;
-	fold(folded, line, &folded->stack);
-	entry = strmap_add(&folded->sums, folded->stack.data, folded->stack.len);
 	if (!entry->value) {
 		entry->value = xcalloc(1, sizeof(struct summary));
 		folded->held_bytes += entry->len + ENTRY_OVERHEAD;
 	}
-	weight = record_weight(line->record);
 	summary_add(entry->value, &weight, false);
+}
+
+/* As --wall would have them, so the span is as wide as its duration. */
+static void add_parts(struct folded_printer *folded, const struct why *why)
+{
+	size_t root = folded->stack.len;
+
+	for (size_t i = 0; i < why->count; i++) {
+		const struct why_part *part = &why->parts[i];
+
+		folded->stack.len = root;
+		if (part->cause)
+			add_stack(record_stack(part->cause->record), &folded->stack);
+		if (part->kind != WHY_RUNNING)
+			buf_printf(&folded->stack, ";[%s]", why_kind_name(part->kind));
+		add_weight(folded, (struct value){ VALUE_UINT, .u = part->ns });
+	}
+}
+
+static void folded_print(struct printer *printer, const struct line *line, struct buf *out)
+{
+	struct folded_printer *folded = container_of(printer, struct folded_printer, printer);
+
+	if (!line->event)
+		return;
+	folded->stack.len = 0;
+	add_root(folded, line, &folded->stack);
+	if (line->record->why && !line->record->weight) {
+		add_parts(folded, line->record->why);
+	} else {
+		fold(line, &folded->stack);
+		add_weight(folded, record_weight(line->record));
+	}
 	if (folded->held_bytes > MAX_HELD_BYTES)
 		write_sums(folded, out);
 }

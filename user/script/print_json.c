@@ -87,6 +87,7 @@ static void add_event(const struct layout *layout, const struct line *line, stru
 	json_shares(line, out);
 	json_counters(layout, line->record->used, out);
 	json_place(line, out);
+	json_why(layout, line, out);
 }
 
 static void add_task(const struct record *record, struct buf *out)

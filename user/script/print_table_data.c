@@ -6,9 +6,11 @@
 #include "script/formats.h"
 #include "script/json.h"
 #include "script/table_cells.h"
+#include "script/why_json.h"
 
 struct data_printer {
 	struct printer printer;
+	const struct layout *layout;
 	const struct table_columns *columns;
 	struct csv_cells cells;
 	struct buf text;
@@ -95,8 +97,8 @@ static void add_json_group(const struct table_columns *columns, const struct sho
 
 static void print_json_row(struct printer *printer, const struct line *line, struct buf *out)
 {
-	const struct table_columns *columns =
-		container_of(printer, struct data_printer, printer)->columns;
+	const struct data_printer *self = container_of(printer, struct data_printer, printer);
+	const struct table_columns *columns = self->columns;
 	const struct shown_row *row = line->record->row;
 
 	if (line->record->kind != RECORD_ROW)
@@ -115,6 +117,11 @@ static void print_json_row(struct printer *printer, const struct line *line, str
 	if (columns->info->nr_counters) {
 		add_json_group(columns, row, "counters", MEASURE_COUNTER, out);
 		add_json_group(columns, row, "metrics", MEASURE_RATIO, out);
+	}
+	if (columns->info->has_why) {
+		buf_str(out, "\"why\":");
+		why_json(self->layout, &row->row->why, out);
+		buf_char(out, ',');
 	}
 	if (columns->options->has_histogram) {
 		buf_str(out, "\"buckets\":");
@@ -176,6 +183,10 @@ static void print_csv_row(struct printer *printer, const struct line *line, stru
 		cell_buckets(&row->row->summary, columns->value.is_time, &self->text);
 		add_text_cell(self, out);
 	}
+	if (columns->info->has_why) {
+		why_json(self->layout, &row->row->why, &self->text);
+		add_text_cell(self, out);
+	}
 	csv_end_row(&self->cells, row_start, out);
 }
 
@@ -190,6 +201,7 @@ static bool is_taken(const struct table_columns *columns, const char *name)
 			return true;
 	}
 	return (columns->options->interval_ms && !strcmp(name, "interval")) ||
+	       (columns->info->has_why && !strcmp(name, "why")) ||
 	       (columns->options->has_histogram && !strcmp(name, "buckets"));
 }
 
@@ -217,6 +229,8 @@ static void add_csv_header(struct data_printer *self, struct buf *out)
 			    out);
 	if (columns->options->has_histogram)
 		add_heading(self, "buckets", "", out);
+	if (columns->info->has_why)
+		add_heading(self, "why", "", out);
 	csv_end_row(&self->cells, start, out);
 }
 
@@ -234,6 +248,7 @@ struct printer *table_data_start(const struct layout *layout, struct buf *out)
 	bool is_csv = layout->style->format == FORMAT_CSV;
 
 	self->printer = (struct printer){ is_csv ? print_csv_row : print_json_row, data_finish };
+	self->layout = layout;
 	self->columns = layout->info->table;
 	self->cells = csv_cells_for(layout->style->separator);
 	if (is_csv)

@@ -11,6 +11,8 @@
 #include "script/formats.h"
 #include "script/header.h"
 #include "script/table_cells.h"
+#include "script/text_width.h"
+#include "script/why_text.h"
 
 #define TIME_WIDTH 8
 #define NUMBER_WIDTH 10
@@ -23,6 +25,7 @@
 
 struct text_table {
 	struct printer printer;
+	const struct layout *layout;
 	const struct table_columns *columns;
 	bool clears;
 	struct terminal_size screen; /* that the page must fit; or zeros */
@@ -34,31 +37,10 @@ struct text_table {
 	struct buf plain;
 };
 
-static bool starts_character(char byte)
-{
-	return (byte & 0xc0) != 0x80;
-}
-
-static size_t width_from(const struct buf *text, size_t start)
-{
-	size_t width = 0;
-
-	for (size_t i = start; i < text->len; i++)
-		width += starts_character(text->data[i]);
-	return width;
-}
-
-static void cut_to(struct buf *text, size_t start, size_t width)
-{
-	for (size_t i = start; i < text->len; i++)
-		if (starts_character(text->data[i]) && !width--)
-			text->len = i;
-}
-
 static void end_line(struct text_table *self, size_t start, struct buf *out)
 {
 	if (self->screen.columns)
-		cut_to(out, start, self->screen.columns);
+		text_cut(out, start, self->screen.columns);
 	buf_char(out, '\n');
 	if (self->lines_left)
 		self->lines_left--;
@@ -157,10 +139,10 @@ static void add_key(struct text_table *self, size_t index, const struct value *v
 
 static void end_key(const struct text_table *self, size_t index, size_t start, struct buf *out)
 {
-	size_t width = self->key_widths[index], used = width_from(out, start);
+	size_t width = self->key_widths[index], used = text_width(out, start);
 
 	if (self->screen.columns && used > width) {
-		cut_to(out, start, width - strlen("..."));
+		text_cut(out, start, width - strlen("..."));
 		buf_str(out, "...");
 	}
 	buf_fill(out, ' ', width - MIN(used, width));
@@ -205,7 +187,7 @@ static void measure_keys(struct text_table *self, const struct table_page *page)
 			text.len = 0;
 			add_key(self, i, &self->keys[i], &text);
 			self->key_widths[i] =
-				MAX(self->key_widths[i], MIN(width_from(&text, 0), MOST_KEY_WIDTH));
+				MAX(self->key_widths[i], MIN(text_width(&text, 0), MOST_KEY_WIDTH));
 		}
 	}
 	if (self->screen.columns)
@@ -283,6 +265,18 @@ static void print_bars(struct text_table *self, const struct summary *summary, s
 	}
 }
 
+static void print_why(struct text_table *self, const struct why *why, struct buf *out)
+{
+	self->plain.len = 0;
+	why_text(self->layout, why, &self->plain);
+	for (char *text = buf_string(&self->plain); *text;) {
+		size_t line = out->len;
+
+		buf_str(out, strsep(&text, "\n"));
+		end_line(self, line, out);
+	}
+}
+
 static void print_row(struct text_table *self, const struct record *record, struct buf *out)
 {
 	const struct table_columns *columns = self->columns;
@@ -305,6 +299,8 @@ static void print_row(struct text_table *self, const struct record *record, stru
 	}
 	add_measures(columns, row, out);
 	end_line(self, line, out);
+	if (row->row->why.count)
+		print_why(self, &row->row->why, out);
 	for (size_t i = 0; row->keys && i < columns->keys.count; i++)
 		if (columns->keys.items[i].is_stack)
 			print_stack(self, &row->keys[i], out);
@@ -338,6 +334,7 @@ struct printer *table_text_start(const struct layout *layout, struct buf *out)
 	struct text_table *self = xcalloc(1, sizeof(*self));
 
 	self->printer = (struct printer){ text_table_print, text_table_finish };
+	self->layout = layout;
 	self->columns = layout->info->table;
 	self->clears = layout->style->clears_screen;
 	self->nr_key_columns = MAX(self->columns->keys.count, 1);

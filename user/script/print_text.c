@@ -10,6 +10,7 @@
 #include "script/header.h"
 #include "script/text_payload.h"
 #include "script/times.h"
+#include "script/why_text.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 7
@@ -154,7 +155,6 @@ static void add_frames(struct stack stack, const struct line *line, struct buf *
 
 static void add_stack(const struct line *line, struct buf *out)
 {
-	buf_char(out, '\n');
 	add_frames(record_stack(line->record), line, out);
 	if (!line->event->shows_waker || !record_waker_stack(line->record).depth)
 		return;
@@ -184,10 +184,15 @@ static void add_event(struct text_printer *text, const struct line *line, struct
 			buf_char(out, ' ');
 		buf_hex_padded(out, record->addr, ADDRESS_WIDTH, ' ');
 	}
-	if (line->event->shows_stack)
-		add_stack(line, out);
-	else if (line->fields & PLACE_FIELDS)
+	if (!line->event->shows_stack && line->fields & PLACE_FIELDS)
 		add_frame(record_location(record), line->fields, ' ', out);
+	buf_char(out, '\n');
+	if (record->why)
+		why_text(text->layout, record->why, out);
+	if (line->event->shows_stack) {
+		add_stack(line, out);
+		buf_char(out, '\n');
+	}
 }
 
 static void add_notice(const struct record *record, struct buf *out)
@@ -218,9 +223,8 @@ static void text_print(struct printer *printer, const struct line *line, struct 
 		add_owner(line, out);
 	add_times(text, line, out);
 	if (line->event)
-		add_event(text, line, out);
-	else
-		add_notice(line->record, out);
+		return add_event(text, line, out);
+	add_notice(line->record, out);
 	buf_char(out, '\n');
 }
 

@@ -24,6 +24,7 @@ struct style {
 	const char *separator; /* of CSV */
 	struct field_choice fields;
 	enum time_mode time_mode;
+	unsigned int columns; /* of the terminal that it goes to; or 0 */
 	bool nanoseconds;
 	bool hide_stacks;
 	bool show_lost;

@@ -176,8 +176,7 @@ void text_counter(const struct layout *layout, size_t index, const struct value 
 		value_format(used, out);
 }
 
-static void add_carried(const struct layout *layout, const struct carried_value *carried,
-			struct buf *out)
+void text_carried(const struct layout *layout, const struct carried_value *carried, struct buf *out)
 {
 	const struct label *label = &layout->carried[carried->field->index];
 	const struct stream_field *about = &carried->field->about;
@@ -199,7 +198,7 @@ void text_measures(const struct layout *layout, const struct line *line, struct 
 	const struct record *record = line->record;
 
 	for (size_t i = 0; line->fields & FIELD(TRACE) && i < record->nr_carried; i++)
-		add_carried(layout, &record->carried[i], out);
+		text_carried(layout, &record->carried[i], out);
 	if (has_duration(record)) {
 		buf_str(out, " duration=");
 		format_seconds(out, record->duration_ns, layout->style->nanoseconds);

@@ -16,6 +16,10 @@ void payload_memory_free(struct payload_memory *memory);
 /* The field `trace`: a probe's arguments, or a tracepoint's own text. */
 void text_trace(const struct line *line, struct payload_memory *memory, struct buf *out);
 
+/* As ` name=value`. */
+void text_carried(const struct layout *layout, const struct carried_value *carried,
+		  struct buf *out);
+
 /* The carried arguments, the duration and the counters; each as ` name=value`. */
 void text_measures(const struct layout *layout, const struct line *line, struct buf *out);
 

@@ -35,6 +35,7 @@ struct open_span {
 	TAILQ_ENTRY(open_span) by_age;
 	struct thread *thread; /* NULL once that has ended */
 	LIST_ENTRY(open_span) of_thread;
+	TAILQ_ENTRY(open_span) of_beginner;
 	struct carried_value carried[]; /* then the counters, and the bytes of the key and values */
 };
 
@@ -42,7 +43,9 @@ struct open_spans {
 	const struct stream_info *info;
 	bool keeps_unended;
 	bool has_keyed;
-	struct idmap tops; /* by key.id */
+	bool watches_threads;
+	struct idmap beginners; /* a span_queue for each thread_id */
+	struct idmap tops;	/* by key.id */
 	struct idmap threads;
 	struct span_queue trusted;
 	/*
@@ -99,6 +102,40 @@ static void leave_thread(struct open_spans *spans, struct open_span *open)
 	open->thread = NULL;
 }
 
+void open_spans_watch_threads(struct open_spans *spans)
+{
+	spans->watches_threads = true;
+}
+
+static void join_beginner(struct open_spans *spans, struct open_span *open)
+{
+	struct span_queue *begun = idmap_get(&spans->beginners, open->thread_id);
+
+	if (!begun) {
+		begun = xreallocarray(NULL, 1, sizeof(*begun));
+		TAILQ_INIT(begun);
+		idmap_put(&spans->beginners, open->thread_id, begun);
+	}
+	TAILQ_INSERT_TAIL(begun, open, of_beginner);
+}
+
+static void leave_beginner(struct open_spans *spans, struct open_span *open)
+{
+	struct span_queue *begun = idmap_get(&spans->beginners, open->thread_id);
+
+	TAILQ_REMOVE(begun, open, of_beginner);
+	if (TAILQ_EMPTY(begun))
+		free(idmap_remove(&spans->beginners, open->thread_id));
+}
+
+uint64_t open_spans_busy_since(const struct open_spans *spans, const struct record *record)
+{
+	const struct span_queue *begun =
+		idmap_get(&spans->beginners, record_identity(spans->info, record, F_THREAD));
+
+	return begun ? MAX(TAILQ_FIRST(begun)->begin.time_ns, 1) : 0;
+}
+
 static void leave_stack(struct open_spans *spans, struct open_span *open)
 {
 	if (open->below)
@@ -124,6 +161,8 @@ static void unlink_span(struct open_spans *spans, struct open_span *open)
 	if (open->queue != &spans->unended)
 		leave_stack(spans, open);
 	leave_thread(spans, open);
+	if (spans->watches_threads)
+		leave_beginner(spans, open);
 	TAILQ_REMOVE(open->queue, open, by_age);
 	held_release(&spans->held, &open->begin.whole);
 	spans->count--;
@@ -268,6 +307,8 @@ void open_spans_add(struct open_spans *spans, const struct record *record, struc
 	open->queue = &spans->trusted;
 	TAILQ_INSERT_TAIL(open->queue, open, by_age);
 	join_thread(spans, open);
+	if (spans->watches_threads)
+		join_beginner(spans, open);
 	spans->has_keyed |= key.tie == TIED_BY_FIELDS || open->strand != open->thread_id;
 	spans->count++;
 	spans->bytes += open->size;
@@ -389,6 +430,7 @@ void open_spans_close(struct open_spans *spans, const char *const texts[NR_MISHA
 	trim(spans, &spans->unended, true, NEVER_ENDED);
 	idmap_free(&spans->tops, NULL);
 	idmap_free(&spans->threads, NULL);
+	idmap_free(&spans->beginners, NULL);
 	held_records_free(&spans->held);
 	free(spans->ended);
 	free(spans);

@@ -65,6 +65,11 @@ void open_spans_notice(struct open_spans *spans, const struct record *record);
 /* When the oldest that is open began, its time in a queue included; 0 if there is none. */
 uint64_t open_spans_oldest_ns(const struct open_spans *spans);
 
+/* Before the first span, if the next is to be asked. */
+void open_spans_watch_threads(struct open_spans *spans);
+/* When the oldest began that the record's thread has begun and nothing has ended; or 0. */
+uint64_t open_spans_busy_since(const struct open_spans *spans, const struct record *record);
+
 void open_spans_count(struct open_spans *spans, enum mishap mishap);
 
 /*

@@ -170,6 +170,8 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 		span->self_ns = UNKNOWN_NS;
 	span->queued = begin->queued;
 	span->open_since_ns = open_spans_oldest_ns(pairing->spans);
+	if (pairing->options->for_why)
+		span->busy_since_ns = open_spans_busy_since(pairing->spans, span);
 	span->title = begin->event;
 	span->first_pid = begin->pid;
 	span->first_tid = begin->tid;
@@ -204,18 +206,34 @@ static int see_event(struct pairing *pairing, const struct record *record, struc
 	return give_span(pairing, &copy, begin, err);
 }
 
+static int pass_for_why(struct pairing *pairing, const struct record *record, struct error *err)
+{
+	uint64_t last_ns = pairing->options->unended ? pairing->options->last_ns : 0;
+	struct record copy = *record;
+
+	/* A wait may have been under way where --time cuts the spans. */
+	if (last_ns && record->time_ns - record->duration_ns > last_ns)
+		return SINK_OPEN;
+	copy.busy_since_ns = open_spans_busy_since(pairing->spans, record);
+	return stage_pass(&pairing->stage, &copy, err);
+}
+
 static int pairing_write(struct record_sink *sink, const struct record *record, struct error *err)
 {
 	struct pairing *pairing = container_of(sink, struct pairing, stage.sink);
 	const struct span_options *options = pairing->options;
 
 	pairing->latest_ns = MAX(pairing->latest_ns, record->time_ns);
+	if (options->for_why && record->kind == RECORD_EVENT && record->event->parts & PART_FOR_WHY)
+		return pass_for_why(pairing, record, err);
 	if (options->unended && options->last_ns && record->time_ns > options->last_ns)
 		return SINK_OPEN;
 	if (record->kind == RECORD_EVENT)
 		return see_event(pairing, record, err);
 	open_spans_notice(pairing->spans, record);
 	open_spans_notice(pairing->queue, record);
+	if (options->for_why && record->kind == RECORD_EXIT)
+		return pass_for_why(pairing, record, err);
 	return stage_pass(&pairing->stage, record, err);
 }
 
@@ -293,6 +311,8 @@ int pairing_append(struct chain *chain, const struct span_options *options, stru
 	pairing->options = options;
 	pairing->spans = open_spans_new(&pairing->roles.info, options->unended);
 	pairing->queue = open_spans_new(&pairing->roles.info, false);
+	if (options->for_why)
+		open_spans_watch_threads(pairing->spans);
 	chain_append(chain, &pairing->stage, &pairing->roles.info);
 	return 0;
 }

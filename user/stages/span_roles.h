@@ -13,6 +13,7 @@ struct span_options {
 	const char *key;  /* "NAMES" or "BEGIN_NAMES,END_NAMES", as key_fields_bind() takes them */
 	bool unended;	  /* give out only those that never end */
 	uint64_t last_ns; /* for those, the end of --time; or 0 */
+	bool for_why;	  /* set `busy_since_ns`, and pass on all that --why has brought */
 	bool as_printed;  /* carry a tracepoint's flags and pointers as its own text has them */
 };
 

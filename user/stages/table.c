@@ -11,6 +11,7 @@ struct table_row *row_new(size_t nr_sides)
 void row_merge(struct table_row *row, const struct table_row *more, size_t nr_sides)
 {
 	summary_merge(&row->summary, &more->summary);
+	why_merge(&row->why, &more->why, NULL);
 	for (size_t i = 0; i < nr_sides; i++) {
 		row->sides[i].sum += more->sides[i].sum;
 		row->sides[i].count += more->sides[i].count;
@@ -19,8 +20,10 @@ void row_merge(struct table_row *row, const struct table_row *more, size_t nr_si
 
 void row_free(void *row)
 {
-	if (row)
-		summary_free(&((struct table_row *)row)->summary);
+	if (!row)
+		return;
+	summary_free(&((struct table_row *)row)->summary);
+	why_free(&((struct table_row *)row)->why);
 	free(row);
 }
 
@@ -40,6 +43,14 @@ struct table_row *table_row(struct table *table, struct key key)
 	row->key = (struct key){ entry->key, entry->len };
 	table->key_bytes += key.size;
 	return row;
+}
+
+void table_add_why(struct table *table, struct table_row *row, const struct why *why)
+{
+	size_t room = MAX_WHY_BYTES - table->why_bytes;
+
+	why_merge(&row->why, why, &room);
+	table->why_bytes = MAX_WHY_BYTES - room;
 }
 
 void table_free(struct table *table)

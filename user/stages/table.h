@@ -6,10 +6,12 @@
 #include "model/counts.h"
 #include "model/key.h"
 #include "model/summary.h"
+#include "model/why.h"
 
 #define DEFAULT_MAX_KEYS 262144
 /* Stacks and long strings may reach this first. */
 #define MAX_KEY_BYTES (256UL << 20)
+#define MAX_WHY_BYTES (256UL << 20)
 
 /* The sum of a number other than the value, such as a counter. */
 struct side_sum {
@@ -23,6 +25,7 @@ struct table_row {
 	char thread_name[COMM_SIZE];
 	char process_name[COMM_SIZE];
 	struct summary summary;
+	struct why why; /* of all its spans */
 	struct side_sum sides[];
 };
 
@@ -32,11 +35,13 @@ struct table {
 	size_t nr_sides;
 	struct strmap rows;
 	size_t key_bytes;
+	size_t why_bytes;
 	struct table_row *other; /* NULL until a key finds no room */
 };
 
 /* The row of that key, a new one, or `other`. It lasts as long as the table. */
 struct table_row *table_row(struct table *table, struct key key);
+void table_add_why(struct table *table, struct table_row *row, const struct why *why);
 void table_free(struct table *table);
 
 /* A row outside any table, with no key. */

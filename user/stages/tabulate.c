@@ -149,6 +149,8 @@ static void add_event(struct tabulator *self, struct table *table, const struct 
 	}
 	if (table_value_is_of(&self->columns.value, record))
 		self->nr_without_value += nr_without_value;
+	if (record->why)
+		table_add_why(table, row, record->why);
 	add_sides(self, row, record, summed ? summed->count : 1);
 }
 

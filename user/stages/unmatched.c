@@ -78,7 +78,7 @@ static bool renamed_event_came(const struct unmatched *unmatched, const struct e
 {
 	for (size_t i = 0; i < unmatched->info->nr_events; i++)
 		if (unmatched->event_came[i] &&
-		    !(unmatched->info->events[i].parts & PART_FOR_SPAN) &&
+		    !(unmatched->info->events[i].parts & (PART_FOR_SPAN | PART_FOR_WHY)) &&
 		    !is_selected(lists, unmatched->requests->count,
 				 unmatched->info->events[i].name))
 			return true;
@@ -94,8 +94,8 @@ static void report_events(const struct unmatched *unmatched, const char *where)
 	bool renamed_came;
 
 	for (size_t i = 0; i < count; i++)
-		if (unmatched->requests->items[i].use != PART_FOR_WALL &&
-		    unmatched->requests->items[i].use != PART_FOR_SPAN)
+		if (!(unmatched->requests->items[i].use &
+		      (PART_FOR_SPAN | PART_FOR_WALL | PART_FOR_WHY)))
 			event_specs_parse(&lists[i], unmatched->requests->items[i].events,
 					  &ignored);
 	renamed_came = renamed_event_came(unmatched, lists);

@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "model/field.h"
+#include "model/wait.h"
 #include "stages/recent.h"
 
 #define NOT_CARRIED SIZE_MAX
@@ -35,6 +36,11 @@ struct with {
 static bool has_bytes(const struct value *value)
 {
 	return (value->type == VALUE_STR || value->type == VALUE_BYTES) && value_is_known(value);
+}
+
+static bool is_for_why(const struct stream_event *event)
+{
+	return event->parts & PART_FOR_WHY && event->request;
 }
 
 static void forget(void *data, size_t size)
@@ -70,11 +76,22 @@ static void keep(struct with *self, const struct record *record, const size_t *g
 	}
 }
 
+/* What --why wants to know is what the waker was at. */
+static const struct held *values_for(struct with *self, const struct record *record)
+{
+	struct record waker;
+
+	if (!is_for_why(record->event) || record->event->kind != STREAM_BLOCKED)
+		return held_by(self, record);
+	waker = wait_waker(record);
+	return held_by(self, &waker);
+}
+
 static int pass_with_values(struct with *self, const struct record *record, const bool *hides,
 			    struct error *err)
 {
 	static const struct value unknown = { .state = VALUE_UNREADABLE };
-	const struct held *held = held_by(self, record);
+	const struct held *held = values_for(self, record);
 	struct record copy = *record;
 
 	copy.event = &self->events[record->event->index];
@@ -198,7 +215,8 @@ static void add_taker(struct with *self, struct stream_event *event)
 
 	event->parts |= PART_CARRIED;
 	for (size_t i = 0; i < self->names.count; i++)
-		hides[i] = binds(event, FIELD(OWN), self->names.entries[i]->key);
+		hides[i] =
+			!is_for_why(event) && binds(event, FIELD(OWN), self->names.entries[i]->key);
 }
 
 static int assign_roles(struct with *self, struct error *err)

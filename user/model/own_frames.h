@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells a program's own frames from those of the kernel, the C library and language runtimes. */
+#pragma once
+
+#include "model/record.h"
+
+bool frame_is_in_kernel(const struct frame *frame);
+bool frame_is_own(const struct frame *frame);
+
+/*
+ * The frames that tell most about a stack, leaf first: its own; without any, all in user space; and
+ * without those, the kernel's. `chosen` has room for the whole stack. Returns their number.
+ */
+size_t telling_frames(struct stack stack, const struct frame **chosen);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The parts of a `why` as people want them. A function that spends its time in a hundred callees is
+ * one line, and not a hundred that each seem not to matter.
+ */
+#pragma once
+
+#include "model/why.h"
+
+struct why_line {
+	const struct why_part *part; /* one of those that it stands for */
+	uint64_t ns;
+	const struct frame **frames; /* leaf first; see telling_frames() */
+	size_t depth;
+	bool is_spread; /* the time is in several callees of the leaf */
+};
+
+struct why_lines {
+	struct why_line *items; /* by falling `ns` */
+	size_t count;
+	const struct frame **frames;
+};
+
+/* They borrow from `why`. */
+struct why_lines why_lines_make(const struct why *why);
+void why_lines_free(struct why_lines *lines);

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: MIT
+#include "script/why_text.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/mem.h"
+#include "model/own_frames.h"
+#include "model/wait.h"
+#include "script/text_payload.h"
+#include "script/text_width.h"
+#include "script/why_lines.h"
+
+#define MOST_LINES 5
+#define MOST_FUNCTIONS 6
+/* Without a terminal, callers are left out to come within this. */
+#define PLAIN_COLUMNS 160
+#define NARROW_COLUMNS 120
+#define TIME_WIDTH 19
+#define NARROW_TIME_WIDTH 11
+
+struct page {
+	const struct layout *layout;
+	uint64_t total_ns;
+	size_t columns; /* of the terminal, or 0 */
+	struct buf *out;
+};
+
+/* Writes a part of a line, with at most so many functions of each stack. */
+typedef void phrase(const struct page *page, const struct why_line *line, size_t functions);
+
+/* The arguments of a template can be longer than all the rest. */
+static void add_function(const char *name, struct buf *out)
+{
+	const char *open = strstr(name, "operator") ? NULL : strchr(name, '<');
+	const char *close = open;
+
+	for (int depth = 0; close && *close && (depth += (*close == '<') - (*close == '>'));)
+		close++;
+	if (!open || open == name || open[-1] == '.' || open[-1] == ':' || !*close)
+		return escape_text(out, name, strlen(name));
+	escape_text(out, name, open - name);
+	buf_str(out, "<>");
+	add_function(close + 1, out);
+}
+
+static void add_file(const char *path, struct buf *out)
+{
+	const char *file = path ? basename(path) : "unknown";
+
+	buf_str(out, *file == '[' ? "" : "[");
+	escape_text(out, file, strlen(file));
+	buf_str(out, *file == '[' ? "" : "]");
+}
+
+/* Frames with no name are left out, but for a leaf that is running, or if none has one. */
+static void add_functions(const char *before, const struct frame *const *frames, size_t depth,
+			  size_t most, bool is_running, struct buf *out)
+{
+	const char *previous = NULL;
+	bool has_names = false;
+
+	for (size_t i = 0; i < depth; i++)
+		has_names |= frames[i]->sym != NULL;
+	for (size_t i = 0; i < depth && most; i++) {
+		const char *name = frames[i]->sym;
+
+		if (name ? previous && !strcmp(name, previous) : i || (has_names && !is_running))
+			continue;
+		buf_str(out, before);
+		before = " < ";
+		if (name)
+			add_function(name, out);
+		else
+			add_file(frames[i]->dso, out);
+		most -= name != NULL;
+		previous = name;
+	}
+}
+
+static bool add_arg(const char *before, const struct why_part *part, size_t index, struct buf *out)
+{
+	struct value value = why_arg(part, index);
+
+	if (!value_is_known(&value))
+		return false;
+	buf_str(out, before);
+	if (value.type == VALUE_STR)
+		escape_text(out, value.bytes, value.len);
+	else
+		value_format(&value, out);
+	return true;
+}
+
+static void add_times(const struct why_part *part, struct buf *out)
+{
+	if (part->count > 1)
+		buf_printf(out, " (%" PRIu64 "x)", part->count);
+}
+
+/* The address of a futex says less than the stack does, and one epoll looks like the next. */
+static bool names_object(const struct why_part *part)
+{
+	struct value object = why_arg(part, BLOCKED_OBJECT);
+
+	return value_bytes_held(&object) && *object.bytes != '0' &&
+	       !memmem(object.bytes, object.len, "eventpoll", strlen("eventpoll"));
+}
+
+static void add_blocked(const struct why_line *line, size_t functions, struct buf *out)
+{
+	if (!add_arg("", line->part, BLOCKED_SYSCALL, out))
+		buf_str(out, "asleep");
+	if (names_object(line->part))
+		add_arg(" ", line->part, BLOCKED_OBJECT, out);
+	add_times(line->part, out);
+	add_functions(" in ", line->frames, line->depth, functions, false, out);
+}
+
+static void add_runq(const struct why_part *part, struct buf *out)
+{
+	const struct value *args = part->cause->record->args;
+	struct why_part longest = { .cause = part->cause };
+
+	if (!value_is_known(&args[RUNQ_BEHIND]))
+		buf_str(out, "for a CPU");
+	else if (value_is_known(&args[RUNQ_BEHIND_TID]) && !args[RUNQ_BEHIND_TID].u &&
+		 value_bytes_held(&args[RUNQ_BEHIND]) > strlen("swapper") &&
+		 !memcmp(args[RUNQ_BEHIND].bytes, "swapper/", strlen("swapper/")))
+		buf_str(out, "for an idle CPU to wake");
+	else if (add_arg("behind ", &longest, RUNQ_BEHIND, out) &&
+		 add_arg("-", &longest, RUNQ_BEHIND_TID, out) &&
+		 part->differing_args >> RUNQ_BEHIND_TID & 1)
+		buf_str(out, " and others");
+	add_times(part, out);
+}
+
+static void add_causeless(const struct why_part *part, struct buf *out)
+{
+	static const char *const texts[] = {
+		[WHY_RUNNING] = "between samples",
+		[WHY_QUEUED] = "before a thread took it up",
+		[WHY_LOST] = "events are missing",
+	};
+
+	if (part->is_rest)
+		buf_str(out, "in too many other places to keep");
+	else if (part->kind == WHY_BLOCKED || part->kind == WHY_RUNQ)
+		buf_printf(out, "%" PRIu64 " short wait%s", part->count,
+			   part->count == 1 ? "" : "s");
+	else
+		buf_str(out, texts[part->kind]);
+}
+
+static void add_what(const struct page *page, const struct why_line *line, size_t functions)
+{
+	if (!line->part->cause)
+		add_causeless(line->part, page->out);
+	else if (line->part->kind == WHY_BLOCKED)
+		add_blocked(line, functions, page->out);
+	else if (line->part->kind == WHY_RUNQ)
+		add_runq(line->part, page->out);
+	else if (!line->depth)
+		buf_str(page->out, line->is_spread ? "in several places" : "[unknown]");
+	else
+		add_functions(line->is_spread ? "under " : "", line->frames, line->depth, functions,
+			      !line->is_spread, page->out);
+}
+
+static bool has_values(const struct record *link)
+{
+	for (size_t i = 0; i < link->nr_carried; i++)
+		if (value_is_known(&link->carried[i].value))
+			return true;
+	return false;
+}
+
+static void add_thread(const struct record *link, struct buf *out)
+{
+	escape_text(out, link->comm, comm_length(link));
+	buf_printf(out, "-%" PRIu32, link->tid);
+}
+
+/* The last link may be a client outside the target, and the one before it the server's holder. */
+static void add_values(const struct page *page, const struct why_cause *cause)
+{
+	size_t count = cause->nr_links;
+	const struct record *link;
+
+	while (count && !has_values(cause->links[count - 1]))
+		count--;
+	if (!count)
+		return;
+	link = cause->links[count - 1];
+	buf_char(page->out, ';');
+	if (count < cause->nr_links) {
+		buf_char(page->out, ' ');
+		add_thread(link, page->out);
+		buf_str(page->out, " had");
+	}
+	for (size_t i = 0; i < link->nr_carried; i++)
+		text_carried(page->layout, &link->carried[i], page->out);
+}
+
+static bool has_waker(const struct why_part *part)
+{
+	return part->kind == WHY_BLOCKED && part->cause &&
+	       value_is_known(&part->cause->record->args[BLOCKED_WAKER]);
+}
+
+static void add_waker(const struct page *page, const struct why_line *line, size_t functions)
+{
+	const struct why_cause *cause = line->part->cause;
+	const struct record *culprit = why_culprit(cause);
+	struct stack stack = culprit ? record_stack(culprit) : (struct stack){};
+	const struct frame **frames AUTO_FREE = xcalloc(stack.depth, sizeof(*frames));
+	struct buf *out = page->out;
+
+	buf_str(out, "woken by ");
+	if (!culprit) {
+		add_arg("", &(struct why_part){ .cause = line->part->cause }, BLOCKED_WAKER, out);
+		return;
+	}
+	add_thread(culprit, out);
+	buf_str(out, line->part->has_other_culprits ? " and others" : "");
+	add_functions(" in ", frames, telling_frames(stack, frames), functions, false, out);
+	if (cause->nr_links > 1)
+		buf_printf(out, ", through %zu thread%s", cause->nr_links - 1,
+			   cause->nr_links > 2 ? "s" : "");
+	add_values(page, cause);
+}
+
+static void add_both(const struct page *page, const struct why_line *line, size_t functions)
+{
+	add_what(page, line, functions);
+	if (!has_waker(line->part))
+		return;
+	buf_str(page->out, "; ");
+	add_waker(page, line, functions);
+}
+
+/* With as many functions as fit on the line from `start`. Returns whether that was any. */
+static bool fit(const struct page *page, const struct why_line *line, phrase *add, size_t start)
+{
+	size_t fewest = page->columns ? 1 : 2, len = page->out->len;
+
+	for (size_t functions = MOST_FUNCTIONS; functions >= fewest; functions--) {
+		page->out->len = len;
+		add(page, line, functions);
+		if (text_width(page->out, start) <= (page->columns ?: PLAIN_COLUMNS))
+			return true;
+	}
+	return false;
+}
+
+static void add_share(const struct page *page, uint64_t ns, const char *kind)
+{
+	static const char *const units[] = { "us", "ms", "s " };
+	bool is_narrow = page->columns && page->columns < NARROW_COLUMNS;
+	size_t start = page->out->len, unit = 0;
+	double amount = ns / 1e3;
+
+	for (; amount >= 999.995 && unit + 1 < ARRAY_SIZE(units); unit++)
+		amount /= 1000;
+	buf_printf(page->out, "%.2f %s", amount, units[unit]);
+	buf_align_right(page->out, start, is_narrow ? NARROW_TIME_WIDTH : TIME_WIDTH);
+	buf_printf(page->out, " %3.0f%%  %-7s  ", 100.0 * ns / page->total_ns, kind);
+}
+
+/* The terminal wraps what is still too long. */
+static void add_line(const struct page *page, const struct why_line *line)
+{
+	struct buf *out = page->out;
+	size_t start = out->len, indent;
+
+	add_share(page, line->ns, why_kind_name(line->part->kind));
+	indent = out->len - start;
+	if (!fit(page, line, add_both, start) && page->columns && has_waker(line->part)) {
+		out->len = start + indent;
+		fit(page, line, add_what, start);
+		buf_char(out, '\n');
+		start = out->len;
+		buf_fill(out, ' ', indent);
+		fit(page, line, add_waker, start);
+	}
+	buf_char(out, '\n');
+}
+
+void why_text(const struct layout *layout, const struct why *why, struct buf *out)
+{
+	struct page page = { layout, why_total_ns(why), layout->style->columns, out };
+	struct why_lines lines AUTO(why_lines_free) = why_lines_make(why);
+	uint64_t rest_ns = 0;
+	size_t nr_rest = 0;
+
+	for (size_t i = 0; i < lines.count; i++) {
+		if (i < MOST_LINES || lines.items[i].part->kind == WHY_LOST) {
+			add_line(&page, &lines.items[i]);
+		} else {
+			rest_ns += lines.items[i].ns;
+			nr_rest++;
+		}
+	}
+	if (!nr_rest)
+		return;
+	add_share(&page, rest_ns, "other");
+	buf_printf(out, "%zu more part%s\n", nr_rest, nr_rest == 1 ? "" : "s");
+}
