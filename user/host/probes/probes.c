@@ -285,11 +285,14 @@ static int fail_no_function(const struct search *search, struct error *err)
 {
 	char *typed AUTO_FREE = function_of_place(search->query.name);
 	struct suggestions near = { .typed = typed };
+	const char *remedy = "";
 
-	for (size_t i = 0; i < search->binaries.count; i++)
+	for (size_t i = 0; i < search->binaries.count; i++) {
 		suggest_functions(search->binaries.items[i]->elf, &near);
+		remedy = remedy_for_no_function(search->binaries.items[i]);
+	}
 	error_set(err, STATUS_USAGE, 0, "no function %s in %s", typed, search->query.path);
-	return suggest_append(&near, remedy_for_no_function(search->binaries.items[0]), err);
+	return suggest_append(&near, remedy, err);
 }
 
 static int fail_no_match(const struct search *search, struct error *err)
