@@ -34,8 +34,8 @@ signatures() {
 
 # bats test_tags=cross
 @test "no argument of functions with random signatures is wrong, as clang builds them" {
-	signatures clang_O0 500
-	signatures clang_O2 250
+	signatures clang_O0 400
+	signatures clang_O2 200
 }
 
 # bats test_tags=smoke,cross

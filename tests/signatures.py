@@ -169,7 +169,7 @@ def trace(program, events):
     hits = collections.defaultdict(list)
     for line in subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines():
         hit = json.loads(line)
-        hits[hit["event"].split(":")[1]].append(hit.get("args", {}))
+        hits[re.search(r":(f\d+)", hit["event"])[1]].append(hit.get("args", {}))
     return hits
 
 
@@ -209,10 +209,10 @@ def check(functions, program):
             members[function.name] = ",".join(f"{name}={path}" for name, path in names.items()), names
     check_calls(tally, program, functions, members)
 
-    called = [function for function in functions if "NOINLINE" in function.linkage]
-    hits = trace(program, [f"uretprobe:{program}:{function.name}(*)" for function in called])
-    for function in called:
-        for args in hits[function.name + "__return"]:
+    # A glob leaves out a function whose returns cannot be probed.
+    hits = trace(program, [f"uretprobe:{program}:f[0-9]*(*)"])
+    for function in functions:
+        for args in hits[function.name]:
             judge(tally, f"{function.name}: retval", args["retval"], [function.returned[1][""]])
     print(f"{tally['right']} right, {tally['?']} ?, {tally['wrong']} wrong")
 
