@@ -256,11 +256,8 @@ static bool are_comparable(enum value_type a, enum value_type b)
 }
 
 /* A field has one kind of value. Overloads may differ, and then the first has its way. */
-static void reconcile(const struct probe *probe, struct event_arg *arg,
-		      const struct site_arg *first)
+static void reconcile(const struct probe *probe, struct event_arg *arg, enum value_type type)
 {
-	enum value_type type = first->type;
-
 	for (size_t i = 0; i < probe->nr_sites; i++) {
 		const struct probe_site *site = &probe->sites[i];
 		struct site_arg *read = &arg->bound[i].read;
@@ -287,7 +284,7 @@ static int bind_arg(struct binder *binder, const struct expression *expression, 
 		    struct event_arg *arg)
 {
 	struct bound_arg *bound = xcalloc(binder->probe->nr_sites, sizeof(*bound));
-	const struct site_arg *first = NULL;
+	enum value_type type = VALUE_ANY; /* until a site has told */
 	struct error first_error = { 0 };
 	size_t first_place = 0;
 
@@ -307,8 +304,8 @@ static int bind_arg(struct binder *binder, const struct expression *expression, 
 				first_error = *binder->err;
 				first_place = binder->place;
 			}
-		} else if (!first) {
-			first = read;
+		} else if (type == VALUE_ANY) {
+			type = read->type;
 			arg->enumeration = names;
 		} else {
 			if (read->value.start.kind &&
@@ -319,8 +316,8 @@ static int bind_arg(struct binder *binder, const struct expression *expression, 
 			enumeration_free(names);
 		}
 	}
-	if (first) {
-		reconcile(binder->probe, arg, first);
+	if (type != VALUE_ANY) {
+		reconcile(binder->probe, arg, type);
 		return 0;
 	}
 	*binder->err = first_error;
