@@ -186,7 +186,7 @@ function read_csv_event()
 	Cpu = csv_number("cpu")
 	Period = csv_number("period")
 	Event = column("event")
-	Windows += "after_gap" in Column && column("after_gap") == 1
+	Windows += column("after-gap") == 1
 	if (Event == "" && "event" in Column)
 		fail_here("the event is missing")
 	return 1

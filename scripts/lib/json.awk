@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 #
-# JSON objects, in any spacing and order of keys, on one line or on several. Member[] gets the strings
-# and numbers at the top level of one; what is nested, such as an event's arguments, is passed over.
+# JSON objects, in any spacing and order of keys, on one line or on several. Member[] gets the strings,
+# numbers and trues at the top level of one; what is nested, such as an event's arguments, is passed over.
 # JsonText is the object on one line.
 
 function opens_json(line)

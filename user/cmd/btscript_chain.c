@@ -2,8 +2,10 @@
 #include "cmd/btscript_chain.h"
 
 #include "recording/writer.h"
+#include "script/formats.h"
 #include "script/table_export.h"
 #include "stages/flight.h"
+#include "stages/labels.h"
 #include "stages/name_wait.h"
 #include "stages/tee.h"
 #include "stages/triggers.h"
@@ -15,7 +17,7 @@ void chain_options_fit(struct chain_options *options)
 {
 	const struct style *style = &options->script.style;
 	const struct table_options *table = &options->table;
-	bool is_folded = style->format == FORMAT_FOLDED;
+	bool is_profile = format_can(style, SHOWS_WEIGHTS);
 	unsigned int asked = fields_asked(&style->fields) | table_fields_asked(table);
 
 	options->spans.as_printed = style->format == FORMAT_TEXT && !table->is_wanted;
@@ -25,7 +27,7 @@ void chain_options_fit(struct chain_options *options)
 		options->spans.last_ns = time_ranges_hull(&options->selection.times).last;
 	options->selection.only_durations =
 		options->spans.has_spans &&
-		(table->is_bare_histogram || (is_folded && !table->value));
+		(table->is_bare_histogram || (is_profile && !table->value));
 	options->deltas.has_times =
 		style->time_mode != TIME_ABSOLUTE || asked & (FIELD(RELTIME) | FIELD(DELTATIME));
 }
@@ -34,7 +36,7 @@ static bool names_at_end(const struct chain_options *options)
 {
 	const struct table_options *table = &options->table;
 
-	return options->script.style.format == FORMAT_FOLDED ||
+	return format_can(&options->script.style, SHOWS_WEIGHTS) ||
 	       (table_fields_asked(table) & PLACE_FIELDS && !table->interval_ms);
 }
 
@@ -84,6 +86,8 @@ static struct record_sink *open_printing(struct chain *chain, const struct chain
 	if (names_at_end(options))
 		name_wait_append(chain);
 	if (weights_append(chain, table->is_wanted ? NULL : table->value, err) ||
+	    (format_can(&options->script.style, SHOWS_LABELS) &&
+	     labels_append(chain, table, err)) ||
 	    tabulate_append(chain, table, &options->grid, err) ||
 	    table_export_append(chain, &options->prometheus, err))
 		return NULL;

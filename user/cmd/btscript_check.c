@@ -59,6 +59,7 @@ static int check_format(const struct btscript_settings *settings, struct error *
 		{ settings->reltime, SHOWS_DELTAS, "--reltime" },
 		{ settings->deltatime, SHOWS_DELTAS, "--deltatime" },
 		{ settings->chain.deltas.is_scoped, SHOWS_DELTAS, "--delta-by" },
+		{ style->slice_name, SHOWS_SLICES, "--name" },
 		{ style->header, SHOWS_HEADER, "--header" },
 		{ settings->header_only, SHOWS_TOTALS, "--header-only" },
 		{ style->show_tasks, SHOWS_TASKS, "--show-task-events" },
@@ -67,7 +68,7 @@ static int check_format(const struct btscript_settings *settings, struct error *
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(uses); i++)
-		if (uses[i].given && !(formats[style->format].abilities & uses[i].needs))
+		if (uses[i].given && !format_can(style, uses[i].needs))
 			return fail_usage(err, "%s has no place in %s output; drop one of them",
 					  uses[i].flag, formats[style->format].name);
 	return 0;
@@ -180,7 +181,8 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	    (settings->frame_pointers || is_folded || btscript_waits_need_stacks(settings)))
 		live->call_graph = CALL_GRAPH_ANY;
 	if (!live->call_graph &&
-	    (table_needs_stacks(&chain->table) || (chain->spans.unended && !style->hide_stacks)))
+	    (table_needs_stacks(&chain->table) || style->format == FORMAT_PPROF ||
+	     (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;
 	btscript_prepare_why(settings);
 	/* A span may begin, and --with may hit, on any CPU. */
@@ -283,8 +285,8 @@ static void prepare_naming(struct btscript_settings *settings)
 		fields_asked(&style->fields) | table_fields_asked(&settings->chain.table);
 	struct naming *naming = &settings->live.naming;
 
-	naming->ip = asked & PLACE_FIELDS & ~FIELD(IP) || style->format == FORMAT_FOLDED;
-	naming->srcline = asked & FIELD(SRCLINE);
+	naming->ip = asked & PLACE_FIELDS & ~FIELD(IP) || format_can(style, SHOWS_WEIGHTS);
+	naming->srcline = asked & FIELD(SRCLINE) || style->format == FORMAT_PPROF;
 	naming->inlines = !settings->no_inline;
 	if (settings->chain.recording)
 		*naming = naming_for_recording(*naming);

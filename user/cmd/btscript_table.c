@@ -33,7 +33,7 @@ static int check_beside(const struct btscript_settings *settings, const char *fl
 				  flag);
 	if (other)
 		return fail_usage(err, "%s cannot be used with %s; drop one of them", flag, other);
-	if (!(formats[style->format].abilities & SHOWS_SUMS))
+	if (!format_can(style, SHOWS_SUMS))
 		return fail_usage(err, "%s has no place in %s output; drop one of them", flag,
 				  formats[style->format].name);
 	return 0;
@@ -64,10 +64,11 @@ int btscript_choose_table(struct btscript_settings *settings, struct error *err)
 {
 	struct table_options *table = &settings->chain.table;
 	const struct script_options *script = &settings->chain.script;
-	bool is_weight = formats[script->style.format].abilities & SHOWS_WEIGHTS;
+	bool is_weight = format_can(&script->style, SHOWS_WEIGHTS);
 	const char *with_rows = FIRST_GIVEN(
-		{ table->keys.are_given, "--by" }, { table->value && !is_weight, "--value" },
-		{ table->interval_ms, "-I" }, { settings->chain.prometheus.path, "--prometheus" });
+		{ table->keys.are_given && !format_can(&script->style, SHOWS_LABELS), "--by" },
+		{ table->value && !is_weight, "--value" }, { table->interval_ms, "-I" },
+		{ settings->chain.prometheus.path, "--prometheus" });
 	const char *flag = with_rows ?: table->has_histogram ? "--hist" : NULL;
 
 	table->is_wanted = flag;

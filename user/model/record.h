@@ -61,6 +61,7 @@ struct queue_entry {
 	uint64_t ns;
 	uint32_t pid;
 	uint32_t tid;
+	char comm[COMM_SIZE];
 };
 
 #define UNKNOWN_ID UINT32_MAX
@@ -125,6 +126,7 @@ struct record {
 	const struct carried_value *carried;
 	uint32_t nr_carried;
 	const struct value *weight; /* see stages/weights.h */
+	const struct value *labels; /* see stages/labels.h; they are not copied */
 	bool is_hidden;		    /* later stages take note of it, and nothing shows it */
 
 	uint64_t lost;

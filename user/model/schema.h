@@ -141,8 +141,9 @@ struct stream_info {
 	struct late_names *late_names;		 /* or NULL */
 	const struct carried_field *carried;	 /* names may repeat */
 	size_t nr_carried;
-	bool has_why;			   /* its spans may have */
-	const struct table_columns *table; /* if the records are those of tables; else NULL */
+	bool has_why;			       /* its spans may have */
+	const struct table_columns *table;     /* if the records are those of tables; else NULL */
+	const struct profile_columns *profile; /* if they have labels; else NULL */
 };
 
 /* Those that any of the events has. */

@@ -2,6 +2,7 @@
 #include "script/destinations.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/hashmap.h"
 #include "base/mem.h"
@@ -41,6 +42,12 @@ static struct destination *open_path(struct destinations *all, const struct layo
 
 	if (entry->value || output_reserve(&output, entry->key, O_TRUNC, err))
 		return entry->value;
+	if (format_can(layout->style, IS_BINARY) && isatty(output.fd)) {
+		output_close(&output, err);
+		error_set(err, STATUS_USAGE, 0, "--format %s is not text; give -o FILE, or a pipe",
+			  formats[layout->style->format].name);
+		return NULL;
+	}
 	destination = xcalloc(1, sizeof(*destination));
 	destination->output = output;
 	destination->printer = start_printer(layout, &destination->output.buf);
@@ -103,6 +110,8 @@ int destinations_flush(struct destinations *all, struct error *err)
 	for (size_t i = 0; i < all->by_path.count; i++) {
 		struct destination *destination = all->by_path.entries[i]->value;
 
+		if (destination->printer->flush)
+			destination->printer->flush(destination->printer, &destination->output.buf);
 		if (output_flush(&destination->output, err))
 			return -1;
 		if (destination->output.reader_left)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "script/formats.h"
 
+#define TIMELINE (SHOWS_LOSSES | SHOWS_COUNTERS | SHOWS_SLICES)
 #define LINES (SHOWS_SUMS | SHOWS_DELTAS | SHOWS_COUNTERS)
 
 const struct format_spec formats[NR_FORMATS] = {
@@ -9,6 +10,8 @@ const struct format_spec formats[NR_FORMATS] = {
 	[FORMAT_JSON] = { "json", json_start, LINES | SHOWS_TASKS | SHOWS_LOSSES },
 	[FORMAT_CSV] = { "csv", csv_start, LINES | SHOWS_HEADER },
 	[FORMAT_FOLDED] = { "folded", folded_start, SHOWS_WEIGHTS },
-	[FORMAT_CHROME] = { "chrome", chrome_start, SHOWS_LOSSES | SHOWS_COUNTERS,
-			    chrome_separate_keys },
+	[FORMAT_CHROME] = { "chrome", chrome_start, TIMELINE, chrome_separate_keys },
+	[FORMAT_PERFETTO] = { "perfetto", perfetto_start, TIMELINE | IS_BINARY },
+	[FORMAT_PPROF] = { "pprof", pprof_start,
+			   SHOWS_WEIGHTS | SHOWS_LABELS | SHOWS_COUNTERS | IS_BINARY },
 };

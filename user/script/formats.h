@@ -13,7 +13,10 @@ enum format_ability {
 	SHOWS_TASKS = 1 << 4,
 	SHOWS_LOSSES = 1 << 5,
 	SHOWS_COUNTERS = 1 << 6,
-	SHOWS_WEIGHTS = 1 << 7, /* so --value makes no table */
+	SHOWS_WEIGHTS = 1 << 7, /* a profile: --value makes no table */
+	SHOWS_LABELS = 1 << 8,	/* nor does --by */
+	SHOWS_SLICES = 1 << 9,
+	IS_BINARY = 1 << 10,
 };
 
 struct format_spec {
@@ -25,7 +28,13 @@ struct format_spec {
 
 extern const struct format_spec formats[NR_FORMATS];
 
-printer_start text_start, json_start, csv_start, folded_start, chrome_start;
+static inline bool format_can(const struct style *style, enum format_ability ability)
+{
+	return formats[style->format].abilities & ability;
+}
+
+printer_start text_start, json_start, csv_start, folded_start, chrome_start, perfetto_start,
+	pprof_start;
 /* For the records of tables. */
 printer_start histogram_start, table_text_start, table_data_start;
 

@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/mem.h"
 #include "model/look.h"
+#include "stages/table_keys.h"
 
 static void label_init(struct label *label, const char *name)
 {
@@ -110,6 +111,23 @@ static int check_fields(const struct layout *layout, struct error *err)
 	return 0;
 }
 
+static int bind_slice_names(struct layout *layout, const char *name, struct error *err)
+{
+	const struct stream_info *info = layout->info;
+	bool is_known = false;
+
+	for (size_t i = 0; i < info->nr_events; i++) {
+		struct field_scope scope = table_scope(info, &info->events[i]);
+		struct field_ref field;
+
+		if (scope.event->parts & PART_SILENT || !field_bind(&scope, name, &field))
+			continue;
+		layout->events[i].slice_name = field;
+		is_known = true;
+	}
+	return is_known ? 0 : table_lacks(info, "--name", name, err);
+}
+
 int layout_init(struct layout *layout, const struct stream_info *info, const struct style *style,
 		struct error *err)
 {
@@ -137,6 +155,8 @@ int layout_init(struct layout *layout, const struct stream_info *info, const str
 			event->event->tracepoint->kernel_names = info->kernel_names;
 	}
 	name_events(layout);
+	if (style->slice_name && bind_slice_names(layout, style->slice_name, err))
+		return -1;
 	return check_fields(layout, err);
 }
 

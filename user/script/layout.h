@@ -20,6 +20,7 @@ struct event_layout {
 	bool shows_waker;     /* its stack */
 	struct buf text_name; /* aligned, with its colon and a space */
 	struct buf json_name;
+	struct field_ref slice_name; /* zeroed unless it has the field of --name */
 
 	struct label *args;    /* for each of event->fields */
 	struct value *scratch; /* for layout_args() */

@@ -15,6 +15,8 @@ struct printer {
 	void (*print)(struct printer *printer, const struct line *line, struct buf *out);
 	/* Appends what comes last, and frees the printer. */
 	void (*finish)(struct printer *printer, struct buf *out);
+	/* Appends what it holds back; or NULL. */
+	void (*flush)(struct printer *printer, struct buf *out);
 };
 
 /* Appends what comes first. The layout is borrowed. */

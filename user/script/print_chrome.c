@@ -4,20 +4,18 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
-#include "model/wait.h"
 #include "script/formats.h"
 #include "script/json.h"
+#include "script/timeline.h"
 #include "script/times.h"
 #include "stages/recent.h"
-
-/* No kernel gives out an id this high, so multiples of it keep hosts apart. */
-#define IDS_PER_HOST (UINT64_C(1) << 22)
 
 struct chrome_printer {
 	struct printer printer;
 	const struct layout *layout;
 	struct recent names; /* what each thread was last said to be called */
 	uint64_t entries;
+	struct buf name;
 };
 
 /* An entry's comma leads its line: only then is it known not to be the last. */
@@ -45,23 +43,20 @@ static void add_microseconds(const char *key, uint64_t ns, struct buf *out)
 static void add_ids(const struct layout *layout, const struct record *record, uint32_t pid,
 		    uint32_t tid, struct buf *out)
 {
-	uint64_t base = record->host ? (record->host - layout->info->hosts) * IDS_PER_HOST : 0;
-
-	json_number("\"pid\":", base + pid, out);
-	json_number("\"tid\":", base + tid, out);
+	json_number("\"pid\":", timeline_id(layout, record, pid), out);
+	json_number("\"tid\":", timeline_id(layout, record, tid), out);
 }
 
 static void add_metadata(struct chrome_printer *chrome, const char *kind,
 			 const struct record *record, struct buf *out)
 {
-	bool names_host = chrome->layout->info->nr_hosts > 1;
-	char *name AUTO_FREE = xasprintf("%s%s%.*s", names_host ? host_name(record) : "",
-					 names_host ? ":" : "", COMM_SIZE, record->comm);
-
+	chrome->name.len = 0;
+	timeline_thread_name(chrome->layout, record, record->comm, comm_length(record),
+			     &chrome->name);
 	open_entry(chrome, "M", out);
 	json_string("\"name\":", kind, out);
 	add_ids(chrome->layout, record, record->pid, record->tid, out);
-	json_string("\"args\":{\"name\":", name, out);
+	json_string("\"args\":{\"name\":", buf_string(&chrome->name), out);
 	json_close('}', out);
 	close_entry(out);
 }
@@ -80,14 +75,12 @@ static void name_thread(struct chrome_printer *chrome, const struct record *reco
 	add_metadata(chrome, "thread_name", record, out);
 }
 
-static void add_name(const struct layout *layout, const struct record *record, struct buf *out)
+static void add_name(struct chrome_printer *chrome, const struct line *line, struct buf *out)
 {
-	if (event_is_wait(record->event)) {
-		json_string("\"name\":", wait_word(record->event), out);
-		return;
-	}
+	chrome->name.len = 0;
+	timeline_slice_name(line, &chrome->name);
 	buf_str(out, "\"name\":");
-	buf_append(out, &layout->events[record_title(record)->index].json_name);
+	escape_json(out, buf_string(&chrome->name), chrome->name.len);
 	buf_char(out, ',');
 }
 
@@ -113,7 +106,7 @@ static void add_on_thread(struct chrome_printer *chrome, const struct line *line
 	bool is_slice = has_duration(record);
 
 	open_entry(chrome, is_slice ? "X" : "i", out);
-	add_name(chrome->layout, record, out);
+	add_name(chrome, line, out);
 	add_ids(chrome->layout, record, record->pid, record->tid, out);
 	add_microseconds("\"ts\":", record->time_ns - record->duration_ns, out);
 	if (is_slice)
@@ -132,7 +125,7 @@ static void add_async(struct chrome_printer *chrome, const struct line *line, st
 
 	for (int is_end = 0; is_end <= 1; is_end++) {
 		open_entry(chrome, is_end ? "e" : "b", out);
-		add_name(chrome->layout, record, out);
+		add_name(chrome, line, out);
 		json_number("\"cat\":\"span\",\"id\":", id, out);
 		add_ids(chrome->layout, record, record->first_pid, record->first_tid, out);
 		add_microseconds("\"ts\":", record->time_ns - (is_end ? 0 : record->duration_ns),
@@ -173,6 +166,7 @@ static void chrome_finish(struct printer *printer, struct buf *out)
 
 	buf_str(out, "]}\n");
 	recent_free(&chrome->names);
+	buf_free(&chrome->name);
 	free(chrome);
 }
 

@@ -10,6 +10,8 @@ enum format {
 	FORMAT_CSV,
 	FORMAT_FOLDED,
 	FORMAT_CHROME,
+	FORMAT_PERFETTO,
+	FORMAT_PPROF,
 	NR_FORMATS,
 };
 
@@ -21,7 +23,8 @@ enum time_mode {
 
 struct style {
 	enum format format;
-	const char *separator; /* of CSV */
+	const char *separator;	/* of CSV */
+	const char *slice_name; /* the field that slices are named after; or NULL */
 	struct field_choice fields;
 	enum time_mode time_mode;
 	unsigned int columns; /* of the terminal that it goes to; or 0 */

@@ -99,6 +99,8 @@ static void enqueue(struct pairing *pairing, const struct record *record)
 	struct span_begin entry = start_of(pairing, record);
 	struct span_key key;
 
+	entry.queued = (struct queue_entry){ .pid = record->pid, .tid = record->tid };
+	memcpy(entry.queued.comm, record->comm, COMM_SIZE);
 	if (key_in(pairing, pairing->queue, record, &role_of(pairing, record)->begin_key, 0, &key))
 		keep(pairing, pairing->queue, record, key, &entry);
 }
@@ -118,8 +120,8 @@ static void dequeue(struct pairing *pairing, const struct record *record, struct
 		return;
 	}
 	begin->is_void = false;
-	begin->queued = (struct queue_entry){ MAX(record->time_ns, entry->time_ns) - entry->time_ns,
-					      entry->pid, entry->tid };
+	begin->queued = entry->queued;
+	begin->queued.ns = MAX(record->time_ns, entry->time_ns) - entry->time_ns;
 	add_carried(pairing, entry->carried, entry->nr_carried);
 }
 

@@ -2,6 +2,7 @@
 #include "stages/table_keys.h"
 
 #include "base/mem.h"
+#include "model/frame_name.h"
 #include "model/look.h"
 #include "stages/text_shape.h"
 
@@ -144,17 +145,6 @@ void table_keys_see(struct table_keys *keys, const struct record *record)
 		memcpy(name, record->comm, COMM_SIZE);
 }
 
-/* Code without a name is called after its file, as in folded stacks. */
-static void add_function(const struct frame *frame, struct buf *out)
-{
-	const char *file = frame->dso ? basename(frame->dso) : "unknown";
-
-	if (frame->sym || *file == '[')
-		buf_str(out, frame->sym ?: file);
-	else
-		buf_printf(out, "[%s]", file);
-}
-
 static struct value text_in(struct buf *text, enum value_state state)
 {
 	return (struct value){ VALUE_STR, state, text->len, .bytes = buf_string(text) };
@@ -166,7 +156,7 @@ static struct value read_stack(const struct record *record, struct buf *text)
 	struct value names;
 
 	for (size_t i = 0; i < stack.depth; i++) {
-		add_function(&stack.frames[i], text);
+		frame_add_name(&stack.frames[i], text);
 		buf_char(text, '\0');
 	}
 	names = text_in(text, VALUE_OK);
@@ -192,7 +182,7 @@ static struct value read_caller(const struct record *record, struct buf *text)
 			;
 	if (caller == stack.depth)
 		return unknown;
-	add_function(&stack.frames[caller], text);
+	frame_add_name(&stack.frames[caller], text);
 	return text_in(text, VALUE_OK);
 }
 
@@ -216,11 +206,8 @@ static struct value read_key(const struct table_key *key, const struct record *r
 	return text_in(text, value.state);
 }
 
-struct table_row *table_keys_row(struct table_keys *keys, struct table *table,
-				 const struct record *record)
+static struct key pack(struct table_keys *keys, const struct record *record)
 {
-	struct table_row *row;
-
 	keys->packed.len = 0;
 	for (size_t i = 0; i < keys->count; i++) {
 		const struct table_key *key = &keys->items[i];
@@ -235,12 +222,31 @@ struct table_row *table_keys_row(struct table_keys *keys, struct table *table,
 					.u = record->host ? record->host - keys->info->hosts : 0 };
 		key_add(&keys->packed, binding->field.field == key->named ? &value : &unknown);
 	}
-	row = table_row(table, key_in(&keys->packed));
+	return key_in(&keys->packed);
+}
+
+static struct table_row *name_row(struct table_keys *keys, struct table_row *row,
+				  const struct record *record)
+{
 	if (keys->names_threads)
 		memcpy(row->thread_name, record->comm, COMM_SIZE);
 	if (keys->names_processes)
 		memcpy(row->process_name, process_name(keys, record), COMM_SIZE);
 	return row;
+}
+
+struct table_row *table_keys_row(struct table_keys *keys, struct table *table,
+				 const struct record *record)
+{
+	return name_row(keys, table_row(table, pack(keys, record)), record);
+}
+
+void table_keys_of(struct table_keys *keys, const struct record *record, struct value *values,
+		   struct buf *text)
+{
+	struct table_row row = { pack(keys, record) };
+
+	table_keys_read(keys, name_row(keys, &row, record), values, text);
 }
 
 void table_keys_read(const struct table_keys *keys, const struct table_row *row,

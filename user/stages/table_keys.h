@@ -58,3 +58,6 @@ struct table_row *table_keys_row(struct table_keys *keys, struct table *table,
 /* A value for each key, as it is shown. Strings last as long as the row and `text`. */
 void table_keys_read(const struct table_keys *keys, const struct table_row *row,
 		     struct value *values, struct buf *text);
+/* The same for an event, with no table. They last until the next call. */
+void table_keys_of(struct table_keys *keys, const struct record *record, struct value *values,
+		   struct buf *text);
