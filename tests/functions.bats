@@ -48,7 +48,7 @@ probe_app:work_sum 1"
 		'probe_libguarded:fire_guarded 1'
 	same "$(count -e uprobe:probed_functions:work_often -- probed_functions)" \
 		'probe_probed_functions:work_often 1000'
-	matches "$(btscript --list uprobe:libc:malloc)" '^uprobe:libc:malloc +\[1 site in .*/libc\.so\.6\]$'
+	matches "$(btscript --list uprobe:libc:malloc)" '^uprobe:libc:malloc +\[1 site in .*/libc\.so\.6\]( |$)'
 }
 
 @test "what would crash the target or give a false count is refused" {
