@@ -87,7 +87,7 @@ rank_statements() {
 	touch go
 	wait "$pgbench"
 	kill -INT "$tool"
-	wait "$tool"
+	wait "$staller"
 	cat "$1"
 	sed -nE 's/^  (.*;) +([0-9]+) .*/\2 \1/p' "$1" | sort >"$1.counts"
 	matches "$(sed -n 2p "$1")" '^  SELECT pg_sleep.* [0-9.]+ m?s +[0-9.]+ m?s$'
@@ -227,6 +227,26 @@ note_pids_of() {
 	javac Checkout.java
 	finds_planted_functions '^/tmp/perf-' java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
 		-XX:+PreserveFramePointer Checkout
+}
+
+@test "Keep the two seconds before a rare stall" {
+	local input staller
+
+	mkfifo input
+	exec {input}<>input
+	spawn rare_stall <input {input}>&-
+	# The stall comes once btscript has run for longer than its window reaches back.
+	{
+		await test -e stall.pftrace
+		sleep 2.5
+		echo >&"$input"
+	} 3>&- &
+	staller=$!
+	SERVER_PID=$spawned follow_recipe
+	wait "$staller"
+	set -- "$ROOT/tests/read_perfetto.py" stall.pftrace
+	same "$("$@" "$(sed -n '/^```sql/,/^```$/{/```/!p}' "$ROOT/docs/recipes.md")")" compactor
+	between "$("$@" "select max(ts) - min(ts + dur) from slice where name = 'sdt_shop:request'")" 1500000000 2000000000
 }
 
 @test "Draw a flame graph" {

@@ -212,7 +212,10 @@ static void add_event(struct perfetto_printer *perfetto, const struct line *line
 	if (has_duration(record)) {
 		add_slice(perfetto, thread, line);
 	} else if (record->event->kind == STREAM_SAMPLE) {
-		perfetto_sample_add(&perfetto->samples, perfetto->layout, line, &perfetto->packets);
+		/* --wall also has the running time that no sample fell in. */
+		if (!(record->event->parts & PART_FOR_WALL) || record_location(record)->ip)
+			perfetto_sample_add(&perfetto->samples, perfetto->layout, line,
+					    &perfetto->packets);
 	} else {
 		struct packet packet = event_open(&perfetto->packets, INSTANT,
 						  thread_track_uuid(thread), record->time_ns);

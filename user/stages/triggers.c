@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "base/signals.h"
+#include "model/wait.h"
 #include "parse/spec/filter_parse.h"
 #include "stages/event_names.h"
 
@@ -105,6 +106,7 @@ struct windows *triggers_append(struct chain *chain, const struct flight_options
 struct slow_triggers {
 	struct stage stage;
 	struct windows *windows;
+	bool spares_waits; /* beside spans, --slower is for those */
 };
 
 /*
@@ -116,6 +118,7 @@ static int slow_write(struct record_sink *sink, const struct record *record, str
 	struct slow_triggers *slow = container_of(sink, struct slow_triggers, stage.sink);
 
 	if (record->kind == RECORD_EVENT && record->event->parts & PART_DURATION &&
+	    !(slow->spares_waits && event_is_wait(record->event)) &&
 	    record->duration_ns > slow->windows->options->slower_ns) {
 		uint64_t began_ns = record->time_ns - MIN(record->time_ns, record->duration_ns);
 
@@ -139,6 +142,8 @@ void slow_triggers_append(struct chain *chain, struct windows *windows)
 	if (!windows->options->slower_ns)
 		return;
 	slow = xcalloc(1, sizeof(*slow));
-	*slow = (struct slow_triggers){ { { slow_write, stage_flush, slow_close } }, windows };
+	*slow = (struct slow_triggers){ { { slow_write, stage_flush, slow_close } },
+					windows,
+					stream_parts(chain->info) & PART_TITLE };
 	chain_append(chain, &slow->stage, chain->info);
 }

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+unit-programs: $(O)/unit/made_slices
