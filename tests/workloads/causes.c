@@ -27,7 +27,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/sdt.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -69,7 +68,7 @@ static long cpu_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static inline __attribute__((always_inline)) void compute(long us)
+NAMED void parse_json(long us)
 {
 	for (long end = cpu_us() + us; cpu_us() < end;)
 		for (int i = 0; i < 100000; i++)
@@ -82,11 +81,6 @@ static void start_thread(void *(*run)(void *))
 
 	if (pthread_create(&thread, NULL, run, NULL))
 		errx(1, "cannot start a thread");
-}
-
-NAMED void parse_json(long us)
-{
-	compute(us);
 }
 
 NAMED void render_page(void)
@@ -145,7 +139,7 @@ static void *back_up(void *unused)
 {
 	prctl(PR_SET_NAME, "backup");
 	while (!sem_wait(&backup_due)) {
-		compute(slow_us);
+		parse_json(slow_us);
 		is_backed_up = 1;
 	}
 	return unused;
@@ -163,10 +157,8 @@ static void start_backup(void)
 	start_thread(back_up);
 }
 
-/* However the scheduler shares the CPU, the worker does not take much of it. */
 NAMED void give_way(void)
 {
-	setpriority(PRIO_PROCESS, gettid(), -10);
 	is_backed_up = 0;
 	sem_post(&backup_due);
 	while (!is_backed_up)
@@ -185,7 +177,7 @@ NAMED void ask_peer(void)
 		err(1, "peer");
 }
 
-static void start_peer(int requests, int replies)
+NAMED void start_peer(int requests, int replies)
 {
 	if (fork())
 		return;
@@ -325,7 +317,7 @@ int main(int argc, char **argv)
 	slow_us = argc > 3 ? atol(argv[3]) * 1000 : slow_us;
 	/* Or on a busy machine, every request would be slow for want of a CPU. */
 	if (cause->suffer != ping)
-		setpriority(PRIO_PROCESS, 0, -20);
+		sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	if (cause->set_up)
 		cause->set_up();
 	for (int i = 0; i < cause->workers; i++) {

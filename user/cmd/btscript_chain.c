@@ -35,9 +35,11 @@ void chain_options_fit(struct chain_options *options)
 static bool names_at_end(const struct chain_options *options)
 {
 	const struct table_options *table = &options->table;
+	bool has_frames = table_fields_asked(table) & PLACE_FIELDS ||
+			  (table->is_wanted && options->why.is_wanted);
 
 	return format_can(&options->script.style, SHOWS_WEIGHTS) ||
-	       (table_fields_asked(table) & PLACE_FIELDS && !table->interval_ms);
+	       (has_frames && !table->interval_ms);
 }
 
 /* Pairing comes first: with an end and a begin left out, two spans would pass for one. */

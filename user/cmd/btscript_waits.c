@@ -6,6 +6,7 @@
 #define WALL_EVENTS "cpu-clock,blocked-time,runq-wait"
 /* Each sample copies a stack. */
 #define WALL_HZ 999
+#define SHORT_WAITS_IN_SLOWER 100
 
 static bool has_wall(const struct event_requests *requests)
 {
@@ -73,7 +74,7 @@ void btscript_prepare_why(struct btscript_settings *settings)
 	live->call_graph = live->call_graph ?: CALL_GRAPH_ANY;
 	/* A span that never ends has no counters to tell of the short waits. */
 	live->shortest_for_why_ns =
-		chain->spans.unended ? 0 : why_shortest_wait_ns(chain->selection.slower_ns);
+		chain->spans.unended ? 0 : chain->selection.slower_ns / SHORT_WAITS_IN_SLOWER;
 	chain->why.has_counters = live->shortest_for_why_ns;
 	if (chain->why.has_counters)
 		*ARRAY_PUSH(live->counters.items, live->counters.count) = WHY_COUNTERS;

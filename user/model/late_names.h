@@ -36,6 +36,14 @@ static inline uint64_t frame_ticket(const struct frame *frame)
 	return frame->sym ? 0 : frame->offset & ~UINT64_C(1);
 }
 
+static inline bool stack_has_ticket(struct stack stack)
+{
+	for (size_t i = 0; i < stack.depth; i++)
+		if (frame_ticket(&stack.frames[i]))
+			return true;
+	return false;
+}
+
 /* The names that have come. A zeroed table is empty. */
 struct ticket_table {
 	struct idmap by_ticket;

@@ -47,6 +47,18 @@ bool frame_is_own(const struct frame *frame)
 	       !starts_with_any(basename(frame->dso), runtime_files, ARRAY_SIZE(runtime_files));
 }
 
+const char *kernel_errand(const struct frame *frame)
+{
+	static const char *const wrappers[] = { "__x64_sys_", "__arm64_sys_" };
+
+	if (!frame_is_in_kernel(frame) || !frame->sym)
+		return NULL;
+	if (starts_with_any(frame->sym, wrappers, ARRAY_SIZE(wrappers)))
+		return strstr(frame->sym, "_sys_") + strlen("_sys_");
+	return strstr(frame->sym, "page_fault") || !strcmp(frame->sym, "el0_da") ? "page-fault"
+										 : NULL;
+}
+
 static bool is_in_user_space(const struct frame *frame)
 {
 	return !frame_is_in_kernel(frame);

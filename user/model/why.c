@@ -41,7 +41,7 @@ struct value why_arg(const struct why_part *part, size_t index)
 	return value;
 }
 
-static bool values_differ(const struct value *a, const struct value *b)
+bool values_differ(const struct value *a, const struct value *b)
 {
 	if (a->state != b->state || !value_is_known(a))
 		return a->state != b->state;

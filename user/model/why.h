@@ -47,6 +47,7 @@ struct why {
 };
 
 const char *why_kind_name(enum why_kind kind);
+bool values_differ(const struct value *a, const struct value *b);
 
 static inline struct why_cause *why_cause_share(struct why_cause *cause)
 {

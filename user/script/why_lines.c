@@ -3,8 +3,9 @@
 
 #include "base/mem.h"
 #include "model/own_frames.h"
+#include "model/wait.h"
 
-/* A function with less than one such share of the running time is counted with its caller. */
+/* What has less than one such share is counted with its caller, or with a larger wait like it. */
 #define SHARES 10
 
 struct roll_up {
@@ -46,6 +47,14 @@ static int by_time(const void *left, const void *right)
 	return COMPARE(b->ns, a->ns) ?: COMPARE(a->part, b->part);
 }
 
+static void keep_callers(struct why_line *line, size_t depth)
+{
+	if (depth < line->depth)
+		line->others_ns = line->ns;
+	line->frames += line->depth - depth;
+	line->depth = depth;
+}
+
 /* What is left of the stack is what both have. */
 static void join(struct why_line *line, struct why_line more)
 {
@@ -56,10 +65,10 @@ static void join(struct why_line *line, struct why_line more)
 		return;
 	}
 	depth = shared_depth(line, &more);
-	line->is_spread |= more.is_spread || depth < MAX(line->depth, more.depth);
-	line->frames += line->depth - depth;
-	line->depth = depth;
+	keep_callers(line, depth);
+	keep_callers(&more, depth);
 	line->ns += more.ns;
+	line->others_ns += more.others_ns;
 }
 
 /* The samples are sorted, and share `level` callers. Returns what has got no line. */
@@ -87,26 +96,73 @@ static struct stack stack_of(const struct why_part *part)
 	return part->cause ? record_stack(part->cause->record) : (struct stack){};
 }
 
+/* `room` is for its frames. */
+static struct why_line line_for(const struct why_part *part, const struct frame **room)
+{
+	struct stack stack = stack_of(part);
+	const struct frame *errand = NULL;
+	size_t depth = telling_frames(stack, room);
+
+	for (size_t i = 0; part->kind == WHY_RUNNING && i < stack.depth; i++)
+		errand = kernel_errand(&stack.frames[i]) ? &stack.frames[i] : errand;
+	if (errand && !frame_is_in_kernel(*room)) {
+		memmove(room + 1, room, depth++ * sizeof(*room));
+		*room = errand;
+	}
+	return (struct why_line){ part, part->ns, room, depth, part->count };
+}
+
+static bool are_one_wait(const struct why_line *a, const struct why_line *b)
+{
+	struct value ours, theirs;
+
+	if (a->part->kind != b->part->kind || !a->part->cause || !b->part->cause)
+		return false;
+	if (a->part->kind == WHY_RUNQ)
+		return true;
+	ours = why_arg(a->part, BLOCKED_SYSCALL);
+	theirs = why_arg(b->part, BLOCKED_SYSCALL);
+	return !values_differ(&ours, &theirs) && shared_depth(a, b) == MAX(a->depth, b->depth);
+}
+
+/* Whoever had the CPU, the trouble is the same. A lock's holders are each worth a line. */
+static void add_wait(struct why_lines *lines, struct why_line wait, uint64_t least_ns)
+{
+	bool is_minor = wait.part->kind == WHY_RUNQ || wait.ns < least_ns;
+
+	for (struct why_line *line = lines->items; is_minor && line < lines->items + lines->count;
+	     line++) {
+		if (are_one_wait(line, &wait)) {
+			line->ns += wait.ns;
+			line->others_ns += wait.ns;
+			line->count += wait.count;
+			return;
+		}
+	}
+	lines->items[lines->count++] = wait;
+}
+
 struct why_lines why_lines_make(const struct why *why)
 {
 	struct why_lines lines = { xcalloc(why->count, sizeof(*lines.items)) };
 	struct why_line *samples AUTO_FREE = xcalloc(why->count, sizeof(*samples));
+	uint64_t total_ns = why_total_ns(why), running_ns = 0;
 	size_t nr_frames = 0, nr_samples = 0;
 	const struct frame **room;
-	uint64_t running_ns = 0;
 
 	for (size_t i = 0; i < why->count; i++)
 		nr_frames += stack_of(&why->parts[i]).depth;
 	room = lines.frames = xcalloc(nr_frames, sizeof(*room));
 	for (size_t i = 0; i < why->count; i++) {
-		const struct why_part *part = &why->parts[i];
-		struct why_line line = { part, part->ns, room,
-					 telling_frames(stack_of(part), room) };
-		bool is_sample = part->kind == WHY_RUNNING && part->cause;
+		struct why_line line = line_for(&why->parts[i], room);
 
-		*(is_sample ? &samples[nr_samples++] : &lines.items[lines.count++]) = line;
-		running_ns += is_sample ? part->ns : 0;
 		room += line.depth;
+		if (line.part->kind == WHY_RUNNING && line.part->cause) {
+			samples[nr_samples++] = line;
+			running_ns += line.ns;
+		} else {
+			add_wait(&lines, line, total_ns / SHARES);
+		}
 	}
 	qsort(samples, nr_samples, sizeof(*samples), by_path);
 	roll_up(&(struct roll_up){ &lines, running_ns / SHARES }, samples, samples + nr_samples, 0);

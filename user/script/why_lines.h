@@ -8,11 +8,13 @@
 #include "model/why.h"
 
 struct why_line {
-	const struct why_part *part; /* one of those that it stands for */
+	const struct why_part *part; /* of waits, the largest of those that it stands for */
 	uint64_t ns;
-	const struct frame **frames; /* leaf first; see telling_frames() */
+	/* Leaf first; see telling_frames(). A sample's leaf may be one with a kernel_errand(). */
+	const struct frame **frames;
 	size_t depth;
-	bool is_spread; /* the time is in several callees of the leaf */
+	uint64_t count;
+	uint64_t others_ns; /* of samples, in callees of the leaf; of waits, in the smaller parts */
 };
 
 struct why_lines {

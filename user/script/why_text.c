@@ -92,10 +92,10 @@ static bool add_arg(const char *before, const struct why_part *part, size_t inde
 	return true;
 }
 
-static void add_times(const struct why_part *part, struct buf *out)
+static void add_times(const struct why_line *line, struct buf *out)
 {
-	if (part->count > 1)
-		buf_printf(out, " (%" PRIu64 "x)", part->count);
+	if (line->count > 1)
+		buf_printf(out, " (%" PRIu64 "x)", line->count);
 }
 
 /* The address of a futex says less than the stack does, and one epoll looks like the next. */
@@ -113,26 +113,54 @@ static void add_blocked(const struct why_line *line, size_t functions, struct bu
 		buf_str(out, "asleep");
 	if (names_object(line->part))
 		add_arg(" ", line->part, BLOCKED_OBJECT, out);
-	add_times(line->part, out);
+	add_times(line, out);
 	add_functions(" in ", line->frames, line->depth, functions, false, out);
 }
 
-static void add_runq(const struct why_part *part, struct buf *out)
+/* After the name of a culprit that did not cause it all. A few odd waits do not count. */
+static void add_others(const struct why_line *line, bool in_its_part, struct buf *out)
 {
+	if (in_its_part || line->others_ns > line->ns / 100)
+		buf_str(out, " and others");
+}
+
+static bool is_idle(const struct value *name, const struct value *tid)
+{
+	return !tid->u && value_bytes_held(name) > strlen("swapper") &&
+	       !memcmp(name->bytes, "swapper/", strlen("swapper/"));
+}
+
+static void add_runq(const struct why_line *line, struct buf *out)
+{
+	const struct why_part *part = line->part;
 	const struct value *args = part->cause->record->args;
 	struct why_part longest = { .cause = part->cause };
 
-	if (!value_is_known(&args[RUNQ_BEHIND]))
-		buf_str(out, "for a CPU");
-	else if (value_is_known(&args[RUNQ_BEHIND_TID]) && !args[RUNQ_BEHIND_TID].u &&
-		 value_bytes_held(&args[RUNQ_BEHIND]) > strlen("swapper") &&
-		 !memcmp(args[RUNQ_BEHIND].bytes, "swapper/", strlen("swapper/")))
+	if (is_idle(&args[RUNQ_BEHIND], &args[RUNQ_BEHIND_TID])) {
 		buf_str(out, "for an idle CPU to wake");
-	else if (add_arg("behind ", &longest, RUNQ_BEHIND, out) &&
-		 add_arg("-", &longest, RUNQ_BEHIND_TID, out) &&
-		 part->differing_args >> RUNQ_BEHIND_TID & 1)
-		buf_str(out, " and others");
-	add_times(part, out);
+	} else if (add_arg("behind ", &longest, RUNQ_BEHIND, out)) {
+		add_arg("-", &longest, RUNQ_BEHIND_TID, out);
+		add_others(line, part->differing_args >> RUNQ_BEHIND_TID & 1, out);
+	} else {
+		buf_str(out, "for a CPU");
+	}
+	add_times(line, out);
+}
+
+static void add_running(const struct why_line *line, size_t functions, struct buf *out)
+{
+	const char *errand = line->depth > 1 ? kernel_errand(*line->frames) : NULL;
+	bool is_spread = line->others_ns > line->ns / 2;
+
+	if (errand) {
+		escape_text(out, errand, strlen(errand));
+		add_functions(" in ", line->frames + 1, line->depth - 1, functions, false, out);
+	} else if (line->depth) {
+		add_functions(is_spread ? "under " : "", line->frames, line->depth, functions,
+			      !is_spread, out);
+	} else {
+		buf_str(out, is_spread ? "in several places" : "[unknown]");
+	}
 }
 
 static void add_causeless(const struct why_part *part, struct buf *out)
@@ -159,12 +187,9 @@ static void add_what(const struct page *page, const struct why_line *line, size_
 	else if (line->part->kind == WHY_BLOCKED)
 		add_blocked(line, functions, page->out);
 	else if (line->part->kind == WHY_RUNQ)
-		add_runq(line->part, page->out);
-	else if (!line->depth)
-		buf_str(page->out, line->is_spread ? "in several places" : "[unknown]");
+		add_runq(line, page->out);
 	else
-		add_functions(line->is_spread ? "under " : "", line->frames, line->depth, functions,
-			      !line->is_spread, page->out);
+		add_running(line, functions, page->out);
 }
 
 static bool has_values(const struct record *link)
@@ -219,10 +244,10 @@ static void add_waker(const struct page *page, const struct why_line *line, size
 	buf_str(out, "woken by ");
 	if (!culprit) {
 		add_arg("", &(struct why_part){ .cause = line->part->cause }, BLOCKED_WAKER, out);
-		return;
+		return add_others(line, false, out);
 	}
 	add_thread(culprit, out);
-	buf_str(out, line->part->has_other_culprits ? " and others" : "");
+	add_others(line, line->part->has_other_culprits, out);
 	add_functions(" in ", frames, telling_frames(stack, frames), functions, false, out);
 	if (cause->nr_links > 1)
 		buf_printf(out, ", through %zu thread%s", cause->nr_links - 1,

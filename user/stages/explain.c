@@ -38,7 +38,7 @@ struct account {
 	uint64_t from_ns;
 	uint64_t to_ns;
 	struct stint *latest;		  /* that begins before its end; or NULL */
-	struct tally seen[WHY_RUNQ + 1];  /* the samples, and the waits that have a cause */
+	struct tally seen[WHY_RUNQ + 1];  /* the samples, and the waits that have records */
 	struct tally brief[WHY_RUNQ + 1]; /* the other waits */
 };
 
@@ -64,7 +64,7 @@ static void add_waits(struct explainer *self, struct account *account)
 	for (struct stint *stint = account->latest; is_within(account, stint);
 	     stint = TAILQ_NEXT(stint, of_thread)) {
 		struct why_cause *cause = timelines_cause(&self->timelines, stint);
-		struct tally *tally = &(cause ? account->seen : account->brief)[stint->kind];
+		struct tally *tally = &account->seen[stint->kind];
 		uint64_t to_ns = MIN(stint->to_ns, until_ns);
 
 		tally->count++;
@@ -72,10 +72,9 @@ static void add_waits(struct explainer *self, struct account *account)
 			continue;
 		until_ns = MIN(MAX(stint->from_ns, account->from_ns), to_ns);
 		tally->ns += to_ns - until_ns;
-		if (cause)
-			why_add(&account->why, stint->kind,
-				stint->kind == WHY_BLOCKED ? blame(cause, &woken) : cause,
-				to_ns - until_ns, 1);
+		why_add(&account->why, stint->kind,
+			stint->kind == WHY_BLOCKED ? blame(cause, &woken) : cause, to_ns - until_ns,
+			1);
 	}
 }
 
@@ -166,23 +165,22 @@ static void trim_timeline(struct explainer *self, const struct record *record)
 	timelines_trim(&self->timelines, record, record->busy_since_ns ?: UINT64_MAX);
 }
 
+/* Any thread's sleep may turn out to be a link in a chain. */
 static void keep(struct explainer *self, const struct record *record)
 {
-	bool is_short = event_is_wait(record->event) &&
-			record->duration_ns < why_shortest_wait_ns(self->options->slower_ns);
-	bool is_link = record->event->kind == STREAM_BLOCKED && !is_short;
-	struct shared_record *copy = NULL, *waits[MAX_WHY_LINKS];
+	bool is_sleep = record->event->kind == STREAM_BLOCKED;
+	struct shared_record *copy, *waits[MAX_WHY_LINKS];
 
 	trim_timeline(self, record);
-	if (is_link || (record->busy_since_ns && !is_short))
-		copy = shared_record_new(record, &self->info);
-	if (is_link)
+	if (!is_sleep && !record->busy_since_ns)
+		return;
+	copy = shared_record_new(record, &self->info);
+	if (is_sleep)
 		waker_chains_add(&self->chains, copy);
 	if (record->busy_since_ns)
-		timelines_add(&self->timelines, record, copy, waits,
-			      is_link ? waker_chains_follow(&self->chains, copy, waits) : 0);
-	if (copy)
-		shared_record_release(copy);
+		timelines_add(&self->timelines, copy, waits,
+			      is_sleep ? waker_chains_follow(&self->chains, copy, waits) : 0);
+	shared_record_release(copy);
 }
 
 static int pass_event(struct explainer *self, const struct record *record, struct error *err)

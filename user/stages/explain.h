@@ -14,11 +14,5 @@ struct why_options {
 	bool has_counters;
 };
 
-/* A shorter wait is only summed. */
-static inline uint64_t why_shortest_wait_ns(uint64_t slower_ns)
-{
-	return slower_ns / 100;
-}
-
 /* Gives each span its `why`. It is to follow the pairing. */
 void explain_append(struct chain *chain, const struct why_options *options);

@@ -5,6 +5,7 @@
 #include "model/late_names.h"
 #include "model/record_copy.h"
 #include "model/wait.h"
+#include "stages/why_causes.h"
 
 /* Some 300,000 samples. Past this, what is held goes on with the names that there are. */
 #define MAX_HELD_BYTES (128UL << 20)
@@ -108,6 +109,7 @@ static int pass_held(struct name_wait *wait, const struct held_record *held, str
 {
 	struct cursor path = cursor_over(held->path->key, held->path->len);
 	struct record record = *held->record, waker = { .depth = held->waker_depth };
+	struct why why AUTO(why_free) = {};
 	struct frame *stack;
 
 	wait->scratch.len = 0;
@@ -119,6 +121,10 @@ static int pass_held(struct name_wait *wait, const struct held_record *held, str
 	record.depth -= waker.depth;
 	waker.stack = stack + record.depth;
 	record.waker = waker.depth ? &waker : NULL;
+	if (record.why) {
+		why = why_redeemed(record.why, &wait->names, wait->info);
+		record.why = &why;
+	}
 	return stage_pass(&wait->stage, &record, err);
 }
 
@@ -151,19 +157,12 @@ static int release_all(struct name_wait *wait, struct error *err)
 	return state;
 }
 
-static bool stack_has_ticket(struct stack stack)
-{
-	for (size_t i = 0; i < stack.depth; i++)
-		if (frame_ticket(&stack.frames[i]))
-			return true;
-	return false;
-}
-
 static bool has_ticket(const struct record *record)
 {
 	return stack_has_ticket(record_stack(record)) ||
 	       stack_has_ticket(record_waker_stack(record)) ||
-	       frame_ticket(record_location(record));
+	       frame_ticket(record_location(record)) ||
+	       (record->why && why_has_ticket(record->why));
 }
 
 static int name_wait_write(struct record_sink *sink, const struct record *record, struct error *err)

@@ -100,9 +100,10 @@ static struct timeline *start_timeline(struct timelines *all, const struct recor
 	return timeline;
 }
 
-void timelines_add(struct timelines *all, const struct record *record, struct shared_record *copy,
+void timelines_add(struct timelines *all, struct shared_record *copy,
 		   struct shared_record *const *waits, size_t nr_waits)
 {
+	const struct record *record = copy->record;
 	enum stream_event_kind kind = record->event->kind;
 	size_t size = sizeof(struct stint) + nr_waits * sizeof(*waits);
 	struct stint *stint = xcalloc(1, size);
@@ -115,8 +116,8 @@ void timelines_add(struct timelines *all, const struct record *record, struct sh
 		.from_ns = record->time_ns - MIN(record->duration_ns, record->time_ns),
 		.to_ns = record->time_ns,
 		.timeline = find(all, record) ?: start_timeline(all, record),
-		.bytes = size + (copy ? copy->bytes : 0),
-		.unnamed = copy ? shared_record_share(copy) : NULL,
+		.bytes = size + copy->bytes,
+		.unnamed = shared_record_share(copy),
 		.nr_waits = nr_waits,
 	};
 	for (size_t i = 0; i < nr_waits; i++) {

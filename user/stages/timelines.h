@@ -19,7 +19,7 @@ struct stint {
 	TAILQ_ENTRY(stint) by_age;
 	size_t bytes;
 	struct why_cause *cause;
-	struct shared_record *unnamed; /* until it has a cause; NULL for a short wait */
+	struct shared_record *unnamed; /* until it has a cause */
 	size_t nr_waits;
 	struct shared_record *waits[]; /* of its chain, as long as it is unnamed */
 };
@@ -45,12 +45,12 @@ void timelines_free(struct timelines *all);
 /* That of the record's thread, or NULL. It lasts until the next addition or trim. */
 const struct timeline *timelines_find(const struct timelines *all, const struct record *record);
 
-/* `copy` is the record's, or NULL to keep only its times. It and `waits` are shared. */
-void timelines_add(struct timelines *all, const struct record *record, struct shared_record *copy,
+/* `copy` and `waits` are shared. */
+void timelines_add(struct timelines *all, struct shared_record *copy,
 		   struct shared_record *const *waits, size_t nr_waits);
 
 /* Drops what the record's thread had ended by that time. */
 void timelines_trim(struct timelines *all, const struct record *record, uint64_t time_ns);
 
-/* Borrowed from the stint; NULL for a short wait. */
+/* Borrowed from the stint. */
 struct why_cause *timelines_cause(struct timelines *all, struct stint *stint);

@@ -29,7 +29,7 @@ static void add_value(struct buf *key, const struct value *value)
 static void add_function(struct buf *key, const struct frame *frame, bool is_leaf)
 {
 	add_text(key, frame->sym ?: frame->dso);
-	buf_varint(key, frame->sym || is_leaf ? 0 : frame->ip);
+	buf_varint(key, frame->sym || (is_leaf && !frame_ticket(frame)) ? 0 : frame->ip);
 }
 
 static void add_telling_functions(struct buf *key, struct stack stack)
@@ -51,23 +51,38 @@ static void add_pool(struct buf *key, const struct value *name)
 	buf_char(key, '\0');
 }
 
-/* `last` is the wait that the culprit ended. */
-static void add_likeness(struct buf *key, const struct record *record, const struct record *last)
+static void add_functions(struct buf *key, struct stack stack)
 {
-	struct stack stack = record_stack(record);
+	for (size_t i = 0; i < stack.depth; i++)
+		add_function(key, &stack.frames[i], !i);
+}
 
-	buf_char(key, record->event->kind);
+static void add_culprit(struct buf *key, const struct why_cause *cause)
+{
+	const struct record *culprit = why_culprit(cause);
+
+	if (!culprit)
+		return add_pool(key, &cause->record->args[BLOCKED_WAKER]);
+	add_pool(key,
+		 &(struct value){ VALUE_STR, .len = comm_length(culprit), .bytes = culprit->comm });
+	add_telling_functions(key, record_stack(culprit));
+}
+
+static uint64_t likeness_of(const struct why_cause *cause)
+{
+	const struct record *record = cause->record;
+	struct buf key AUTO(buf_free) = {};
+
 	if (record->event->kind == STREAM_RUNQ) {
-		add_pool(key, &record->args[RUNQ_BEHIND]);
+		add_pool(&key, &record->args[RUNQ_BEHIND]);
 	} else if (record->event->kind == STREAM_BLOCKED) {
-		add_value(key, &record->args[BLOCKED_SYSCALL]);
-		add_telling_functions(key, stack);
-		add_pool(key, &last->args[BLOCKED_WAKER]);
-		add_telling_functions(key, record_waker_stack(last));
+		add_value(&key, &record->args[BLOCKED_SYSCALL]);
+		add_telling_functions(&key, record_stack(record));
+		add_culprit(&key, cause);
 	} else {
-		for (size_t i = 0; i < stack.depth; i++)
-			add_function(key, &stack.frames[i], !i);
+		add_functions(&key, record_stack(record));
 	}
+	return hash_bytes(key.data, key.len);
 }
 
 static void add_addresses(struct buf *key, struct stack stack)
@@ -86,7 +101,7 @@ static void add_details(struct buf *key, const struct record *wait)
 	add_addresses(key, record_waker_stack(wait));
 }
 
-static struct record *copy_named(const struct why_causes *causes, struct record bare,
+static struct record *copy_named(const struct stream_info *info, struct record bare,
 				 struct stack stack, struct why_cause *owner)
 {
 	struct record *copy;
@@ -94,19 +109,19 @@ static struct record *copy_named(const struct why_causes *causes, struct record 
 
 	bare.stack = stack.frames;
 	bare.depth = stack.depth;
-	copy = record_copy(&bare, causes->info, &bytes);
+	copy = record_copy(&bare, info, &bytes);
 	owner->bytes += bytes;
 	return copy;
 }
 
-static struct why_cause *new_cause(const struct why_causes *causes, const struct record *record,
+static struct why_cause *new_cause(const struct stream_info *info, const struct record *record,
 				   struct shared_record *const *waits, size_t nr_waits)
 {
 	struct why_cause *cause = xcalloc(1, sizeof(*cause) + nr_waits * sizeof(*cause->links));
 
 	cause->users = 1;
 	cause->record =
-		copy_named(causes, (struct record){ .event = record->event, .args = record->args },
+		copy_named(info, (struct record){ .event = record->event, .args = record->args },
 			   record_stack(record), cause);
 	for (; cause->nr_links < nr_waits; cause->nr_links++) {
 		const struct record *wait = waits[cause->nr_links]->record;
@@ -115,8 +130,9 @@ static struct why_cause *new_cause(const struct why_causes *causes, const struct
 		link.carried = wait->carried;
 		link.nr_carried = wait->nr_carried;
 		cause->links[cause->nr_links] =
-			copy_named(causes, link, record_waker_stack(wait), cause);
+			copy_named(info, link, record_waker_stack(wait), cause);
 	}
+	cause->likeness = likeness_of(cause);
 	return cause;
 }
 
@@ -135,30 +151,31 @@ static void remember(struct why_causes *causes, uint64_t identity, struct why_ca
 	causes->bytes += cause->bytes;
 }
 
-struct why_cause *why_causes_name(struct why_causes *causes, const struct record *record,
-				  struct shared_record *const *waits, size_t nr_waits,
-				  size_t *bytes)
+static uint64_t identity_of(struct buf *key, const struct record *record,
+			    struct shared_record *const *waits, size_t nr_waits)
 {
-	struct buf *key = &causes->key;
-	uint64_t likeness, identity;
-	struct why_cause *cause;
-
 	key->len = 0;
-	add_likeness(key, record, nr_waits ? waits[nr_waits - 1]->record : record);
-	likeness = hash_bytes(key->data, key->len);
+	buf_varint(key, record->event->index);
 	buf_varint(key, record->pid);
+	add_functions(key, record_stack(record));
 	if (event_is_wait(record->event)) {
 		add_addresses(key, record_stack(record));
 		add_details(key, record);
 	}
 	for (size_t i = 1; i < nr_waits; i++)
 		add_details(key, waits[i]->record);
-	identity = hash_bytes(key->data, key->len);
+	return hash_bytes(key->data, key->len);
+}
 
-	cause = idmap_get(&causes->latest, identity);
+struct why_cause *why_causes_name(struct why_causes *causes, const struct record *record,
+				  struct shared_record *const *waits, size_t nr_waits,
+				  size_t *bytes)
+{
+	uint64_t identity = identity_of(&causes->key, record, waits, nr_waits);
+	struct why_cause *cause = idmap_get(&causes->latest, identity);
+
 	if (!cause) {
-		cause = new_cause(causes, record, waits, nr_waits);
-		cause->likeness = likeness;
+		cause = new_cause(causes->info, record, waits, nr_waits);
 		*bytes += cause->bytes;
 		remember(causes, identity, cause);
 	}
@@ -169,4 +186,56 @@ void why_causes_free(struct why_causes *causes)
 {
 	idmap_free(&causes->latest, release_cause);
 	buf_free(&causes->key);
+}
+
+static struct record *copy_redeemed(const struct stream_info *info, const struct record *record,
+				    const struct ticket_table *names, struct why_cause *owner)
+{
+	struct frame *frames AUTO_FREE = xmemdup(record->stack, record->depth * sizeof(*frames));
+
+	for (size_t i = 0; i < record->depth; i++)
+		ticket_table_redeem(names, &frames[i]);
+	return copy_named(info, *record, (struct stack){ frames, record->depth }, owner);
+}
+
+static struct why_cause *redeem(const struct stream_info *info, const struct why_cause *old,
+				const struct ticket_table *names)
+{
+	struct why_cause *cause =
+		xcalloc(1, sizeof(*cause) + old->nr_links * sizeof(*cause->links));
+
+	cause->users = 1;
+	cause->record = copy_redeemed(info, old->record, names, cause);
+	cause->nr_links = old->nr_links;
+	for (size_t i = 0; i < old->nr_links; i++)
+		cause->links[i] = copy_redeemed(info, old->links[i], names, cause);
+	cause->likeness = likeness_of(cause);
+	return cause;
+}
+
+bool why_has_ticket(const struct why *why)
+{
+	for (size_t i = 0; i < why->count; i++) {
+		const struct why_cause *cause = why->parts[i].cause;
+
+		for (size_t j = 0; cause && j <= cause->nr_links; j++)
+			if (stack_has_ticket(record_stack(j ? cause->links[j - 1] : cause->record)))
+				return true;
+	}
+	return false;
+}
+
+struct why why_redeemed(const struct why *why, const struct ticket_table *names,
+			const struct stream_info *info)
+{
+	struct why named = {};
+
+	for (size_t i = 0; i < why->count; i++) {
+		struct why_part part = why->parts[i];
+
+		part.cause = part.cause ? redeem(info, part.cause, names) : NULL;
+		why_merge(&named, &(struct why){ &part, 1 }, NULL);
+		why_cause_release(part.cause);
+	}
+	return named;
 }

@@ -2,6 +2,7 @@
 /* Names the frames of samples and waits, and decides which of them are alike. */
 #pragma once
 
+#include "model/late_names.h"
 #include "stages/waker_chains.h"
 
 /* The latest causes, so that equal ones share their memory. Start with { info }. */
@@ -20,3 +21,8 @@ struct why_cause *why_causes_name(struct why_causes *causes, const struct record
 				  struct shared_record *const *waits, size_t nr_waits,
 				  size_t *bytes);
 void why_causes_free(struct why_causes *causes);
+
+/* For names that come late. The caller frees the new one. */
+bool why_has_ticket(const struct why *why);
+struct why why_redeemed(const struct why *why, const struct ticket_table *names,
+			const struct stream_info *info);
