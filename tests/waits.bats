@@ -81,6 +81,12 @@ start_hung() {
 		.args == {cause: "preempted", behind: "waiter", behind_tid: $first, partial: 0})')" true
 }
 
+@test "in a pid namespace, a waker has the id that it has there" {
+	unshare -pf --mount-proc btscript -j -o out -e blocked-time -- waiter pipe 1 >object
+	same "$(ask '(map(select(.comm == "peer"))[0].tid) as $peer |
+		map(select(.args.syscall == "read").args.waker_tid) == [$peer] and $peer < 100')" true
+}
+
 @test "a file has its path, a fault and a stop are told from a call" {
 	local deep
 
@@ -147,11 +153,11 @@ start_hung() {
 	spawn waiter timer 1000000
 	await has_spinner "$spawned"
 	btscript --wall --freq 200 --timeout 500 -p "$spawned" -w data
-	btscript -i data --format folded >folded
-	same "$(awk -F'[; ]' '{ sum[$1] += $NF } END { print length(sum), sum["waiter"] - sum["spinner"], (sum["waiter"] > 4e8) }' folded)" '2 0 1'
-	grep -Eq '^waiter;.*;main;wait_for_it;nap;.*;\[blocked\] [0-9]+$' folded
-	grep -Eq '^spinner;.*;spin;.*;\[runq\] [0-9]+$' folded
-	grep -Eq '^spinner;.*;spin [0-9]+$' folded
+	btscript -i data --format folded >profile
+	same "$(awk -F'[; ]' '{ sum[$1] += $NF } END { print length(sum), sum["waiter"] - sum["spinner"], (sum["waiter"] > 4e8) }' profile)" '2 0 1'
+	grep -Eq '^waiter;.*;main;wait_for_it;nap;.*;\[blocked\] [0-9]+$' profile
+	grep -Eq '^spinner;.*;spin;.*;\[runq\] [0-9]+$' profile
+	grep -Eq '^spinner;.*;spin [0-9]+$' profile
 }
 
 @test "--wall takes in a thread from its birth to its end, even if no sample falls in it" {
@@ -171,6 +177,7 @@ start_hung() {
 	same "$(btscript -i data -j -e blocked-time --filter 'object ~ "pipe:*"' --by waker | jq -c '[.key.waker, .count]')" \
 		'["peer",20]'
 	contains "$(btscript -i data --hist)" ' ms'
+	refuses 2 "no waker's stack was recorded" btscript -i data --wakers
 	trace pipe 20 -e blocked-time,runq-wait --slower 1.5ms --wakers -F +ppid
 	same "$(ask '[(planted | length), all(.duration_ns > 1500000), all(planted[]; .waker_stack != [] and .ppid > 1)]')" \
 		'[20,true,true]'

@@ -46,6 +46,15 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 	return chain->why.is_wanted ? choose_why(settings, err) : 0;
 }
 
+int btscript_check_wakers(const struct btscript_settings *settings, const struct stream_info *info,
+			  struct error *err)
+{
+	if (settings->live.waker_stacks && !(stream_parts(info) & PART_WAKER_STACK))
+		return fail_usage(err,
+				  "no waker's stack was recorded; give --wakers together with -w");
+	return 0;
+}
+
 bool btscript_waits_need_stacks(const struct btscript_settings *settings)
 {
 	return settings->live.waker_stacks || has_wall(&settings->common.events);

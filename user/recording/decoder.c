@@ -345,7 +345,7 @@ static void take_record(struct decoder *decoder, struct record *record)
 	case RECORD_EVENT:
 		take_event(decoder, record, &decoder->remembered[origin->remembered]);
 		if (event_is_wait(record->event))
-			record->duration_ns = take_at_most(in, record->time_ns);
+			record->duration_ns = cursor_varint(in);
 		if (record->event->parts & OWNER_PARTS)
 			owners_take(&decoder->owners, record);
 		break;

@@ -3,6 +3,7 @@
 
 #include "base/mem.h"
 #include "model/site_arg.h"
+#include "model/wait.h"
 #include "parse/spec/filter_parse.h"
 #include "parse/spec/span_spec.h"
 #include "stages/dropped_calls.h"
@@ -112,6 +113,9 @@ static int name_args(struct chosen *chosen, struct stream_event *event,
 	size_t recorded = event_nr_args(event);
 	bool by_name = has_all_names(event, spec);
 
+	if (event_is_wait(event))
+		return fail_usage(err, "%s is a wait, which takes no list of arguments; drop it",
+				  event->name);
 	if ((!by_name && spec->nr_positions > recorded) || event->kind == STREAM_TRACEPOINT)
 		return fail_usage(
 			err, "%s was recorded with %zu argument%s, not %zu; shorten the list",
