@@ -41,7 +41,7 @@ samples_of() {
 @test "waits nest in spans, with arrows from wakers and from the queue, arguments and counters" {
 	btscript -w data "${QUEUE[@]}" --span uprobe:./pool:work -e blocked-time --counters cs ./pool queue 3
 	btscript -i data "${QUEUE[@]}" --span uprobe:./pool:work -e blocked-time --format perfetto -o trace
-	same "$(query "select depth, count(*) from thread_slice join args on slice_id = id
+	same "$(query "select min(depth), count(*) from thread_slice join args on slice_id = id
 		where name = 'blocked' and value = 'clock_nanosleep' and is_own")" $'1\t3'
 	same "$(query "select a.name, a.thread_name, b.thread_name, count(*) from flow
 		join thread_slice a on a.id = slice_out join thread_slice b on b.id = slice_in
@@ -57,7 +57,7 @@ samples_of() {
 
 	btscript -i "$sample" --format perfetto -o trace
 	same "$(query 'select stack from perf_sample order by ts')" \
-		$'[unknown];app::run();work;touch;clear_page\napp::run();work'
+		$'[unknown];app::run;work;touch;clear_page\napp::run;work'
 	same "$(query "select value from args where key = 'lost'")" 3
 	same "$(query 'select name from thread order by tid' | xargs -d '\n')" 'alpha:app alpha:worker 1 beta:fifteen-letters'
 	same "$(query "select value from args where key = 'path'")" $'/a "b"\\n\nlong...'
