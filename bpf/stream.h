@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/argv.h"
 #include "bpf/kprobes.h"
 #include "bpf/owner.h"
 
@@ -174,6 +175,8 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 	}
 	if (origin == FROM_TRACEPOINT && site->raw_size)
 		add_tracepoint_record(hit, site);
+	if (origin == FROM_TRACEPOINT && config.activities.max_argv && site->argv)
+		add_argv(hit, site);
 	if (config.streams_owner)
 		add_owner(hit);
 	if (!config.max_frames || !site->has_stack)

@@ -4,6 +4,8 @@
  * BTF; a run loads only those that it needs.
  */
 #include "bpf/changes.h"
+#include "bpf/disks.h"
+#include "bpf/execs.h"
 #include "bpf/filter.h"
 #include "bpf/heirs.h"
 #include "bpf/returns.h"
@@ -445,6 +447,7 @@ static __always_inline void handle_syscall(__u64 *args, int side, __u32 number)
 SEC("raw_tp/sys_enter")
 int on_syscall_enter(__u64 *args)
 {
+	count_32bit_call();
 	handle_syscall(args, 0, args[1]);
 	return 0;
 }

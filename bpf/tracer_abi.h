@@ -18,6 +18,7 @@
 #define BT_RAW_TRACEPOINTS 16
 #define BT_SAMPLERS 16
 
+#include "bpf/activity_abi.h"
 #include "bpf/wait_abi.h"
 
 enum bt_scope {
@@ -85,6 +86,7 @@ struct bt_config {
 	__u32 stack_bytes; /* of the user stack to copy */
 
 	struct bt_wait_config waiting;
+	struct bt_activity_config activities;
 	__u32 raw_tracepoint_sites[BT_RAW_TRACEPOINTS];
 	__u32 sampler_sites[BT_SAMPLERS];
 };
@@ -116,6 +118,11 @@ struct bt_state {
 	__u64 failed_reads;
 	__u64 undecided; /* hits that a filter rejected without having read an argument */
 	__u64 hotplugs;
+
+	/* bpf/execs.h and bpf/disks.h */
+	__u64 calls_in_32_bits;
+	__u64 disk_requests;
+	__u64 unfollowed_requests;
 
 	/* bpf/cgroups.h */
 	int cgroup_root_level;
@@ -395,6 +402,8 @@ struct bt_site {
 	bool has_stack;
 	__u16 fetched_args; /* a bit for each that is behind pointers */
 	__u8 role;
+	__u8 argv;	    /* one more than the argument that is a command line; or 0 */
+	bool is_after_exec; /* that is then the new program's, and its operand tells a script */
 	__u16 common_type;
 	__u16 raw_size; /* of a tracepoint's fixed fields */
 	__u16 nr_dynamic_fields;
@@ -462,6 +471,7 @@ enum bt_tag {
 	BT_TAG_WAIT,  /* these three are in bpf/wait_abi.h */
 	BT_TAG_PATH,
 	BT_TAG_TICKET,
+	BT_TAG_ARGV,
 	BT_NR_TAGS,
 };
 

@@ -26,6 +26,7 @@ enum {
 	BPF_MAP_TYPE_ARRAY = 2,
 	BPF_MAP_TYPE_PERF_EVENT_ARRAY = 4,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_ARRAY_OF_MAPS = 12,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
@@ -63,6 +64,12 @@ enum {
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 #define SIGNAL_GROUP_EXIT 4
+#define REQ_OP_MASK 0xff
+
+enum req_flag_bits {
+	__REQ_FUA,
+	__REQ_PREFLUSH,
+};
 
 struct bpf_dynptr {
 	__u64 opaque[2];
@@ -185,6 +192,7 @@ struct signal_struct {
 		int counter;
 	} live;
 	unsigned int flags;
+	int group_exit_code;
 	struct task_struct *group_exec_task;
 };
 
@@ -248,6 +256,45 @@ struct mm_struct {
 	unsigned long exec_vm;
 	struct file *exe_file;
 	unsigned long start_stack;
+	unsigned long arg_start;
+	unsigned long arg_end;
+};
+
+struct linux_binprm {
+	const char *filename;
+	const char *interp;
+};
+
+struct gendisk {
+	char disk_name[32];
+};
+
+struct block_device {
+	struct gendisk *bd_disk;
+};
+
+struct bvec_iter {
+	__u64 bi_sector;
+	unsigned int bi_size;
+};
+
+struct bio {
+	struct bio *bi_next;
+	struct block_device *bi_bdev;
+	__u32 bi_opf;
+	struct bvec_iter bi_iter;
+};
+
+struct request_queue {
+	struct gendisk *disk;
+};
+
+struct request {
+	struct request_queue *q;
+	__u32 cmd_flags;
+	unsigned int __data_len;
+	__u64 __sector;
+	struct bio *bio;
 };
 
 struct return_instance {

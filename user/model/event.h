@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "base/number.h"
+#include "model/activity.h"
 #include "model/enumeration.h"
 #include "model/expression.h"
 #include "model/fetch.h"
@@ -39,6 +40,7 @@ enum arg_type {
 	ARG_BIG_ENDIAN,
 	ARG_IPV4,
 	ARG_IPV6,
+	ARG_WORDS, /* the argv of an exec */
 };
 
 #define NO_POSITION (-1)
@@ -59,6 +61,7 @@ struct event_arg {
 	int position;	   /* among the site's operands, or the system call's arguments */
 	uint32_t length;   /* str[16], bytes[16]; else 0 */
 	char *length_name; /* of the argument that holds the length; or NULL */
+	bool is_filled_in; /* by a system call, whose next argument then points to the length */
 
 	/* One that is an expression has NO_POSITION. */
 	struct expression *expression; /* only in an event_spec */
@@ -74,6 +77,7 @@ static inline enum value_type arg_value_type(enum arg_type type)
 		[ARG_INT] = VALUE_INT,	       [ARG_UINT] = VALUE_UINT, [ARG_HEX] = VALUE_HEX,
 		[ARG_FLOAT] = VALUE_DOUBLE,    [ARG_STR] = VALUE_STR,	[ARG_BYTES] = VALUE_BYTES,
 		[ARG_BIG_ENDIAN] = VALUE_UINT, [ARG_IPV4] = VALUE_UINT, [ARG_IPV6] = VALUE_BYTES,
+		[ARG_WORDS] = VALUE_STR,
 	};
 
 	return types[type];
@@ -128,6 +132,7 @@ struct event {
 	struct tracepoint *tracepoint;
 	enum syscall_side syscall_side;
 	int syscall_nr; /* or UNKNOWN_SYSCALL */
+	enum activity activity;
 
 	const struct probe *probe;
 

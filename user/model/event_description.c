@@ -68,7 +68,9 @@ static struct stream_field describe_arg(const struct event *event, const struct 
 	if (event->syscall_side != SYSCALL_ENTER)
 		return field;
 	field.width = event->arg_sizes[arg->position];
-	if (is_pointer(event->tracepoint, arg->name) || is_named_as_bits(arg->name))
+	field.is_pointer = is_pointer(event->tracepoint, arg->name) || !strcmp(arg->name, "addr") ||
+			   !strcmp(arg->name, "brk");
+	if (!field.look && (field.is_pointer || is_named_as_bits(arg->name)))
 		field.look = LOOK_REGISTER;
 	return field;
 }
@@ -85,6 +87,20 @@ static struct stream_event describe_wait(const struct event *event)
 
 	wait.fields = xmemdup(fields, wait.nr_fields * sizeof(*fields));
 	return wait;
+}
+
+static struct stream_event describe_activity(const struct event *event)
+{
+	struct stream_event side = {
+		.kind = STREAM_PLAIN,
+		.parts = PART_CPU | event->use,
+		.name = event->name,
+		.request = event->request,
+	};
+	const struct stream_field *fields = activity_fields(event->activity, &side.nr_fields);
+
+	side.fields = xmemdup(fields, side.nr_fields * sizeof(*fields));
+	return side;
 }
 
 static struct stream_event describe_hit(const struct event *event)
@@ -114,6 +130,8 @@ static struct stream_event describe_hit(const struct event *event)
 
 struct stream_event event_describe(const struct event *event)
 {
+	if (event->activity >= ACTIVITY_EXEC)
+		return describe_activity(event);
 	return event_is_waiting(event) ? describe_wait(event) : describe_hit(event);
 }
 

@@ -11,9 +11,10 @@
 
 static inline enum field_look arg_look(enum arg_type type)
 {
-	static const enum field_look looks[] = {
-		[ARG_BIG_ENDIAN] = LOOK_SWAPPED, [ARG_IPV4] = LOOK_IPV4, [ARG_IPV6] = LOOK_IPV6
-	};
+	static const enum field_look looks[] = { [ARG_BIG_ENDIAN] = LOOK_SWAPPED,
+						 [ARG_IPV4] = LOOK_IPV4,
+						 [ARG_IPV6] = LOOK_IPV6,
+						 [ARG_WORDS] = LOOK_WORDS };
 
 	return looks[type];
 }

@@ -14,6 +14,8 @@ enum stream_event_kind {
 	STREAM_SAMPLE,	      /* `ip`, `period` and perhaps `addr` */
 	STREAM_BLOCKED,	      /* `duration_ns` and `args`; see model/wait.h */
 	STREAM_RUNQ,	      /* likewise */
+	STREAM_PLAIN,	      /* only `args`; see model/activity.h */
+	STREAM_CALL, /* `args` of a whole system call, then `ret` and `errno`; in no file */
 };
 
 /* Optional parts that the records of an event carry. */
@@ -72,6 +74,7 @@ enum field_look {
 	LOOK_SWAPPED,
 	LOOK_IPV4,
 	LOOK_IPV6,
+	LOOK_WORDS, /* see model/words.h */
 };
 
 /* An argument of a probe or of a system call, or a field of a tracepoint. */
@@ -82,6 +85,9 @@ struct stream_field {
 	enum field_unit unit;
 	enum field_look look;
 	const struct enumeration *enumeration; /* or NULL */
+	/* Of a system call's argument, and in no file. */
+	bool is_pointer;
+	const struct constants *constants; /* names that only text and filters use; or NULL */
 };
 
 struct stream_event {

@@ -2,6 +2,7 @@
 #include "plan/plan.h"
 
 #include "base/mem.h"
+#include "plan/plan_activities.h"
 #include "plan/plan_args.h"
 #include "plan/plan_kprobes.h"
 #include "plan/plan_returns.h"
@@ -295,6 +296,10 @@ static int plan_streaming(struct plan *plan, struct error *err)
 			plan_wait(plan, event);
 			continue;
 		}
+		if (event->activity >= ACTIVITY_EXEC) {
+			plan_activity(plan, event);
+			continue;
+		}
 		if (!counts_hits(event) && event->kind != EVENT_COUNTER)
 			return fail_usage(err,
 					  "%s cannot be traced or sampled; use it in --counters",
@@ -302,6 +307,7 @@ static int plan_streaming(struct plan *plan, struct error *err)
 		if (add_sites(plan, event, BT_STREAMED, err))
 			return -1;
 	}
+	plan_calls(plan);
 	if (plan_wall(plan, err))
 		return -1;
 	for (struct plan_site *site = plan->sites + first; site < plan->sites + plan->nr_sites;

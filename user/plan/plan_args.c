@@ -15,9 +15,11 @@ _Static_assert(MAX_PROBE_ARGS == BT_MAX_ARGS && MAX_STEPS == BT_MAX_STEPS &&
 static const int syscall_registers[] = { PT_X86_DI,  PT_X86_SI, PT_X86_DX,
 					 PT_X86_R10, PT_X86_R8, PT_X86_R9 };
 #define SYSCALL_RESULT PT_X86_AX
+#define SYSCALL_KEPT_FIRST PT_X86_DI
 #else
 static const int syscall_registers[] = { 0, 1, 2, 3, 4, 5 };
 #define SYSCALL_RESULT PT_ARM64_X0
+#define SYSCALL_KEPT_FIRST 34 /* orig_x0 */
 #endif
 
 /* In a system call's tracepoint, the common fields and the number come before the arguments. */
@@ -113,27 +115,52 @@ static void plan_probe_arg(struct plan *plan, struct plan_site *site, size_t i)
 	site->abi.has_text = true;
 }
 
-static void plan_syscall_arg(struct plan_site *site, size_t i)
+static struct bt_operand syscall_operand(const struct plan_site *site, int position, uint8_t size)
+{
+	int word = syscall_registers[position];
+
+	if (site->hook == HOOK_TRACEPOINT)
+		word = SYSCALL_RECORD_FIRST_WORD + position;
+	else if (site->event->syscall_side == SYSCALL_EXIT && !position)
+		word = SYSCALL_KEPT_FIRST;
+	return (struct bt_operand){ word * sizeof(uint64_t), BT_FIELD, size };
+}
+
+/* The length of a socket's address is an int, in the next argument or behind it. */
+static void plan_address(struct plan *plan, struct plan_site *site, size_t i)
+{
+	const struct event_arg *arg = &site->event->args[i];
+	const struct fetch behind = { .nr_steps = 1, .size = sizeof(int), .bits = 32 };
+	struct bt_arg *out = &site->abi.args[i];
+
+	out->kind = BT_BYTES;
+	out->has_length = true;
+	out->length = syscall_operand(site, arg->position + 1, arg->is_filled_in ? 8 : sizeof(int));
+	out->length.is_signed = true;
+	if (arg->is_filled_in)
+		out->length.fetch = add_fetch(plan, &behind);
+}
+
+/* An exit has its result first, and for a span some of the call's arguments after that. */
+static void plan_syscall_arg(struct plan *plan, struct plan_site *site, size_t i)
 {
 	const struct event *event = site->event;
 	const struct event_arg *arg = &event->args[i];
 	bool is_exit = event->syscall_side == SYSCALL_EXIT;
-	int word = is_exit ? SYSCALL_RESULT : syscall_registers[arg->position];
-	struct operand operand = { .size = is_exit ? 8 : event->arg_sizes[arg->position] };
+	struct bt_arg *out = &site->abi.args[i];
 
-	if (site->hook == HOOK_TRACEPOINT)
-		word = SYSCALL_RECORD_FIRST_WORD + arg->position;
 	site->shapes[i].type = arg_value_type(arg->type);
-	site->abi.has_text |= arg->type == ARG_STR;
-	site->abi.args[i] = (struct bt_arg){
-		.kind = arg->type == ARG_STR ? BT_STRING : BT_NUMBER,
-		.value = {
-			.kind = BT_FIELD,
-			.offset = word * sizeof(uint64_t),
-			.size = arg->type == ARG_STR ? 8 : operand.size,
-			.is_signed = arg->type == ARG_INT,
-		},
-	};
+	site->abi.has_text |= arg->type == ARG_STR || arg->type == ARG_BYTES;
+	out->kind = arg->type == ARG_STR ? BT_STRING : BT_NUMBER;
+	out->value =
+		syscall_operand(site, arg->position, is_exit ? 8 : event->arg_sizes[arg->position]);
+	out->value.is_signed = arg->type == ARG_INT;
+	if (is_exit && !i && site->hook != HOOK_TRACEPOINT)
+		out->value.offset = SYSCALL_RESULT * sizeof(uint64_t);
+	if (arg->type == ARG_BYTES)
+		plan_address(plan, site, i);
+	if (arg->type == ARG_WORDS)
+		site->abi.argv = i + 1;
 }
 
 static struct bt_operand field_operand(const struct tracepoint_field *field)
@@ -186,7 +213,7 @@ void plan_args(struct plan *plan, struct plan_site *site)
 		if (site->place)
 			plan_probe_arg(plan, site, i);
 		else
-			plan_syscall_arg(site, i);
+			plan_syscall_arg(plan, site, i);
 	}
 }
 

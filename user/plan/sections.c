@@ -2,6 +2,7 @@
 #include "plan/sections.h"
 
 #include "base/macros.h"
+#include "plan/argv_section.h"
 
 #define MAX_TRACEPOINT_RECORD 8192 /* the kernel's own limit */
 #define WORDS(count) ((count) * sizeof(__u64))
@@ -215,6 +216,12 @@ static bool read_ticket(struct unpacker *unpacker, const struct bt_section *sect
 	return section->size == sizeof(*unpacker->ticket);
 }
 
+static struct room argv_room(const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ site->abi.argv != 0,
+			      sizeof(struct bt_argv) + config->activities.max_argv };
+}
+
 static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TOTALS] = { totals_room, read_totals },
 	[BT_TAG_RETURN] = { return_room, read_return },
@@ -228,6 +235,7 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_WAIT] = { wait_room, read_wait },
 	[BT_TAG_PATH] = { path_room, read_path },
 	[BT_TAG_TICKET] = { ticket_room, read_ticket },
+	[BT_TAG_ARGV] = { argv_room, argv_section_read },
 	[BT_TAG_OWNER] = { owner_room, read_owner },
 };
 

@@ -55,6 +55,7 @@ void unpacker_free(struct unpacker *unpacker)
 	free((void *)unpacker->info.events);
 	free((void *)unpacker->info.counters);
 	free(unpacker->readings);
+	buf_free(&unpacker->command_line);
 }
 
 static void unpack_number(struct value *value, uint64_t bits)

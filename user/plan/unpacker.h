@@ -24,6 +24,7 @@ struct unpacker {
 	size_t fixed_size;
 	const struct plan_site *site;
 	struct value args[BT_MAX_ARGS];
+	struct buf command_line;
 	struct reading *readings;
 	struct user_state user;
 };

@@ -115,7 +115,7 @@ static void take_type(struct cursor *in, struct stream_field *field)
 	field->type = take_known(&type, VALUE_BYTES, VALUE_ANY);
 	field->width = take_known(&type, sizeof(uint64_t), 0);
 	field->unit = take_known(&type, UNIT_NANOSECONDS, UNIT_NONE);
-	field->look = take_known(&type, LOOK_IPV6, LOOK_PLAIN);
+	field->look = take_known(&type, LOOK_WORDS, LOOK_PLAIN);
 	field->enumeration = take_enumeration(&type);
 	if (type.failed)
 		cursor_fail(in);
@@ -136,7 +136,7 @@ static void take_event(struct cursor *in, struct stream_event *event)
 	struct stream_field *fields;
 
 	event->name = take_name(in);
-	event->kind = take_at_most(in, STREAM_RUNQ);
+	event->kind = take_at_most(in, STREAM_PLAIN);
 	event->parts = take_at_most(in, UINT32_MAX) & STORED_PARTS;
 	event->format = take_text(in);
 	event->nr_fields = take_at_most(in, MAX_STREAM_ARGS);
@@ -173,7 +173,7 @@ static bool fits(const struct stream_info *info, const struct buf *blocks)
 uint16_t description_version(const struct stream_info *info)
 {
 	for (size_t i = 0; i < info->nr_events; i++)
-		if (event_is_wait(&info->events[i]))
+		if (info->events[i].kind > STREAM_SAMPLE)
 			return VERSION_WITH_WAITS;
 	return FIRST_VERSION;
 }

@@ -63,7 +63,8 @@ _Static_assert(RECORD_EVENT == 0 && RECORD_LOST == 1 && RECORD_FORK == 2 && RECO
 	       "recordings hold these numbers");
 _Static_assert(STREAM_PROBE == 0 && STREAM_RETURN_PROBE == 1 && STREAM_TRACEPOINT == 2 &&
 		       STREAM_SYSCALL_ENTER == 3 && STREAM_SYSCALL_EXIT == 4 &&
-		       STREAM_SAMPLE == 5 && STREAM_BLOCKED == 6 && STREAM_RUNQ == 7,
+		       STREAM_SAMPLE == 5 && STREAM_BLOCKED == 6 && STREAM_RUNQ == 7 &&
+		       STREAM_PLAIN == 8,
 	       "recordings hold these numbers");
 _Static_assert(PART_CPU == 1 && PART_PERIOD == 2 && PART_IP == 4 && PART_ADDR == 8 &&
 		       PART_STACK == 16 && PART_CPU_SHOWN == 32 && PART_WAKER_STACK == 1 << 28 &&

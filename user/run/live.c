@@ -18,6 +18,7 @@
 #include "host/process/watch.h"
 #include "model/late_names.h"
 #include "model/loss.h"
+#include "parse/spec/activity_args.h"
 #include "parse/spec/event_release.h"
 #include "parse/spec/span_spec.h"
 #include "symbols/symbolizer.h"
@@ -166,6 +167,8 @@ static int resolve(struct live *live, struct error *err)
 	for (size_t i = 0; i < options->events.count; i++)
 		if (request_expand(&options->events.items[i], &taker, err))
 			return -1;
+	if (events_set_activities(live->events.events, live->events.count, err))
+		return -1;
 	if (requests_leave_defaults(&options->events) && add_defaults(live, err))
 		return -1;
 	for (size_t i = 0; i < options->counters.count; i++)
@@ -192,7 +195,9 @@ static int default_target(struct live *live, struct error *err)
 			return fail_usage(
 				err,
 				"%s needs a target; give a command, -p PID, or -a for the whole system",
-				live->events.events[i].name);
+				live->events.events[i].use & PART_FOR_SPAN
+					? live->events.events[i].request->events
+					: live->events.events[i].name);
 	live->target.kind = TARGET_SYSTEM;
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "model/look.h"
 #include "model/wait.h"
+#include "model/words.h"
 #include "script/why_json.h"
 
 void json_string(const char *key, const char *text, struct buf *out)
@@ -44,6 +45,13 @@ static RARE void add_spelt(const struct stream_field *field, const struct value 
 	json_value(&shown, out);
 }
 
+static RARE void add_words(const struct value *line, struct buf *out)
+{
+	buf_char(out, '[');
+	words_list(line, escape_json, ",", out);
+	buf_char(out, ']');
+}
+
 static void add_member(const struct label *label, const struct value *value, struct buf *out)
 {
 	if (value->state == VALUE_ABSENT)
@@ -51,6 +59,8 @@ static void add_member(const struct label *label, const struct value *value, str
 	buf_append(out, &label->json);
 	if (label->spelt)
 		add_spelt(label->spelt, value, out);
+	else if (label->look == LOOK_WORDS && value->type == VALUE_STR && value_is_known(value))
+		add_words(value, out);
 	else
 		json_value(value, out);
 	buf_char(out, ',');

@@ -19,6 +19,7 @@ static void label_init(struct label *label, const char *name)
 static void label_field(struct label *label, const struct stream_field *field)
 {
 	label_init(label, field->name);
+	label->look = field->look;
 	label->spelt = field_is_spelt(field) ? field : NULL;
 }
 

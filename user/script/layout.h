@@ -8,6 +8,7 @@
 /* A name, ready for each format. */
 struct label {
 	const char *name;
+	enum field_look look;
 	const struct stream_field *spelt; /* its field, if field_is_spelt(); else NULL */
 	struct buf text;		  /* ` name=` */
 	struct buf json;		  /* `"name":` */

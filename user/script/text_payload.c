@@ -5,6 +5,7 @@
 #include "model/look.h"
 #include "model/wait.h"
 #include "parse/trace/tracepoint.h"
+#include "script/text_call.h"
 #include "script/times.h"
 
 void payload_memory_free(struct payload_memory *memory)
@@ -12,16 +13,6 @@ void payload_memory_free(struct payload_memory *memory)
 	buf_free(&memory->scratch);
 	for (size_t i = 0; i < ARRAY_SIZE(memory->addresses); i++)
 		buf_free(&memory->addresses[i].text);
-}
-
-static void add_value(const struct value *value, struct buf *out)
-{
-	if (value->type == VALUE_STR && value_is_known(value))
-		escape_quoted(out, value->bytes, value->len);
-	else
-		value_format(value, out);
-	if (value->state == VALUE_CUT)
-		buf_str(out, "...");
 }
 
 static RARE void add_spelt(const struct stream_field *field, const struct value *value,
@@ -33,7 +24,7 @@ static RARE void add_spelt(const struct stream_field *field, const struct value 
 	if (shown.type != value->type)
 		value_format(&shown, out);
 	else
-		add_value(value, out);
+		text_value(value, LOOK_PLAIN, out);
 }
 
 static ALWAYS_INLINE void add_arg(const struct label *label, const struct value *value,
@@ -47,7 +38,7 @@ static ALWAYS_INLINE void add_arg(const struct label *label, const struct value 
 	else if (value->state == VALUE_OK && value->type == VALUE_INT)
 		buf_i64(out, value->i);
 	else
-		add_value(value, out);
+		text_value(value, label->look, out);
 }
 
 static void add_probe(const struct line *line, struct payload_memory *memory, struct buf *out)
@@ -100,7 +91,7 @@ static void add_syscall_args(const struct line *line, struct buf *out)
 			add_register(fields[i].width == sizeof(int) ? (uint32_t)value->u : value->u,
 				     8, out);
 		else
-			add_value(value, out);
+			text_value(value, LOOK_PLAIN, out);
 	}
 }
 
@@ -122,8 +113,8 @@ static void add_tracepoint(const struct line *line, struct buf *scratch, struct 
 	escape_text(out, scratch->data, scratch->len);
 }
 
-/* Text has only the arguments that say something. The last is `partial`. */
-static void add_wait(const struct line *line, struct buf *out)
+/* Text has only the arguments that say something. The last of a wait is `partial`. */
+static void add_known(const struct line *line, struct buf *out)
 {
 	const struct stream_event *event = line->record->event;
 
@@ -131,7 +122,8 @@ static void add_wait(const struct line *line, struct buf *out)
 	for (size_t i = 0; i < event->nr_fields; i++) {
 		const struct value *value = &line->record->args[i];
 
-		if (!value_is_known(value) || (i + 1 == event->nr_fields && !value->u))
+		if (!value_is_known(value) ||
+		    (event_is_wait(event) && i + 1 == event->nr_fields && !value->u))
 			continue;
 		if (event->fields[i].look == LOOK_BARE && value->type == VALUE_STR) {
 			buf_append(out, &line->event->args[i].text);
@@ -160,7 +152,11 @@ void text_trace(const struct line *line, struct payload_memory *memory, struct b
 		break;
 	case STREAM_BLOCKED:
 	case STREAM_RUNQ:
-		add_wait(line, out);
+	case STREAM_PLAIN:
+		add_known(line, out);
+		break;
+	case STREAM_CALL:
+		text_call(line->record, out);
 		break;
 	case STREAM_SAMPLE:
 		break;

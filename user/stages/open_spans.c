@@ -171,7 +171,10 @@ static void unlink_span(struct open_spans *spans, struct open_span *open)
 
 static void abandon(struct open_spans *spans, struct open_span *open, enum mishap why)
 {
-	spans->mishaps[why] += !open->begin.is_void;
+	/* At any time, most threads are in some system call. */
+	bool is_usual = why == NEVER_ENDED && open->begin.event->kind == STREAM_CALL;
+
+	spans->mishaps[why] += !open->begin.is_void && !is_usual;
 	unlink_span(spans, open);
 	free(open);
 }

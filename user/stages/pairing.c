@@ -2,6 +2,7 @@
 #include "stages/pairing.h"
 
 #include "base/mem.h"
+#include "stages/activities.h"
 #include "stages/open_spans.h"
 #include "stages/span_fields.h"
 #include "stages/usage.h"
@@ -159,11 +160,17 @@ static const struct span_begin *end_span(struct pairing *pairing, const struct r
 	return begin;
 }
 
+static bool passes_filter(const struct pairing *pairing, const struct record *record)
+{
+	const struct filter *filter = pairing->fields.by_event[record->event->index].filter;
+
+	return !filter || filter_accepts(filter, record);
+}
+
 /* Makes `span`, which has its event and the time of its end, a span, and passes it on. */
 static int give_span(struct pairing *pairing, struct record *span, const struct span_begin *begin,
 		     struct error *err)
 {
-	const struct filter *filter = pairing->fields.by_event[span->event->index].filter;
 	size_t nr_counters = pairing->roles.info.nr_counters;
 
 	span->duration_ns = MAX(span->time_ns, begin->time_ns) - begin->time_ns + begin->queued.ns;
@@ -177,7 +184,7 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 	span->title = begin->event;
 	span->first_pid = begin->pid;
 	span->first_tid = begin->tid;
-	if (filter && !filter_accepts(filter, span))
+	if (!passes_filter(pairing, span))
 		return SINK_OPEN;
 	usage_between(begin->has_moved ? NULL : begin->counters, span->counters, nr_counters,
 		      pairing->used);
@@ -202,7 +209,8 @@ static int see_event(struct pairing *pairing, const struct record *record, struc
 	copy = *record;
 	copy.event = event;
 	if (!begin)
-		return stage_pass(&pairing->stage, &copy, err);
+		return passes_filter(pairing, &copy) ? stage_pass(&pairing->stage, &copy, err)
+						     : SINK_OPEN;
 	copy.carried = begin->carried;
 	copy.nr_carried = begin->nr_carried;
 	return give_span(pairing, &copy, begin, err);
@@ -303,6 +311,7 @@ int pairing_append(struct chain *chain, const struct span_options *options, stru
 
 	if (!options->has_spans)
 		return 0;
+	activities_append(chain);
 	pairing = xcalloc(1, sizeof(*pairing) + chain->info->nr_counters * sizeof(*pairing->used));
 	if (span_roles_find(&pairing->roles, chain->info, options, err) ||
 	    span_fields_choose(&pairing->fields, &pairing->roles, options, err)) {

@@ -2,6 +2,7 @@
 #include "stages/span_fields.h"
 
 #include "base/mem.h"
+#include "model/activity.h"
 #include "parse/spec/filter_parse.h"
 
 #define SPAN_FILTER_FIELDS \
@@ -95,12 +96,30 @@ static void carry_all(struct span_fields *fields, const struct span_options *opt
 			carry(fields, &roles->events[i], options, &of_spans);
 	fields->nr_common = fields->count;
 	for (size_t i = 0; !options->unended && i < roles->info.nr_events; i++)
-		if (roles->by_event[i].begins)
+		if (roles->by_event[i].begins && !event_is_activity(&roles->events[i]))
 			carry(fields, &roles->events[i], options,
 			      &of_ends[roles->by_event[i].family]);
 	for (size_t i = 0; i <= roles->titles.count; i++)
 		strmap_free(&of_ends[i], NULL);
 	strmap_free(&of_spans, NULL);
+}
+
+/* A call that never returns has a line, though no duration. */
+static bool has_span_lines(const struct stream_event *event)
+{
+	return event->parts & PART_FOR_SPAN && !(event->parts & PART_SILENT);
+}
+
+/* One call of a glob need not have what another has. No record carries these, so tests fail. */
+static void add_call_args(struct buf *known, const struct stream_event *event)
+{
+	for (size_t i = 0; event->kind == STREAM_CALL && i < event->nr_fields; i++) {
+		const struct carried_field lacking = { .about = event->fields[i] };
+
+		if (!field_bind(&(struct field_scope){ event, FILTER_FIELDS & ~FIELD(OWN) },
+				lacking.about.name, &(struct field_ref){ 0 }))
+			buf_add(known, &lacking, sizeof(lacking));
+	}
 }
 
 /* A filter knows the fields that any span may carry, and those from the begins of its --span. */
@@ -116,13 +135,19 @@ static int bind_filter(struct span_fields *fields, const struct event_request *r
 		if (info.events[i].request == request && fields->by_event[i].count)
 			buf_add(&known, &fields->carried[fields->by_event[i].first],
 				fields->by_event[i].count * sizeof(*fields->carried));
+	for (size_t i = 0; i < info.nr_events; i++)
+		if (info.events[i].request == request && has_span_lines(&info.events[i]))
+			add_call_args(&known, &info.events[i]);
 	info.carried = (const struct carried_field *)known.data;
 	info.nr_carried = known.len / sizeof(*info.carried);
 	for (size_t i = 0; i < info.nr_events; i++) {
-		const struct field_scope scope = { &info.events[i], SPAN_FILTER_FIELDS, &info };
+		struct stream_event as_span = info.events[i];
+		const struct field_scope scope = { &as_span, SPAN_FILTER_FIELDS, &info };
 
-		if (scope.event->request != request || !(scope.event->parts & PART_DURATION))
+		if (as_span.request != request || !has_span_lines(&as_span))
 			continue;
+		if (!(as_span.parts & PART_DURATION))
+			as_span.parts |= PART_DURATION | PART_CARRIED | PART_SELF;
 		fields->by_event[i].filter = filter_parse(request->filter, &scope, err);
 		if (!fields->by_event[i].filter)
 			return error_prepend(err, "--filter for %s: ", scope.event->name);
@@ -148,9 +173,8 @@ int span_fields_choose(struct span_fields *fields, struct span_roles *roles,
 	for (size_t i = 0; i < info->nr_events; i++) {
 		const struct stream_event *event = &info->events[i];
 
-		if (event->parts & PART_FOR_SPAN && event->parts & PART_DURATION &&
-		    event->request && event->request->filter && !fields->by_event[i].filter &&
-		    bind_filter(fields, event->request, err))
+		if (has_span_lines(event) && event->request && event->request->filter &&
+		    !fields->by_event[i].filter && bind_filter(fields, event->request, err))
 			return -1;
 	}
 	return 0;

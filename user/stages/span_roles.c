@@ -114,6 +114,16 @@ static int find_named_pair(struct span_roles *roles, const struct span_options *
 	return 0;
 }
 
+/* stages/activities.h has found the pairs, and numbered them. */
+static void tie_by_serial(struct span_role *role)
+{
+	const struct field_ref serial = { F_ADDR, .about = { "addr", VALUE_HEX } };
+
+	role->tie = TIED_BY_FIELDS;
+	*ARRAY_PUSH(role->begin_key.items, role->begin_key.count) = serial;
+	*ARRAY_PUSH(role->end_key.items, role->end_key.count) = serial;
+}
+
 static void find_own_roles(struct span_roles *roles)
 {
 	for (size_t i = 0; i < roles->info.nr_events; i++) {
@@ -127,6 +137,8 @@ static void find_own_roles(struct span_roles *roles)
 		role->begins = event->parts & PART_FOR_BEGIN;
 		role->ends = event->parts & PART_FOR_END;
 		role->family = 1 + strmap_add(&roles->titles, title, strlen(title))->index;
+		if (event_is_activity(event) && event->kind == STREAM_PLAIN)
+			tie_by_serial(role);
 	}
 }
 
@@ -138,6 +150,13 @@ static void bind_keys(struct span_role *role, const struct stream_event *event, 
 	const char *of_end = *comma ? comma + 1 : key;
 	struct error later;
 
+	/* These pair in their own way. Only --from can use a key, that of a system call. */
+	if (event_is_activity(event)) {
+		family->end_lacks_key = true;
+		family->begin_lacks_key |= event->kind != STREAM_CALL;
+		if (!role->begins || event->kind != STREAM_CALL)
+			return;
+	}
 	if (role->begins && key_fields_bind(&role->begin_key, event, key, comma - key,
 					    lack->status ? &later : lack))
 		family->begin_lacks_key = true;
@@ -196,6 +215,9 @@ static int apply_key(struct span_roles *roles, const char *key, struct family *f
 	}
 	if (serves && !fails_pair)
 		return 0;
+	if (!lack.status)
+		return fail_usage(err, "system calls, processes and disk requests pair by "
+				       "themselves; drop --key");
 	*err = lack;
 	return -1;
 }
@@ -214,12 +236,19 @@ static int check_families(struct span_roles *roles, struct family *families, str
 		if (role->family && family->nr_begins > 1 &&
 		    refuse_twice(&roles->info, roles->titles.entries[role->family - 1]->key, err))
 			return -1;
-		if (role->family && (!family->nr_begins || !family->nr_ends)) {
+		if (role->family && (role->begins || role->ends) &&
+		    (!family->nr_begins || !family->nr_ends)) {
 			role->begins = role->ends = false;
 			roles->events[i].parts |= PART_SILENT;
 		}
 	}
 	return 0;
+}
+
+static bool may_overlap(const struct span_role *role, const struct stream_event *event)
+{
+	return (role->tie == TIED_BY_FIELDS && strcmp(event->name, PROCESS_SPAN) != 0) ||
+	       event->parts & PART_GOROUTINE;
 }
 
 static void describe(struct span_roles *roles, struct stream_event *event, bool unended)
@@ -233,9 +262,7 @@ static void describe(struct span_roles *roles, struct stream_event *event, bool 
 	if (unended ? role->begins : role->ends)
 		event->parts |= PART_DURATION | PART_CARRIED | (unended ? 0 : PART_SELF) |
 				(role->is_queued ? PART_QUEUED | PART_OVERLAPS : 0) |
-				(role->tie == TIED_BY_FIELDS || event->parts & PART_GOROUTINE
-					 ? PART_OVERLAPS
-					 : 0);
+				(may_overlap(role, event) ? PART_OVERLAPS : 0);
 	else if (role->begins || role->ends || role->enqueues)
 		event->parts |= PART_SILENT;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/mem.h"
+#include "host/bpf/tracer_activities.h"
 #include "host/bpf/tracer_load.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/machine/cpus.h"
@@ -126,5 +127,5 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 	     tracer_attach_fixed(tracer, object->progs.wait_arrival, err)) &&
 	    err->code != ENOENT)
 		return -1;
-	return tracer_waits_attach(tracer, err);
+	return tracer_activities_attach(tracer, err) ?: tracer_waits_attach(tracer, err);
 }

@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "host/bpf/refusals.h"
+#include "host/bpf/tracer_activities.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/route.h"
 
@@ -52,7 +53,7 @@ static void choose_site_programs(const struct tracer *tracer)
 	     site++) {
 		struct bpf_program *program = object->progs.on_syscall_enter;
 
-		if (site->hook == HOOK_WAIT)
+		if (site->hook == HOOK_WAIT || site->hook == HOOK_ACTIVITY)
 			continue;
 		if (site->hook != HOOK_SYSCALL)
 			program = tracer_program(tracer, site->hook, site->copy);
@@ -126,7 +127,9 @@ static void size_maps(const struct tracer *tracer)
 	size_t threads = MAX(plan->request.max_threads, config->nr_thread_slots);
 	/* Strings are read with their NUL and one more byte, and stacks a page at a time. */
 	size_t string_size = roundup(config->max_string + 2, 8);
-	size_t section_size = MAX(config->max_section, string_size) + BT_SMALLEST_PAGE;
+	/* To the verifier, a word of any length may start at the end of a command line. */
+	size_t section_size = MAX(config->max_section, string_size) + BT_SMALLEST_PAGE +
+			      config->activities.max_argv;
 
 	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
@@ -174,6 +177,7 @@ static int try_load(struct tracer *tracer)
 	choose_programs(tracer);
 	size_maps(tracer);
 	tracer_waits_fit(tracer);
+	tracer_activities_fit(tracer);
 	return -tracer_bpf__load(tracer->object);
 }
 

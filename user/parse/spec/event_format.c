@@ -23,8 +23,7 @@ static int apply_to_tracepoint(struct stream_event *event, struct error *err)
 	return 0;
 }
 
-/* Its arguments are there without the format, so one that is malformed costs only their looks. */
-static void apply_to_syscall(struct stream_event *event)
+void syscall_apply_format(struct stream_event *event)
 {
 	struct event parsed AUTO(event_release) = {
 		.kind = EVENT_TRACEPOINT,
@@ -42,15 +41,20 @@ static void apply_to_syscall(struct stream_event *event)
 
 	for (size_t i = 0; i < MIN(event->nr_fields, described.nr_fields); i++) {
 		fields[i].width = fields[i].width ?: described.fields[i].width;
-		if (!strcmp(fields[i].name, described.fields[i].name))
+		if (strcmp(fields[i].name, described.fields[i].name) != 0)
+			continue;
+		fields[i].is_pointer = described.fields[i].is_pointer;
+		if (fields[i].look != LOOK_WORDS)
 			fields[i].look = described.fields[i].look;
+		if (fields[i].type == VALUE_ANY)
+			fields[i].type = described.fields[i].type;
 	}
 }
 
 int event_apply_format(struct stream_event *event, struct error *err)
 {
 	if (event->kind == STREAM_SYSCALL_ENTER && event->format)
-		apply_to_syscall(event);
+		syscall_apply_format(event);
 	return event->kind == STREAM_TRACEPOINT ? apply_to_tracepoint(event, err) : 0;
 }
 

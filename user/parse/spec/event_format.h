@@ -13,3 +13,6 @@ int event_apply_format(struct stream_event *event, struct error *err);
 
 /* Frees its array of fields, and what event_apply_format() has added. */
 void event_format_free(struct stream_event *event);
+
+/* Completes the fields of a system call's entry. A malformed format costs only their looks. */
+void syscall_apply_format(struct stream_event *event);

@@ -7,6 +7,7 @@
 
 #include "base/mem.h"
 #include "base/suggest.h"
+#include "model/constants.h"
 #include "model/look.h"
 #include "parse/scanner.h"
 
@@ -202,6 +203,20 @@ static int parse_spelt(struct scanner *scanner, const struct stream_field *field
 	return 0;
 }
 
+static int parse_constant(struct scanner *scanner, const struct stream_field *field,
+			  struct filter_test *test)
+{
+	const char *start = scanner->at;
+	char *word AUTO_FREE = scan_identifier(scanner);
+
+	if (!constants_value(field->constants, word, &test->number))
+		return scan_fail_at(scanner, start,
+				    "expected a number, or one of the names that lines show for %s",
+				    field->name);
+	test->negative = (int64_t)test->number < 0;
+	return 0;
+}
+
 static bool at_number(const struct scanner *scanner)
 {
 	const char *at = scanner->at;
@@ -243,6 +258,8 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	scan_blanks(scanner);
 	if (field_is_spelt(field) && (field->look == LOOK_IPV6 || !at_number(scanner)))
 		return parse_spelt(scanner, field, test);
+	if (field->constants && !at_number(scanner))
+		return parse_constant(scanner, field, test);
 	if (field->type == VALUE_ANY) {
 		struct scanner ahead = { scanner->text, scanner->at, &(struct error){ 0 } };
 

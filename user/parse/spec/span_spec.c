@@ -190,10 +190,21 @@ static int expand_printed_function(const struct span_spec *span)
 
 static int expand_syscall(const struct span_spec *span)
 {
-	const char *name = span->head->name;
+	const char *name = call_tracepoint_name(span->head->name);
 
 	return take_pair(span, xasprintf(SYSCALLS ":sys_enter_%s%s", name, span->begin_args),
 			 xasprintf(SYSCALLS ":sys_exit_%s%s", name, span->end_args));
+}
+
+static int expand_activity(const struct span_spec *span, const char *begin, const char *end)
+{
+	if (*span->begin_args)
+		return fail_usage(span->err, "--span %s has its own arguments; drop the list",
+				  span->head->text);
+	return take_pair(span, xstrdup(begin), xstrdup(end))
+		       ? error_prepend(span->err, "--span %s takes %s and %s: ", span->head->text,
+				       begin, end)
+		       : 0;
 }
 
 static int expand(struct span_spec *span)
@@ -201,6 +212,10 @@ static int expand(struct span_spec *span)
 	const struct event_spec *head = span->head;
 	bool is_plain = !*head->suffix && !head->has_terms;
 
+	if (!strcmp(head->text, PROCESS_SPAN))
+		return expand_activity(span, EXEC_EVENT, EXIT_EVENT);
+	if (!strcmp(head->text, DISK_SPAN))
+		return expand_activity(span, ISSUE_EVENT, COMPLETION_EVENT);
 	if (is_plain && head->kind == SPEC_PROBE && head->probe_kind == PROBE_USDT)
 		return expand_usdt(span);
 	if (is_plain && head->kind == SPEC_PROBE && head->probe_kind == PROBE_FUNCTION)
@@ -211,7 +226,8 @@ static int expand(struct span_spec *span)
 		return expand_printed_function(span);
 	return fail_usage(span->err,
 			  "--span: '%.200s' has no end that is plain to see; give a function, a "
-			  "pair of USDT probes or syscalls:NAME, or use --begin and --end",
+			  "pair of USDT probes, syscalls:NAME, " DISK_SPAN " or " PROCESS_SPAN
+			  ", or use --begin and --end",
 			  head->text);
 }
 
@@ -256,11 +272,13 @@ char *span_title(const struct stream_event *event)
 {
 	const char *name = event->name;
 	bool is_end = event->parts & PART_FOR_END;
-	const char *syscall = is_end ? SYSCALLS ":sys_exit_" : SYSCALLS ":sys_enter_";
+	enum activity activity = activity_of(name, event->parts);
 	size_t len = 0;
 
-	if (!strncmp(name, syscall, strlen(syscall)))
-		return xasprintf(SYSCALLS ":%s", name + strlen(syscall));
+	if (activity >= ACTIVITY_EXEC)
+		return xstrdup(activity_title(activity));
+	if (activity)
+		return xasprintf(SYSCALLS ":%s", call_name_in(name));
 	if (strncmp(name, "sdt_", strlen("sdt_")) != 0)
 		len = is_end ? stem_length(name, RETURN_SUFFIX) : 0;
 	else
