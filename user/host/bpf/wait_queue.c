@@ -118,6 +118,13 @@ static void hold(struct wait_queue *queue, const struct record *record, uint64_t
 	queue->last = &held->next;
 }
 
+static struct record *copy_frames(const struct wait_queue *queue, struct record record,
+				  size_t *bytes)
+{
+	record.args = NULL;
+	return record_copy(&record, &queue->unpacker->info, bytes);
+}
+
 static void keep_waker(struct wait_queue *queue, const struct record *record, uint64_t ticket)
 {
 	if (record->time_ns - queue->wakers_since_ns > WAKER_LIFE_NS) {
@@ -126,8 +133,8 @@ static void keep_waker(struct wait_queue *queue, const struct record *record, ui
 		queue->wakers[0] = (struct idmap){};
 		queue->wakers_since_ns = record->time_ns;
 	}
-	record_free(idmap_put(&queue->wakers[0], ticket,
-			      record_copy(record, &queue->unpacker->info, &(size_t){ 0 })));
+	record_free(
+		idmap_put(&queue->wakers[0], ticket, copy_frames(queue, *record, &(size_t){ 0 })));
 }
 
 static void take_stack(struct wait_queue *queue, const struct record *record,
@@ -136,7 +143,7 @@ static void take_stack(struct wait_queue *queue, const struct record *record,
 	struct owed_stack *stack = idmap_remove(&queue->owed, ticket->number);
 
 	if (stack) {
-		stack->frames = record_copy(record, &queue->unpacker->info, &stack->bytes);
+		stack->frames = copy_frames(queue, *record, &stack->bytes);
 		queue->bytes += stack->bytes;
 	} else if (ticket->code_version) {
 		keep_waker(queue, record, ticket->number);
