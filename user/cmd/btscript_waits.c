@@ -2,6 +2,7 @@
 #include "cmd/btscript_waits.h"
 
 #include "base/mem.h"
+#include "script/formats.h"
 
 #define WALL_EVENTS "cpu-clock,blocked-time,runq-wait"
 /* Each sample copies a stack. */
@@ -26,6 +27,9 @@ static int choose_why(struct btscript_settings *settings, struct error *err)
 {
 	if (!settings->chain.spans.has_spans)
 		return fail_usage(err, "--why needs spans; add --span, or --begin and --end");
+	if (settings->chain.table.value && format_can(&settings->chain.script.style, SHOWS_WEIGHTS))
+		return fail_usage(
+			err, "with --why, a profile weighs the parts of each span; drop --value");
 	return option_events_for(&settings->common.events, WALL_EVENTS, PART_FOR_WHY);
 }
 
@@ -46,9 +50,19 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 	return chain->why.is_wanted ? choose_why(settings, err) : 0;
 }
 
+static bool has_blocked_waits(const struct stream_info *info)
+{
+	for (size_t i = 0; i < info->nr_events; i++)
+		if (info->events[i].kind == STREAM_BLOCKED)
+			return true;
+	return false;
+}
+
 int btscript_check_wakers(const struct btscript_settings *settings, const struct stream_info *info,
 			  struct error *err)
 {
+	if (settings->chain.why.is_wanted && !has_blocked_waits(info))
+		return fail_usage(err, "no waits were recorded; give --why together with -w");
 	if (settings->live.waker_stacks && !(stream_parts(info) & PART_WAKER_STACK))
 		return fail_usage(err,
 				  "no waker's stack was recorded; give --wakers together with -w");

@@ -18,6 +18,8 @@ static const char *const runtime_prefixes[] = {
 };
 static const char *const runtime_names[] = { "_start", "Interpreter", "call_stub" };
 
+static const char *const java_libraries[] = { "java.", "jdk.", "sun." };
+
 static bool starts_with_any(const char *name, const char *const *prefixes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -26,8 +28,25 @@ static bool starts_with_any(const char *name, const char *const *prefixes, size_
 	return false;
 }
 
+const char *java_method(const char *name)
+{
+	const char *method = strchr(name, ' '), *parameters = strchr(name, '(');
+
+	if (!method || !parameters || parameters < method || strpbrk(name, ":/*") ||
+	    !memchr(method, '.', parameters - method))
+		return NULL;
+	return method + 1;
+}
+
 static bool is_runtime_function(const char *name)
 {
+	const char *method = java_method(name), *last_word = strrchr(name, '_');
+
+	if (method)
+		return starts_with_any(method, java_libraries, ARRAY_SIZE(java_libraries));
+	/* The stubs of a JVM's two compilers. */
+	if ((last_word && !strcmp(last_word, "_Java")) || strstr(name, " Runtime1 stub"))
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(runtime_names); i++)
 		if (!strcmp(name, runtime_names[i]))
 			return true;

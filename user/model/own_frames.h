@@ -4,6 +4,9 @@
 
 #include "model/record.h"
 
+/* In a name such as "int Shop.price(long)", what follows the type; else NULL. */
+const char *java_method(const char *name);
+
 bool frame_is_in_kernel(const struct frame *frame);
 bool frame_is_own(const struct frame *frame);
 

@@ -64,6 +64,11 @@ static inline const struct record *why_culprit(const struct why_cause *cause)
 	return cause->nr_links ? cause->links[cause->nr_links - 1] : NULL;
 }
 
+static inline struct stack why_stack(const struct why_part *part)
+{
+	return part->cause ? record_stack(part->cause->record) : (struct stack){};
+}
+
 /* The arguments of the part's waits. One in which they differ is VALUE_NULL. */
 size_t why_nr_args(const struct why_part *part);
 struct value why_arg(const struct why_part *part, size_t index);

@@ -164,8 +164,7 @@ static void add_parts(struct folded_printer *folded, const struct why *why)
 		const struct why_part *part = &why->parts[i];
 
 		folded->stack.len = root;
-		if (part->cause)
-			add_stack(record_stack(part->cause->record), &folded->stack);
+		add_stack(why_stack(part), &folded->stack);
 		if (part->kind != WHY_RUNNING)
 			buf_printf(&folded->stack, ";[%s]", why_kind_name(part->kind));
 		add_weight(folded, (struct value){ VALUE_UINT, .u = part->ns });
@@ -180,7 +179,7 @@ static void folded_print(struct printer *printer, const struct line *line, struc
 		return;
 	folded->stack.len = 0;
 	add_root(folded, line, &folded->stack);
-	if (line->record->why && !line->record->weight) {
+	if (line->record->why) {
 		add_parts(folded, line->record->why);
 	} else {
 		fold(line, &folded->stack);

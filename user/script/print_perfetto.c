@@ -12,6 +12,7 @@
 #include "script/perfetto_samples.h"
 #include "script/perfetto_tracks.h"
 #include "script/timeline.h"
+#include "script/why_text.h"
 
 /* Packets are compressed this many bytes at a time. */
 #define BATCH_BYTES (128 << 10)
@@ -94,6 +95,23 @@ static void annotate_stack(struct perfetto_printer *perfetto, struct stack stack
 	proto_close(out, annotation);
 }
 
+/* The lines of text, as why_1, why_2 and so on. */
+static void annotate_why(struct perfetto_printer *perfetto, const struct why *why, struct buf *out)
+{
+	struct buf text AUTO(buf_free) = {};
+	unsigned int number = 0;
+
+	why_text(perfetto->layout, why, &text);
+	for (char *rest = buf_string(&text); *rest;) {
+		char *name AUTO_FREE = xasprintf("why_%u", ++number);
+		const char *line = strsep(&rest, "\n");
+
+		line += strspn(line, " ");
+		annotate(perfetto, name,
+			 &(struct value){ VALUE_STR, .len = strlen(line), .bytes = line }, out);
+	}
+}
+
 static void add_details(struct perfetto_printer *perfetto, const struct line *line, struct buf *out)
 {
 	const struct stream_info *info = perfetto->layout->info;
@@ -116,6 +134,8 @@ static void add_details(struct perfetto_printer *perfetto, const struct line *li
 		annotate_number(perfetto, "self_ns", record->self_ns, out);
 	for (size_t i = 0; record->used && i < info->nr_counters; i++)
 		annotate(perfetto, info->counters[i].name, &record->used[i], out);
+	if (record->why)
+		annotate_why(perfetto, record->why, out);
 	if (line->event->shows_stack)
 		annotate_stack(perfetto, record_stack(record), out);
 }

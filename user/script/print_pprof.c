@@ -8,6 +8,7 @@
 #include "base/protobuf.h"
 #include "model/frame_name.h"
 #include "model/wait.h"
+#include "model/why.h"
 #include "script/formats.h"
 #include "stages/labels.h"
 
@@ -173,6 +174,18 @@ static void add_stack(struct pprof_printer *pprof, const struct line *line)
 	proto_close(&pprof->sample, locations);
 }
 
+static void add_part_stack(struct pprof_printer *pprof, const struct why_part *part)
+{
+	struct stack stack = why_stack(part);
+	size_t locations = proto_open(&pprof->sample, SAMPLE_LOCATIONS);
+
+	if (part->kind != WHY_RUNNING || !stack.depth)
+		add_frame(pprof, &(struct frame){ .dso = why_kind_name(part->kind) });
+	for (size_t i = 0; i < stack.depth; i++)
+		add_frame(pprof, &stack.frames[i]);
+	proto_close(&pprof->sample, locations);
+}
+
 /* pprof drops a label that is an empty string, or 0 with no unit. */
 static void add_label(struct pprof_printer *pprof, const char *key, struct value value,
 		      bool is_time)
@@ -276,23 +289,38 @@ static void add_weight(struct sum *sum, const struct value *weight)
 		sum->whole += weight->type == VALUE_INT ? (__int128)weight->i : weight->u;
 }
 
-static void pprof_print(struct printer *printer, const struct line *line, struct buf *out)
+/* Takes the stack that is in pprof->sample. */
+static void add_sample(struct pprof_printer *pprof, const struct line *line,
+		       const struct value *weight)
 {
-	struct pprof_printer *pprof = container_of(printer, struct pprof_printer, printer);
-	const struct record *record = line->record;
 	struct strmap_entry *entry;
 
-	if (!line->event)
-		return;
-	pprof->sample.len = 0;
-	add_stack(pprof, line);
 	add_labels(pprof, line);
 	entry = strmap_add(&pprof->sums, pprof->sample.data, pprof->sample.len);
 	if (!entry->value) {
 		entry->value = xcalloc(1, sizeof(struct sum));
 		pprof->held_bytes += entry->len + ENTRY_OVERHEAD;
 	}
-	add_weight(entry->value, record->weight);
+	add_weight(entry->value, weight);
+	pprof->sample.len = 0;
+}
+
+static void pprof_print(struct printer *printer, const struct line *line, struct buf *out)
+{
+	struct pprof_printer *pprof = container_of(printer, struct pprof_printer, printer);
+	const struct record *record = line->record;
+
+	if (!line->event)
+		return;
+	for (size_t i = 0; record->why && i < record->why->count; i++) {
+		add_part_stack(pprof, &record->why->parts[i]);
+		add_sample(pprof, line,
+			   &(struct value){ VALUE_UINT, .u = record->why->parts[i].ns });
+	}
+	if (!record->why) {
+		add_stack(pprof, line);
+		add_sample(pprof, line, record->weight);
+	}
 	pprof->first_ns = MIN(pprof->first_ns, record->time_ns - record->duration_ns);
 	pprof->last_ns = MAX(pprof->last_ns, record->time_ns);
 	compress_if_full(pprof, out);

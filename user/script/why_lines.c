@@ -91,15 +91,10 @@ static struct why_line roll_up(const struct roll_up *job, const struct why_line 
 	return (struct why_line){};
 }
 
-static struct stack stack_of(const struct why_part *part)
-{
-	return part->cause ? record_stack(part->cause->record) : (struct stack){};
-}
-
 /* `room` is for its frames. */
 static struct why_line line_for(const struct why_part *part, const struct frame **room)
 {
-	struct stack stack = stack_of(part);
+	struct stack stack = why_stack(part);
 	const struct frame *errand = NULL;
 	size_t depth = telling_frames(stack, room);
 
@@ -151,7 +146,7 @@ struct why_lines why_lines_make(const struct why *why)
 	const struct frame **room;
 
 	for (size_t i = 0; i < why->count; i++)
-		nr_frames += stack_of(&why->parts[i]).depth;
+		nr_frames += why_stack(&why->parts[i]).depth;
 	room = lines.frames = xcalloc(nr_frames, sizeof(*room));
 	for (size_t i = 0; i < why->count; i++) {
 		struct why_line line = line_for(&why->parts[i], room);

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/mem.h"
+#include "model/frame_name.h"
 #include "model/own_frames.h"
 #include "model/wait.h"
 #include "script/text_payload.h"
@@ -30,7 +31,7 @@ struct page {
 typedef void phrase(const struct page *page, const struct why_line *line, size_t functions);
 
 /* The arguments of a template can be longer than all the rest. */
-static void add_function(const char *name, struct buf *out)
+static void add_without_templates(const char *name, struct buf *out)
 {
 	const char *open = strstr(name, "operator") ? NULL : strchr(name, '<');
 	const char *close = open;
@@ -41,16 +42,33 @@ static void add_function(const char *name, struct buf *out)
 		return escape_text(out, name, strlen(name));
 	escape_text(out, name, open - name);
 	buf_str(out, "<>");
-	add_function(close + 1, out);
+	add_without_templates(close + 1, out);
 }
 
-static void add_file(const char *path, struct buf *out)
+/* Runtimes put a method's types, or a function's file, into its name. */
+static void add_function(const char *name, struct buf *out)
 {
-	const char *file = path ? basename(path) : "unknown";
+	const char *method = java_method(name), *file = strstr(name, " /");
 
-	buf_str(out, *file == '[' ? "" : "[");
-	escape_text(out, file, strlen(file));
-	buf_str(out, *file == '[' ? "" : "]");
+	if (method)
+		escape_text(out, method, strcspn(method, "("));
+	else if (file)
+		escape_text(out, name, file - name);
+	else
+		add_without_templates(name, out);
+}
+
+static void add_file(const struct frame *frame, struct buf *out)
+{
+	struct buf name AUTO(buf_free) = {};
+
+	frame_add_name(frame, &name);
+	escape_text(out, name.data, name.len);
+}
+
+static bool has_file(const struct frame *frame)
+{
+	return frame->dso && strcmp(frame->dso, "[unknown]") != 0;
 }
 
 /* Frames with no name are left out, but for a leaf that is running, or if none has one. */
@@ -65,14 +83,15 @@ static void add_functions(const char *before, const struct frame *const *frames,
 	for (size_t i = 0; i < depth && most; i++) {
 		const char *name = frames[i]->sym;
 
-		if (name ? previous && !strcmp(name, previous) : i || (has_names && !is_running))
+		if (name ? previous && !strcmp(name, previous)
+			 : i || (!is_running && (has_names || !has_file(*frames))))
 			continue;
 		buf_str(out, before);
 		before = " < ";
 		if (name)
 			add_function(name, out);
 		else
-			add_file(frames[i]->dso, out);
+			add_file(frames[i], out);
 		most -= name != NULL;
 		previous = name;
 	}

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "model/activity.h"
 #include "model/wait.h"
 #include "stages/timelines.h"
 
@@ -24,6 +25,7 @@ struct explainer {
 	struct waker_chains chains;
 	uint64_t last_loss_ns;
 	uint64_t nr_moved;
+	uint64_t nr_threadless;
 	uint64_t nr_incomplete;
 };
 
@@ -194,7 +196,9 @@ static int pass_event(struct explainer *self, const struct record *record, struc
 		copy.counters = NULL;
 		copy.used = NULL;
 	}
-	if (is_slow && record->first_tid != record->tid) {
+	if (is_slow && (!record->tid || !strcmp(record->title->name, DISK_SPAN))) {
+		self->nr_threadless++;
+	} else if (is_slow && record->first_tid != record->tid) {
 		self->nr_moved++;
 	} else if (is_slow) {
 		why = explain(self, record);
@@ -231,6 +235,9 @@ static int explain_close(struct record_sink *sink, struct error *err)
 		note("spans that --why cannot explain, as they ended on another thread: %" PRIu64
 		     "; begin them there, and name the hand-over with --from",
 		     self->nr_moved);
+	if (self->nr_threadless)
+		note("spans that --why cannot explain, as they are not the work of a thread: %" PRIu64,
+		     self->nr_threadless);
 	if (self->nr_incomplete)
 		note("spans with a part that is lost: %" PRIu64, self->nr_incomplete);
 	timelines_free(&self->timelines);
