@@ -119,3 +119,12 @@ btscript: -c Y matched nothing; it takes a thread's whole name"
 	same "$(btscript -i "$SAMPLE" -x . -F tid,time 2>/dev/null | sed -n 2p)" '101."5.000003"."0.000001".1'
 	same "$(btscript -i "$SAMPLE" -x 11 -F tid,time 2>/dev/null | sed -n 2p)" '"101"115.00000311"0.000001"11"1"'
 }
+
+# bats test_tags=host
+@test "a live recording of some CPUs marks where a thread was on another" {
+	needs_bpf
+	btscript -w data -C 0 -e sdt_scripted:call scripted mover=cpu:0,calls:2,cpu:1,calls:1,cpu:0,calls:2
+	run --separate-stderr btscript -i data --begin sdt_scripted:call --end sdt_scripted:call
+	same "${#lines[@]}" 2
+	contains "$stderr" 'spans broken by a cut in the recording: 1'
+}

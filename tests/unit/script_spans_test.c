@@ -352,8 +352,24 @@ static void test_a_tracepoint_begins_with_its_own_looks(void)
 	event_format_free(pair);
 }
 
+static void test_an_end_may_follow_the_record_of_an_exit(void)
+{
+	static const struct stream_event pair[] = {
+		{ 0, STREAM_PROBE, PROBE_PARTS, "s:begin" },
+		{ 1, STREAM_PROBE, PROBE_PARTS, "sched:sched_process_exit" },
+	};
+	static const struct stream_info info = { pair, 2, NULL, 0, &alpha, 1 };
+
+	START(&info, .spans.end = "sched:sched_process_exit");
+	feed(hit(&pair[0], 1000, 10, NULL));
+	feed(notice(RECORD_EXIT, 2000, 10));
+	feed(hit(&pair[1], 3000, 10, NULL));
+	CHECK_STR(capture_end(), "(4010) duration=0.000002");
+}
+
 int main(void)
 {
+	test_an_end_may_follow_the_record_of_an_exit();
 	random_start();
 	test_nesting();
 	test_keys();

@@ -188,6 +188,7 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	/* A span may begin, and --with may hit, on any CPU. */
 	if (!chain->spans.has_spans && !has_with)
 		live->target.cpus = chain->selection.cpus;
+	live->marks_cuts = chain->recording;
 	/* What is kept for a thread ends with it. */
 	live->task_events = settings->chain.recording || style->show_tasks || has_with ||
 			    (chain->spans.has_spans || live->counters.count) ||

@@ -220,6 +220,14 @@ static void note_left_out(struct live *live)
 		loss_notes_add(&live->notes, "%s", left_out);
 }
 
+/* Samples begin and end no spans, and would cost the other CPUs something. */
+static void widen_cpus(struct live *live)
+{
+	for (size_t i = 0; live->options->marks_cuts && i < live->events.count; i++)
+		if (live->events.events[i].kind != EVENT_COUNTER)
+			live->target.cpus = (struct id_list){ 0 };
+}
+
 static int attach(struct live *live, struct error *err)
 {
 	const struct live_options *options = live->options;
@@ -237,6 +245,7 @@ static int attach(struct live *live, struct error *err)
 	if (resolve(live, err) || choose_capture(live, &stream.request.capture, err) ||
 	    default_target(live, err))
 		return -1;
+	widen_cpus(live);
 	live->fifo = await_reader(options->output_path);
 	note_left_out(live);
 	stream.request.streamed = live->events.events;

@@ -33,8 +33,9 @@ struct live_options {
 	uint64_t buffer_bytes;	  /* --buffer-size */
 	unsigned int max_threads; /* --max-threads */
 	unsigned int timeout_ms;
-	bool task_events;	 /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
-	bool to_stdout;		 /* the sink writes there, so the command must not */
+	bool marks_cuts;  /* the sink must see the hits on other CPUs than the target's too */
+	bool task_events; /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
+	bool to_stdout;	  /* the sink writes there, so the command must not */
 	const char *output_path; /* the one file that the sink writes; or NULL */
 	bool empties_output;	 /* as opposed to setting the old file aside */
 	const char *command_line;

@@ -240,7 +240,8 @@ static int pairing_write(struct record_sink *sink, const struct record *record, 
 		return SINK_OPEN;
 	if (record->kind == RECORD_EVENT)
 		return see_event(pairing, record, err);
-	open_spans_notice(pairing->spans, record);
+	if (record->kind != RECORD_EXIT || !pairing->roles.ends_at_exit)
+		open_spans_notice(pairing->spans, record);
 	open_spans_notice(pairing->queue, record);
 	if (options->for_why && record->kind == RECORD_EXIT)
 		return pass_for_why(pairing, record, err);

@@ -108,6 +108,8 @@ static int find_named_pair(struct span_roles *roles, const struct span_options *
 	roles->ends_are_returns = true;
 	for (size_t i = 0; i < info->nr_events; i++) {
 		roles->by_event[i] = (struct span_role){ .begins = begins[i], .ends = ends[i] };
+		roles->ends_at_exit |=
+			ends[i] && !strcmp(info->events[i].name, "sched:sched_process_exit");
 		if (ends[i] && info->events[i].kind != STREAM_RETURN_PROBE)
 			roles->ends_are_returns = false;
 	}

@@ -32,7 +32,8 @@ struct span_roles {
 	struct span_role *by_event;
 	struct stream_info info; /* the same events, of which some now stand for spans */
 	struct stream_event *events;
-	struct strmap titles;  /* of each family but the first */
+	struct strmap titles; /* of each family but the first */
+	bool ends_at_exit;    /* on some kernels, that event comes after its thread's RECORD_EXIT */
 	bool ends_are_returns; /* all of the first family's */
 };
 
