@@ -40,7 +40,7 @@
 
 #define MOST_WORKERS 4
 #define FILE_SIZE (4 << 20)
-#define FAULT_STRIDE (256 << 10)
+#define FAULT_STRIDE (64 << 10)
 
 struct cause {
 	const char *name;

@@ -49,8 +49,9 @@ static struct record_sink *open_chain(void *context, const struct stream_info *i
 		*grid = (struct grid){ true, monotonic_ns() };
 	else if (settings->chain.table.interval_ms)
 		grid_finder_append(&chain, grid);
-	if (settings->job == JOB_REPLAY && (append_choice(&chain, settings, err) ||
-					    btscript_check_wakers(settings, chain.info, err)))
+	if (settings->job == JOB_REPLAY &&
+	    (btscript_check_why(settings, info, err) || append_choice(&chain, settings, err) ||
+	     btscript_check_wakers(settings, chain.info, err)))
 		return chain_end(&chain, NULL);
 	return chain_complete(&chain, &settings->chain, &settings->live.events, err);
 }

@@ -50,19 +50,20 @@ int btscript_choose_waits(struct btscript_settings *settings, struct error *err)
 	return chain->why.is_wanted ? choose_why(settings, err) : 0;
 }
 
-static bool has_blocked_waits(const struct stream_info *info)
+int btscript_check_why(const struct btscript_settings *settings, const struct stream_info *info,
+		       struct error *err)
 {
 	for (size_t i = 0; i < info->nr_events; i++)
 		if (info->events[i].kind == STREAM_BLOCKED)
-			return true;
-	return false;
+			return 0;
+	if (settings->chain.why.is_wanted)
+		return fail_usage(err, "no waits were recorded; give --why together with -w");
+	return 0;
 }
 
 int btscript_check_wakers(const struct btscript_settings *settings, const struct stream_info *info,
 			  struct error *err)
 {
-	if (settings->chain.why.is_wanted && !has_blocked_waits(info))
-		return fail_usage(err, "no waits were recorded; give --why together with -w");
 	if (settings->live.waker_stacks && !(stream_parts(info) & PART_WAKER_STACK))
 		return fail_usage(err,
 				  "no waker's stack was recorded; give --wakers together with -w");

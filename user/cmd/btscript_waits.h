@@ -10,6 +10,8 @@ option_setter option_wall; /* struct event_requests, added to */
 int btscript_choose_waits(struct btscript_settings *settings, struct error *err);
 
 /* For a file. */
+int btscript_check_why(const struct btscript_settings *settings, const struct stream_info *info,
+		       struct error *err);
 int btscript_check_wakers(const struct btscript_settings *settings, const struct stream_info *info,
 			  struct error *err);
 
