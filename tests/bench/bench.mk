@@ -11,7 +11,7 @@ SOAK_SECONDS := 600
 
 bench:
 	$(call need,workloads test bench)
-	$(Q)+$(submake) all workloads $(BENCH_PROGRAMS) $(O)/large-program
+	$(Q)+$(submake) all workloads $(BENCH_PROGRAMS) $(O)/large-program $(O)/servers
 	$(Q)scripts/dev/as-root unshare -m tests/bench/run $(abspath $(O)) $(RUNS) $(BENCH)
 
 soak:

@@ -12,7 +12,7 @@
  *   fsync      flush_log() syncs the file "log"
  *   faults     scan_index() touches pages of the file "index" that are not in memory
  *   mixed      /search is as mutex and then computes a little; /render computes; /ping is quick
- *   quick      nothing: it is not slow
+ *   quick      nothing: it is not slow. The worker's seconds on a CPU go to stderr
  * The compactor fires sdt_shop:chore(round) before each round.
  */
 #include <err.h>
@@ -286,6 +286,8 @@ NAMED void *serve(void *name)
 			handle("/ping", ping);
 		}
 	}
+	if (cause->suffer == ping)
+		fprintf(stderr, "%.6f\n", cpu_us() / 1e6);
 	return NULL;
 }
 

@@ -68,7 +68,8 @@ bool frame_is_own(const struct frame *frame)
 
 const char *kernel_errand(const struct frame *frame)
 {
-	static const char *const wrappers[] = { "__x64_sys_", "__arm64_sys_" };
+	static const char *const wrappers[] = { "__x64_sys_", "__arm64_sys_", "__se_sys_",
+						"__do_sys_" };
 
 	if (!frame_is_in_kernel(frame) || !frame->sym)
 		return NULL;
