@@ -164,6 +164,14 @@ bool constants_value(const struct constants *set, const char *name, uint64_t *nu
 	return value_in(set->choices, name, number) || value_in(set->flags, name, number);
 }
 
+bool constant_exists(const char *name)
+{
+	for (const struct use *use = uses; use < uses + ARRAY_SIZE(uses); use++)
+		if (constants_value(use->set, name, &(uint64_t){ 0 }))
+			return true;
+	return false;
+}
+
 static void format_flags(const struct constants *set, uint64_t rest, struct buf *out)
 {
 	const char *choice = constants_choice(set, rest);

@@ -26,6 +26,8 @@ extern const struct constants address_families;
 
 /* The name of a choice, or NULL. */
 const char *constants_choice(const struct constants *set, uint64_t number);
+/* Whether any set has this name. */
+bool constant_exists(const char *name);
 bool constants_value(const struct constants *set, const char *name, uint64_t *number);
 /* Such as O_WRONLY|O_CREAT|0x40000000. */
 void constants_format(const struct constants *set, uint64_t number, struct buf *out);

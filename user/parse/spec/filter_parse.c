@@ -203,16 +203,19 @@ static int parse_spelt(struct scanner *scanner, const struct stream_field *field
 	return 0;
 }
 
+/* Among the calls of a glob, `flags` means many things. A test for another's name never holds. */
 static int parse_constant(struct scanner *scanner, const struct stream_field *field,
 			  struct filter_test *test)
 {
 	const char *start = scanner->at;
 	char *word AUTO_FREE = scan_identifier(scanner);
 
-	if (!constants_value(field->constants, word, &test->number))
+	if (!constant_exists(word))
 		return scan_fail_at(scanner, start,
 				    "expected a number, or one of the names that lines show for %s",
 				    field->name);
+	if (!field->constants || !constants_value(field->constants, word, &test->number))
+		*test = (struct filter_test){ .subject = test->subject, .op = FILTER_BITS };
 	test->negative = (int64_t)test->number < 0;
 	return 0;
 }
@@ -258,7 +261,8 @@ static int parse_test(struct parser *parser, struct exits *exits)
 	scan_blanks(scanner);
 	if (field_is_spelt(field) && (field->look == LOOK_IPV6 || !at_number(scanner)))
 		return parse_spelt(scanner, field, test);
-	if (field->constants && !at_number(scanner))
+	if (parser->scope->event->kind == STREAM_CALL && field->type <= VALUE_HEX &&
+	    (isupper((unsigned char)*scanner->at) || *scanner->at == '_'))
 		return parse_constant(scanner, field, test);
 	if (field->type == VALUE_ANY) {
 		struct scanner ahead = { scanner->text, scanner->at, &(struct error){ 0 } };
