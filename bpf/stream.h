@@ -8,6 +8,7 @@
 #include "bpf/argv.h"
 #include "bpf/kprobes.h"
 #include "bpf/owner.h"
+#include "bpf/python.h"
 
 static __always_inline __u32 fixed_size(void)
 {
@@ -188,6 +189,8 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 	if (config.walk_user_frames)
 		add_frames(ctx, hit, BT_TAG_USER_FRAMES);
 	add_user_state(hit);
+	if (config.python)
+		add_python_frames(hit);
 }
 
 /* With so wide a margin, the reader cannot have made the room just now. */

@@ -19,6 +19,7 @@
 #define BT_SAMPLERS 16
 
 #include "bpf/activity_abi.h"
+#include "bpf/python_abi.h"
 #include "bpf/wait_abi.h"
 
 enum bt_scope {
@@ -83,6 +84,7 @@ struct bt_config {
 	__u32 wake_bytes; /* the reader is woken each time a CPU has written this much */
 	__u32 max_frames; /* of the kernel's stack; 0 for no stacks */
 	bool walk_user_frames;
+	bool python;	   /* stacks have its frames too */
 	__u32 stack_bytes; /* of the user stack to copy */
 
 	struct bt_wait_config waiting;
@@ -472,6 +474,7 @@ enum bt_tag {
 	BT_TAG_PATH,
 	BT_TAG_TICKET,
 	BT_TAG_ARGV,
+	BT_TAG_PYTHON, /* see bpf/python_abi.h */
 	BT_NR_TAGS,
 };
 

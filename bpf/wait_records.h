@@ -61,6 +61,8 @@ static __always_inline void write_own_stack(void *ctx, struct bt_ticket ticket)
 	if (config.walk_user_frames)
 		add_frames(ctx, &hit, BT_TAG_USER_FRAMES);
 	add_user_state(&hit);
+	if (config.python)
+		add_python_frames(&hit);
 	end_record_at(&hit, &(__u64){ 0 });
 }
 
@@ -143,4 +145,5 @@ static __always_inline void add_stack_of(struct hit *hit, struct task_struct *ta
 	add_user_stack_of(hit, task, read_register(registers, REGISTER_SP));
 	if (config.walk_user_frames)
 		add_user_frames_of(hit, task, registers);
+	add_python_frames_of(hit, task);
 }

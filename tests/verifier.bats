@@ -20,7 +20,7 @@ loads_all() {
 }
 
 @test "every program loads with the settings of a run that prints" {
-	loads_all btscript --call-graph dwarf --counters task-clock \
+	loads_all btscript --python --counters task-clock \
 		-e 'uprobe:subject:work(n:s32,text:str)' --filter 'n == 1' \
 		-e uretprobe:subject:work,uretprobe:subject:jump,sched:sched_process_exec,cpu-clock subject round
 }

@@ -158,6 +158,20 @@ static unsigned int filtered_later(const struct btscript_settings *settings)
 	return fields;
 }
 
+/* Their frames find their places by stack pointers, which only unwinding gives. */
+static int choose_interpreters(struct btscript_settings *settings, struct error *err)
+{
+	struct live_options *live = &settings->live;
+	bool walks = live->call_graph == CALL_GRAPH_FP;
+
+	if (settings->python && walks)
+		return fail_usage(err, "--python unwinds by DWARF; drop --call-graph fp");
+	if (settings->python)
+		live->call_graph = CALL_GRAPH_DWARF;
+	live->naming.interpreters = settings->python || (settings->chain.why.is_wanted && !walks);
+	return 0;
+}
+
 static int prepare_trace(struct btscript_settings *settings, struct error *err)
 {
 	const struct chain_options *chain = &settings->chain;
@@ -176,6 +190,8 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 		owner_parts(fields_asked(&style->fields) | table_fields_asked(&chain->table) |
 			    filtered_later(settings));
 	live->call_graph = settings->call_graph.mode;
+	if (choose_interpreters(settings, err))
+		return -1;
 	live->stack_bytes = settings->call_graph.stack_bytes;
 	if (!live->call_graph &&
 	    (settings->frame_pointers || is_folded || btscript_waits_need_stacks(settings)))
@@ -223,6 +239,7 @@ static int prepare_replay(struct btscript_settings *settings, struct error *err)
 		{ live->period, "--period" },
 		{ settings->frame_pointers, "-g" },
 		{ settings->call_graph.mode, "--call-graph" },
+		{ settings->python, "--python" },
 		{ live->max_string, "--strlen" },
 		{ live->buffer_bytes, "--buffer-size" },
 		{ settings->common.max_threads, "--max-threads" },

@@ -108,6 +108,7 @@ static const struct option_spec options[] = {
 	  "add call chains, by frame pointers" },
 	{ 0, "call-graph", "HOW", option_call_graph, AT(call_graph),
 	  "add call chains: fp, dwarf or dwarf,SIZE" },
+	{ 0, "python", NULL, option_true, AT(python), "add call chains, with Python's frames" },
 	{ 0, "counters", "LIST", option_strings, AT(live.counters),
 	  "add what the thread used: any btstat events" },
 	{ 0, "strlen", "N", option_positive, AT(live.max_string),

@@ -27,6 +27,7 @@ struct btscript_settings {
 	bool deltatime;
 	bool no_inline;
 	bool frame_pointers;
+	bool python;
 	bool header_only;
 	struct call_graph_choice {
 		enum call_graph mode;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/own_frames.h"
 
+#include <fnmatch.h>
+
 #include "base/macros.h"
 
 /* How the names of their files begin. */
@@ -58,8 +60,16 @@ bool frame_is_in_kernel(const struct frame *frame)
 	return frame->ip >> 63;
 }
 
+static bool is_standard_python(const char *path)
+{
+	return !fnmatch("<frozen *", path, 0) ||
+	       (!fnmatch("*/lib*/python3.*/*", path, 0) && !strstr(path, "-packages/"));
+}
+
 bool frame_is_own(const struct frame *frame)
 {
+	if (frame->language == LANG_PYTHON)
+		return !frame->dso || !is_standard_python(frame->dso);
 	if (frame_is_in_kernel(frame) || (frame->sym && is_runtime_function(frame->sym)))
 		return false;
 	return !frame->dso ||

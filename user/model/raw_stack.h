@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/language.h"
+
 #define MAX_USER_REGISTERS 34
 
 /* The kernel's struct pt_regs, as 64-bit words, and the user stack from its stack pointer up. */
@@ -17,6 +19,14 @@ struct user_state {
 };
 
 #define FIRST_STACK_WORDS_SIZE 64 /* enough to find the caller of a leaf */
+
+/* Frames that an interpreter keeps, in a form that is its own. */
+struct raw_frames {
+	enum language language; /* LANG_NATIVE if there are none */
+	bool is_cut;		/* there was no room for the outermost */
+	const void *bytes;
+	size_t size;
+};
 
 /* What was captured at an event. Addresses are leaf first, with no context markers. */
 struct raw_stack {
@@ -30,6 +40,7 @@ struct raw_stack {
 	 * words of the stack, to find the caller of a function that has not set up its frame.
 	 */
 	const struct user_state *state;
+	struct raw_frames interpreted; /* only beside a `state` that is unwound */
 	/* BPF took `kernel` at a tracepoint: the frames that only lead to BPF are left out. */
 	bool from_tracepoint;
 };

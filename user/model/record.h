@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "model/counts.h"
+#include "model/language.h"
 #include "model/schema.h"
 
 /* A code address with its names; each is NULL if unknown or not looked up. */
@@ -20,6 +21,8 @@ struct frame {
 	const char *dso;
 	const char *srcline; /* "file.c:12" */
 	bool inlined;	     /* into the next frame */
+	/* If it is interpreted, `ip` is in its bytecode, and `dso` is its source file. */
+	enum language language;
 };
 
 struct stack {
@@ -215,6 +218,7 @@ struct naming {
 	bool ip;      /* look up record.ip of probes and tracepoints too, not only of samples */
 	bool srcline; /* look up source lines */
 	bool inlines; /* add frames for inlined calls */
+	bool interpreters; /* read their frames, and show those in place of their own */
 	bool no_demangle;
 	unsigned int max_stack; /* 0 for the default */
 	const char *symfs;	/* look for files under this directory; or NULL */

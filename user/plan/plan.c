@@ -288,6 +288,7 @@ static int plan_streaming(struct plan *plan, struct error *err)
 	config->streams_owner = request->capture.owner_parts;
 	config->max_frames = request->capture.max_frames;
 	config->walk_user_frames = request->capture.walk_user_frames;
+	config->python = request->capture.python;
 	config->stack_bytes = request->capture.stack_bytes;
 	for (size_t i = 0; i < request->nr_streamed; i++) {
 		const struct event *event = &request->streamed[i];

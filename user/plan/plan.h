@@ -15,6 +15,7 @@ struct capture {
 	unsigned int max_string;
 	unsigned int max_frames; /* 0 for no stacks */
 	bool walk_user_frames;
+	bool python;
 	unsigned int stack_bytes;
 	uint64_t frequency_hz; /* of samples, unless `period` is set; 0 for the default */
 	uint64_t period;

@@ -161,6 +161,18 @@ static bool read_user_stack(struct unpacker *unpacker, const struct bt_section *
 	return true;
 }
 
+static struct room python_room(const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ config->python && site->abi.has_stack, BT_PYTHON_ROOM };
+}
+
+static bool read_python(struct unpacker *unpacker, const struct bt_section *section)
+{
+	unpacker->stack.interpreted = (struct raw_frames){ LANG_PYTHON, section->state == BT_CUT,
+							   section->data, section->size };
+	return true;
+}
+
 static struct room owner_room(const struct bt_config *config, UNUSED const struct plan_site *site)
 {
 	return (struct room){ config->streams_owner || (config->filters_owner && config->waits),
@@ -232,6 +244,7 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_USER_FRAMES] = { frames_room, read_user_frames },
 	[BT_TAG_REGISTERS] = { registers_room, read_registers },
 	[BT_TAG_USER_STACK] = { user_stack_room, read_user_stack },
+	[BT_TAG_PYTHON] = { python_room, read_python },
 	[BT_TAG_WAIT] = { wait_room, read_wait },
 	[BT_TAG_PATH] = { path_room, read_path },
 	[BT_TAG_TICKET] = { ticket_room, read_ticket },

@@ -33,7 +33,7 @@ struct decoder {
 	const struct stream_info *info;
 	const struct naming *naming;
 	struct redeemer *redeemer;
-	struct cursor times, fields, bytes, calls, cuts;
+	struct cursor times, fields, bytes, calls, cuts, languages;
 	struct owners_reader owners;
 	uint64_t time_ns;
 	uint64_t entry_sp;
@@ -120,6 +120,7 @@ void decoder_start(struct decoder *decoder, struct cursor payload)
 	decoder->calls = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->cuts = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->owners.column = payload.left ? take_block(&payload) : (struct cursor){ 0 };
+	decoder->languages = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->time_ns = decoder->entry_sp = decoder->cut_ns = 0;
 	find_next_call(decoder);
 	find_next_cut(decoder);
@@ -203,7 +204,9 @@ static RARE void define_frame(struct decoder *decoder)
 {
 	struct frame *frame = ARRAY_PUSH(decoder->frames, decoder->nr_frames);
 	struct cursor *in = &decoder->fields;
+	uint8_t language = cursor_u8(&decoder->languages);
 
+	frame->language = language < NR_LANGUAGES ? language : LANG_NATIVE;
 	frame->ip = cursor_varint(in);
 	frame->offset = cursor_varint(in);
 	frame->inlined = take_at_most(in, 1);

@@ -128,23 +128,41 @@ static bool same_name(const char *a, const char *b)
 static bool same_frame(const struct frame *a, const struct frame *b)
 {
 	return a->ip == b->ip && a->offset == b->offset && a->inlined == b->inlined &&
-	       same_name(a->sym, b->sym) && same_name(a->dso, b->dso) &&
-	       same_name(a->srcline, b->srcline);
+	       a->language == b->language && same_name(a->sym, b->sym) &&
+	       same_name(a->dso, b->dso) && same_name(a->srcline, b->srcline);
+}
+
+/* An interpreter may put any number of functions at one address in turn. */
+static uint64_t hash_of_frame(const struct frame *frame)
+{
+	return frame->language && frame->sym
+		       ? frame->ip ^ hash_bytes(frame->sym, strlen(frame->sym))
+		       : frame->ip;
+}
+
+static void put_language(struct buf *column, size_t index, enum language language)
+{
+	buf_fill(column, LANG_NATIVE, index - column->len);
+	buf_char(column, language);
 }
 
 static void put_frame(struct encoder *encoder, const struct frame *frame)
 {
 	struct buf *out = &encoder->columns[COLUMN_FIELDS];
+	uint64_t hash = hash_of_frame(frame);
 	struct known_frame *known;
 
-	for (struct link *at = idmap_get(&encoder->frames, frame->ip); at; at = at->next) {
+	for (struct link *at = idmap_get(&encoder->frames, hash); at; at = at->next) {
 		if (same_frame(&container_of(at, struct known_frame, link)->frame, frame)) {
 			buf_varint(out, at->index);
 			return;
 		}
 	}
 	known = xcalloc(1, sizeof(*known));
-	add_entry(&encoder->frames, &encoder->nr_frames, frame->ip, &known->link);
+	add_entry(&encoder->frames, &encoder->nr_frames, hash, &known->link);
+	if (frame->language)
+		put_language(&encoder->columns[COLUMN_LANGUAGES], known->link.index,
+			     frame->language);
 	buf_varint(out, known->link.index);
 	buf_varint(out, frame->ip);
 	buf_varint(out, frame->offset);

@@ -30,9 +30,10 @@ enum column {
 	COLUMN_TIMES,
 	COLUMN_FIELDS,
 	COLUMN_BYTES,
-	COLUMN_CALLS,  /* may be absent, and only the records that have an entry_sp are in it */
-	COLUMN_CUTS,   /* may be absent; a RECORD_CUT is in no other column */
-	COLUMN_OWNERS, /* may be absent; only events with OWNER_PARTS are in it */
+	COLUMN_CALLS,	  /* may be absent, and only the records that have an entry_sp are in it */
+	COLUMN_CUTS,	  /* may be absent; a RECORD_CUT is in no other column */
+	COLUMN_OWNERS,	  /* may be absent; only events with OWNER_PARTS are in it */
+	COLUMN_LANGUAGES, /* may be absent; ends with the last frame that is not native */
 	NR_COLUMNS,
 };
 
@@ -73,6 +74,7 @@ _Static_assert(PART_CPU == 1 && PART_PERIOD == 2 && PART_IP == 4 && PART_ADDR ==
 _Static_assert(VALUE_INT == 0 && VALUE_UINT == 1 && VALUE_HEX == 2 && VALUE_FLOAT == 3 &&
 		       VALUE_DOUBLE == 4 && VALUE_STR == 5 && VALUE_BYTES == 6,
 	       "recordings hold these numbers");
+_Static_assert(LANG_NATIVE == 0 && LANG_PYTHON == 1, "recordings hold these numbers");
 _Static_assert(VALUE_OK == 0 && VALUE_CUT == 1 && VALUE_NULL == 2 && VALUE_UNREADABLE == 3 &&
 		       VALUE_ABSENT == 4,
 	       "recordings hold these numbers");

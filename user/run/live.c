@@ -89,6 +89,7 @@ static int choose_capture(const struct live *live, struct capture *capture, stru
 	if (options->call_graph == CALL_GRAPH_NONE)
 		return 0;
 	capture->max_frames = MAX_FRAMES;
+	capture->python = options->naming.interpreters;
 	capture->walk_user_frames = walks_frames(live);
 	capture->stack_bytes = capture->walk_user_frames ? FIRST_STACK_WORDS_SIZE : dwarf_bytes;
 	return 0;

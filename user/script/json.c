@@ -125,8 +125,10 @@ static void add_frame(const struct frame *frame, unsigned int fields, struct buf
 		json_number("\"symoff\":", frame->offset, out);
 	if (fields & FIELD(DSO))
 		json_string("\"dso\":", frame->dso, out);
-	if (fields & FIELD(SRCLINE))
+	if (fields & FIELD(SRCLINE) || frame->language)
 		json_string("\"srcline\":", frame->srcline, out);
+	if (frame->language)
+		json_string("\"lang\":", language_name(frame->language), out);
 }
 
 void json_stack(const char *key, struct stack stack, unsigned int fields, struct buf *out)

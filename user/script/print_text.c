@@ -137,6 +137,8 @@ static void add_frame(const struct frame *frame, unsigned int fields, char inden
 	} else if (fields & FIELD(DSO)) {
 		buf_str(out, " (");
 		add_name(frame->dso, out);
+		if (frame->language && frame->srcline && strrchr(frame->srcline, ':'))
+			add_name(strrchr(frame->srcline, ':'), out);
 		buf_char(out, ')');
 	}
 	if (fields & FIELD(SRCLINE) && frame->srcline) {

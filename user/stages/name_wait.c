@@ -20,7 +20,8 @@ struct held_record {
 
 /* A frame as a key, with no padding. Its texts are those of `texts`. */
 struct frame_key {
-	uint64_t ip, offset, inlined;
+	uint64_t ip, offset;
+	uint32_t inlined, language;
 	const char *sym, *dso, *srcline;
 };
 
@@ -59,6 +60,7 @@ static void add_to_path(struct name_wait *wait, const struct frame *frame)
 		frame->ip,
 		frame->offset,
 		frame->inlined,
+		frame->language,
 		intern_text(wait, frame->sym),
 		intern_text(wait, frame->dso),
 		intern_text(wait, frame->srcline),
@@ -100,7 +102,8 @@ static struct frame take_from_path(const struct name_wait *wait, struct cursor *
 	struct frame frame;
 
 	memcpy(&key, wait->frames.entries[cursor_varint(path)]->key, sizeof(key));
-	frame = (struct frame){ key.ip, key.offset, key.sym, key.dso, key.srcline, key.inlined };
+	frame = (struct frame){ key.ip,	     key.offset,  key.sym,     key.dso,
+				key.srcline, key.inlined, key.language };
 	ticket_table_redeem(&wait->names, &frame);
 	return frame;
 }

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "parse/elf/go_table.h"
+#include "symbols/interpreter.h"
 #include "symbols/machine.h"
 #include "symbols/plt.h"
 #include "symbols/source_info.h"
@@ -32,8 +33,9 @@ struct image {
 	struct cfi cfi;
 	struct idmap sites;
 	struct idmap rules; /* to the image itself where there is no rule */
+	struct hosted hosted;
 	struct {
-		bool open, main, symbols, source, complaining;
+		bool open, main, symbols, source, complaining, interpreters;
 	} tried;
 };
 
@@ -129,13 +131,18 @@ const struct elf_file *image_file(struct image *image)
 	return image->main.file;
 }
 
-static const struct elf_symbol *symbol_at(struct image *image, uint64_t address)
+static void load_symbols(struct image *image)
 {
 	if (!image->tried.symbols) {
 		image->debug = debug_symbols_find(&image->search, image->main.file);
 		symbol_table_load(&image->symbols, image->main.file, image->debug.file);
 	}
 	image->tried.symbols = true;
+}
+
+static const struct elf_symbol *symbol_at(struct image *image, uint64_t address)
+{
+	load_symbols(image);
 	return symbol_table_find(&image->symbols, address);
 }
 
@@ -298,4 +305,33 @@ const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t of
 		idmap_put(&image->rules, offset, rule ? (void *)rule : image);
 	}
 	return rule == image ? NULL : rule;
+}
+
+static struct hosted find_interpreter(struct image *image)
+{
+	struct strmap *problems = &image->context->problems;
+	AUTO(buf_free) struct buf problem = {};
+	AUTO_FREE char *text = NULL;
+
+	load_symbols(image);
+	for (enum language language = LANG_NATIVE + 1; language < NR_LANGUAGES; language++) {
+		if (!interpreters[language]->is_in(image->main.file, &problem))
+			continue;
+		if (problem.len && problems->count < MAX_PROBLEMS) {
+			text = xasprintf("%s is %s", image->mapping.path, buf_string(&problem));
+			strmap_add(problems, text, strlen(text));
+		}
+		return (struct hosted){ language, !problem.len };
+	}
+	return (struct hosted){};
+}
+
+struct hosted image_interpreter(struct image *image, uint32_t pid)
+{
+	if (!image->tried.interpreters && image_file(image)) {
+		image->tried.interpreters = true;
+		image->search.pid = pid;
+		image->hosted = find_interpreter(image);
+	}
+	return image->hosted;
 }

@@ -17,7 +17,7 @@ struct image_context {
 	struct names names; /* the kernel's; each image has its own */
 	enum provenance provenance;
 	size_t nr_unproven;	/* files of another machine that were found by their path alone */
-	struct strmap problems; /* a set of notes on debug information that could not be used */
+	struct strmap problems; /* a set of notes on files that could not be used in full */
 };
 
 /* The frames at an address: inlined calls if they are wanted, and then the function. */
@@ -52,3 +52,11 @@ int image_dup(struct image *image);
 const struct site *image_site(struct image *image, uint32_t pid, uint64_t offset,
 			      bool with_inlines);
 const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t offset);
+
+/* The interpreter that is in a file. */
+struct hosted {
+	enum language language; /* LANG_NATIVE if there is none */
+	bool is_readable;	/* if not, that is among the problems */
+};
+
+struct hosted image_interpreter(struct image *image, uint32_t pid);

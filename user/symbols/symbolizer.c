@@ -8,6 +8,7 @@
 #include "symbols/moved_code.h"
 #include "symbols/processes.h"
 #include "symbols/unwinder.h"
+#include "symbols/weave.h"
 
 #define MAX_FRAMES 4096
 #define BYTES_OF_MAPPING 80 /* with its node in the tree */
@@ -22,10 +23,13 @@ struct symbolizer {
 	const struct moment *moment; /* likewise; NULL for the present */
 	struct frame *frames;	     /* one half of `room` */
 	struct frame *room;
+	struct weave *weave; /* likewise one of `weaves` */
+	struct weave weaves[2];
 	size_t depth;
 	size_t max_depth;
 	uint64_t nr_unwound;
 	uint64_t nr_cut_short;
+	uint64_t nr_cut_interpreted;
 };
 
 struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opener *opener)
@@ -46,6 +50,7 @@ struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opene
 	symbolizer->lone_site = xcalloc(1, sizeof(struct site) + sizeof(struct frame));
 	symbolizer->lone_site->count = 1;
 	symbolizer->max_depth = naming->max_stack ? MIN(naming->max_stack, MAX_FRAMES) : MAX_FRAMES;
+	symbolizer->weave = symbolizer->weaves;
 	symbolizer->frames = symbolizer->room =
 		xcalloc(2 * symbolizer->max_depth, sizeof(struct frame));
 	return symbolizer;
@@ -63,6 +68,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	strmap_free(&symbolizer->context.problems, NULL);
 	free(symbolizer->lone_site);
 	free(symbolizer->room);
+	weave_free(&symbolizer->weaves[0]);
+	weave_free(&symbolizer->weaves[1]);
 	free(symbolizer);
 }
 
@@ -162,6 +169,7 @@ void symbolizer_recall(struct symbolizer *symbolizer, const struct moment *momen
 {
 	symbolizer->moment = moment;
 	symbolizer->frames = symbolizer->room + (moment ? symbolizer->max_depth : 0);
+	symbolizer->weave = &symbolizer->weaves[moment != NULL];
 }
 
 /* Where a user address leads. */
@@ -311,6 +319,27 @@ static bool is_cut_by_size(const struct unwinder *unwinder)
 	       (unwinder->stack_address + unwinder->stack_size) % smallest_page;
 }
 
+static void add_interpreted(struct symbolizer *symbolizer, uint64_t sp)
+{
+	const struct frame *frame;
+
+	while (!is_full(symbolizer) && (frame = weave_next(symbolizer->weave, sp)))
+		symbolizer->frames[symbolizer->depth++] = *frame;
+}
+
+/* Adds the interpreted frames that come before a native one, and returns whether that is shown. */
+static bool weave_up_to(struct symbolizer *symbolizer, const struct location *at,
+			const struct cfi_rule *rule, const struct unwinder *unwinder)
+{
+	struct hosted hosted =
+		at->image ? image_interpreter(at->image, at->process->pid) : (struct hosted){};
+
+	if (weave_replaces(symbolizer->weave, hosted) && !(rule && rule->is_outermost))
+		return false;
+	add_interpreted(symbolizer, unwinder->registers.values[unwinder->machine->sp]);
+	return !is_full(symbolizer) && !symbolizer->weave->has_ended;
+}
+
 /* As in perf, these frames show the last byte of each call, and not the return address. */
 static void add_unwound(struct symbolizer *symbolizer, uint32_t pid, const struct user_state *state)
 {
@@ -319,15 +348,18 @@ static void add_unwound(struct symbolizer *symbolizer, uint32_t pid, const struc
 	if (!unwinder_start(&unwinder, state))
 		return;
 	symbolizer->nr_unwound++;
-	while (!is_full(symbolizer)) {
+	while (!is_full(symbolizer) && !symbolizer->weave->has_ended) {
 		struct location at = locate_frame(symbolizer, pid, &unwinder);
 		const struct cfi_rule *rule = rule_at(&at);
+		bool is_shown;
 
 		if (unwinder.after_call && !at.is_mapped)
 			return;
-		if (rule && rule->is_signal_frame)
+		is_shown = !symbolizer->context.naming.interpreters ||
+			   weave_up_to(symbolizer, &at, rule, &unwinder);
+		if (is_shown && rule && rule->is_signal_frame)
 			add_address(symbolizer, pid, unwinder.pc);
-		else
+		else if (is_shown)
 			add_site(symbolizer, site_at(symbolizer, &at), at.address, 0);
 		if (!unwinder_step(&unwinder, rule)) {
 			symbolizer->nr_cut_short += unwinder.ran_out && is_cut_by_size(&unwinder);
@@ -414,12 +446,15 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 		symbolizer->frames[symbolizer->depth++] =
 			*kernel_frame(kernel, stack->kernel[next]);
 
+	weave_begin(symbolizer->weave, &stack->interpreted);
+	symbolizer->nr_cut_interpreted += stack->interpreted.is_cut;
 	if (stack->user_has_calls)
 		add_calls(symbolizer, pid, stack);
 	else if (stack->user_depth)
 		add_walked(symbolizer, pid, stack);
 	else if (stack->state)
 		add_unwound(symbolizer, pid, stack->state);
+	add_interpreted(symbolizer, WEAVE_ALL);
 	*frames = symbolizer->frames;
 	return symbolizer->depth;
 }
@@ -443,6 +478,11 @@ void symbolizer_report(struct symbolizer *symbolizer, struct loss_notes *notes)
 		loss_notes_add(
 			notes,
 			"some addresses have no names, as there were too many mappings to follow");
+	if (symbolizer->nr_cut_interpreted)
+		loss_notes_add(notes,
+			       "%" PRIu64 " stacks had more interpreted frames than there is room "
+			       "for, and lack the outermost",
+			       symbolizer->nr_cut_interpreted);
 	if (symbolizer->nr_cut_short)
 		loss_notes_add(notes,
 			       "%" PRIu64 " of %" PRIu64

@@ -12,7 +12,7 @@ struct held {
 	struct frame *stack;
 	struct raw_stack raw;
 	struct user_state state;
-	uint64_t words[]; /* the kernel's addresses, the user's, and the user's stack */
+	uint64_t words[]; /* the kernel's addresses, the user's, the interpreter's, and the stack */
 };
 
 static struct stack stack_now(struct late_frames *late)
@@ -30,16 +30,21 @@ static void take_leaf(struct unnamed *unnamed)
 {
 	struct stack stack = unnamed->late.stack(&unnamed->late);
 
-	unnamed->location.ip = stack.depth ? stack.frames->ip : 0;
-	unnamed->wants_name &= unnamed->location.ip != 0;
-	unnamed->is_at_leaf = false;
+	if (stack.depth && stack.frames->language) {
+		unnamed->location = *stack.frames;
+		unnamed->wants_name = false;
+	} else if (unnamed->is_at_leaf) {
+		unnamed->location.ip = stack.depth ? stack.frames->ip : 0;
+		unnamed->wants_name &= unnamed->location.ip != 0;
+	}
+	unnamed->is_at_leaf = unnamed->may_be_interpreted = false;
 }
 
 static const struct frame *location_now(struct late_frames *late)
 {
 	struct unnamed *unnamed = container_of(late, struct unnamed, late);
 
-	if (unnamed->is_at_leaf)
+	if (unnamed->is_at_leaf || unnamed->may_be_interpreted)
 		take_leaf(unnamed);
 	if (unnamed->wants_name)
 		symbolizer_name(unnamed->symbolizer, unnamed->pid, &unnamed->location);
@@ -77,7 +82,7 @@ static const struct frame *location_then(struct late_frames *late)
 {
 	struct held *held = container_of(late, struct held, unnamed.late);
 
-	if (held->unnamed.is_at_leaf)
+	if (held->unnamed.is_at_leaf || held->unnamed.may_be_interpreted)
 		take_leaf(&held->unnamed);
 	if (held->unnamed.wants_name) {
 		symbolizer_recall(held->unnamed.symbolizer, &held->moment);
@@ -90,7 +95,7 @@ static const struct frame *location_then(struct late_frames *late)
 
 static size_t raw_size(const struct raw_stack *raw)
 {
-	return (raw->kernel_depth + raw->user_depth) * sizeof(uint64_t) +
+	return (raw->kernel_depth + raw->user_depth) * sizeof(uint64_t) + raw->interpreted.size +
 	       (raw->state ? raw->state->stack_size : 0);
 }
 
@@ -111,6 +116,7 @@ static void keep_raw(struct held *held)
 	held->unnamed.raw = raw;
 	raw->kernel = append(&room, raw->kernel, raw->kernel_depth * sizeof(uint64_t));
 	raw->user = append(&room, raw->user, raw->user_depth * sizeof(uint64_t));
+	raw->interpreted.bytes = append(&room, raw->interpreted.bytes, raw->interpreted.size);
 	if (!raw->state)
 		return;
 	held->state = *raw->state;
@@ -179,5 +185,7 @@ void unnamed_attach(struct unnamed *unnamed, struct record *record, const struct
 	unnamed->location = record->ip;
 	unnamed->is_at_leaf = flags & LOCATE_BY_LEAF;
 	unnamed->wants_name = flags & NAME_LOCATION;
+	unnamed->may_be_interpreted =
+		stack && stack->interpreted.language && record->event->kind == STREAM_SAMPLE;
 	record->late = stack || unnamed->wants_name ? &unnamed->late : NULL;
 }

@@ -11,8 +11,9 @@ struct unnamed {
 	const struct raw_stack *raw; /* NULL if there is none, or once it is in `stack` */
 	struct stack stack;
 	struct frame location;
-	bool is_at_leaf; /* `location` has yet to be taken from the stack */
-	bool wants_name; /* and has yet to be named */
+	bool is_at_leaf;	 /* `location` has yet to be taken from the stack */
+	bool wants_name;	 /* and has yet to be named */
+	bool may_be_interpreted; /* the leaf then stands for it */
 };
 
 enum unnamed_flags {
