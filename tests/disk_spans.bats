@@ -18,6 +18,7 @@ teardown() {
 }
 
 # Ten reads of 4K from sector 800 on, five writes of 64K from 0 on, and a flush.
+# shellcheck disable=SC2016
 WORK='dd if=$DISK of=/dev/null iflag=direct bs=4k skip=100 count=10 status=none
 	dd if=/dev/zero of=$DISK oflag=direct bs=64k count=5 conv=fsync status=none'
 

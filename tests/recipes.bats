@@ -3,6 +3,7 @@
 # bats file_tags=host
 
 load helpers
+load loop
 load postgres
 load recipes
 
@@ -14,6 +15,7 @@ setup() {
 
 teardown() {
 	stop_postgres
+	remove_loops
 	[[ ! -f pids ]] || sed 's|.*|/tmp/perf-&.map|' pids | xargs rm -f
 	common_teardown
 }
@@ -168,6 +170,59 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 	follow_recipe
 	same "$(awk 'NR > 1 { print $1, $2 }' <<<"$output" | sort | xargs)" '/even 50 /odd 50'
 	matches "${lines[0]}" ' queued$'
+}
+
+@test "Count a program's system calls" {
+	needs_program strace
+	cp "$(command -v tar)" .
+	mkdir site
+	seq 200 | split -l 1 - site/
+	follow_recipe
+	rm site.tar
+	strace -c -U name,calls -o theirs ./tar -cf site.tar site
+	same "$(awk 'sub(/^ *syscalls:/, "") && $1 != "exit_group" { print $1, $2 }' <<<"$output" | sort)" \
+		"$(awk '$2 + 0 && $1 != "total" { print $1, $2 }' theirs | sort)"
+	between "$(awk '$1 == "syscalls:openat" { print $2 }' <<<"$output")" 200 250
+}
+
+@test "Find the opens that fail" {
+	cp "$(command -v cat)" .
+	mkdir site
+	touch site/index.html
+	ln -s gone.css site/theme.css
+	ln -s loop site/loop
+	run -1 bash -c "$(recipe)"
+	same "$(grep -o 'openat(AT_FDCWD, "site.* -1 [A-Z]*' <<<"$output")" \
+		'openat(AT_FDCWD, "site/theme.css", O_RDONLY) = -1 ENOENT
+openat(AT_FDCWD, "site/loop", O_RDONLY) = -1 ELOOP'
+}
+
+@test "Measure disk latency by disk" {
+	local before
+
+	flushes() {
+		awk '{ print $16 }' "/sys/block/${BACKUP#/dev/}/stat"
+	}
+	cp "$(command -v dd)" .
+	make_loop SOURCE
+	make_loop BACKUP
+	before=$(flushes)
+	follow_recipe
+	same "$(awk '/^ *loop/ { print "/dev/" $1, $2, $3 }' <<<"$output" | sort -k 2 | xargs)" \
+		"$BACKUP flush $(($(flushes) - before)) $SOURCE read 100 $BACKUP write 100"
+}
+
+@test "Find the slowest compiler runs of a build" {
+	needs_program make
+	cp "$(command -v make)" .
+	printf 'app: main.o cart.o tables.o\n\tcc -o $@ $^\n' >Makefile
+	echo 'int main(void) { return 0; }' >main.c
+	echo 'int cart;' >cart.c
+	seq 1000 | sed 's/.*/int f&(int x) { return x * & % 7; }/' >tables.c
+	unset CC MAKEFLAGS CPPFLAGS
+	follow_recipe
+	matches "${lines[1]}" '^ *cc -O2 -c -o tables.o tables.c +1 '
+	matches "${lines[4]}" '^ *\[other\] +1 '
 }
 
 @test "Find allocations that are never freed" {

@@ -8,6 +8,7 @@ teardown() {
 	common_teardown
 }
 
+# shellcheck disable=SC2016
 READERS='for size in 512 1024 1536 2560; do
 	dd if=/dev/vda of=/dev/null iflag=direct bs=$size skip=$((size * 100)) count=200 status=none &
 done; wait'

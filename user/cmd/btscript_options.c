@@ -145,7 +145,7 @@ static const struct option_spec options[] = {
 
 	HEADING("Spans:"),
 	{ 0, "span", "EVENT", option_span, AT(common.events),
-	  "a function, a pair of USDT probes, or syscalls:NAME" },
+	  "a function, a USDT pair, syscalls:NAME, block:io or process" },
 	{ 0, "begin", "EVENT", option_begin, AT(common.events), "the event that begins a span" },
 	{ 0, "end", "EVENT", option_end, AT(common.events), "the event that ends it" },
 	{ 0, "key", "ARG", option_once, SPANS(key), "pair by this argument, or A+B, across threads" },
