@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "host/bpf/kernel_btf.h"
+#include "host/bpf/object.h"
 #include "host/bpf/refusals.h"
 #include "host/bpf/tracer_activities.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/route.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MIN_FOLLOWED_THREADS 131072
 #define MIN_ANNOUNCED_THREADS 32768
 /* Of calls that have yet to return. A fork or exit of a process that has any goes through all. */
@@ -166,19 +167,13 @@ static void size_maps(const struct tracer *tracer)
 							      section_size);
 }
 
-/* Returns 0 or an errno. */
-static int try_load(struct tracer *tracer)
+static void fit_object(const struct tracer *tracer)
 {
-	tracer_bpf__destroy(tracer->object);
-	tracer->object = tracer_bpf__open();
-	if (!tracer->object)
-		return errno;
 	tracer->object->rodata->config = tracer->plan.config;
 	choose_programs(tracer);
 	size_maps(tracer);
 	tracer_waits_fit(tracer);
 	tracer_activities_fit(tracer);
-	return -tracer_bpf__load(tracer->object);
 }
 
 static int explain(int code, struct error *err)
@@ -226,11 +221,11 @@ int tracer_load(struct tracer *tracer, struct error *err)
 
 	libbpf_set_print(print_if_debugging);
 	choose_route(tracer);
-	code = try_load(tracer);
+	code = object_load(tracer, fit_object);
 	if (code == EINVAL && tracer->plan.config.timed_counters && refuses_counter_times()) {
 		tracer->plan.config.timed_counters = 0;
 		tracer->counters_lack_times = true;
-		code = try_load(tracer);
+		code = object_load(tracer, fit_object);
 	}
 	return code ? explain(code, err) : 0;
 }
