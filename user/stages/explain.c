@@ -70,8 +70,10 @@ static void add_waits(struct explainer *self, struct account *account)
 		uint64_t to_ns = MIN(stint->to_ns, until_ns);
 
 		tally->count++;
-		if (stint->kind == WHY_RUNNING)
+		if (stint->kind == WHY_RUNNING) {
+			tally->ns += stint->period_ns;
 			continue;
+		}
 		until_ns = MIN(MAX(stint->from_ns, account->from_ns), to_ns);
 		tally->ns += to_ns - until_ns;
 		why_add(&account->why, stint->kind,
@@ -125,6 +127,15 @@ static void add_rest(struct account *account, uint64_t rest_ns)
 	share_among_samples(account, rest_ns);
 }
 
+/* The samples that came stand for no more than their periods, and leave a share for one more. */
+static void add_rest_after_loss(struct account *account, uint64_t rest_ns)
+{
+	struct tally samples = account->seen[WHY_RUNNING];
+
+	share_among_samples(account,
+			    MIN(samples.ns, rest_ns / (samples.count + 1) * samples.count));
+}
+
 /* Whether all that is not a wait with a record of its own is known to be short waits or running. */
 static bool is_complete(struct explainer *self, struct account *account, const struct record *span,
 			bool has_start)
@@ -147,15 +158,18 @@ static struct why explain(struct explainer *self, const struct record *span)
 		.to_ns = span->time_ns,
 		.latest = timeline ? TAILQ_FIRST(&timeline->stints) : NULL,
 	};
-	uint64_t lost_ns;
+	uint64_t rest_ns, lost_ns;
 
 	while (account.latest && account.latest->from_ns >= span->time_ns)
 		account.latest = TAILQ_NEXT(account.latest, of_thread);
 	why_add(&account.why, WHY_QUEUED, NULL, queued_ns, 1);
 	add_waits(self, &account);
+	rest_ns = account.to_ns - account.from_ns - account.seen[WHY_BLOCKED].ns -
+		  account.seen[WHY_RUNQ].ns;
 	if (is_complete(self, &account, span, account.from_ns == begin_ns))
-		add_rest(&account, account.to_ns - account.from_ns - account.seen[WHY_BLOCKED].ns -
-					   account.seen[WHY_RUNQ].ns);
+		add_rest(&account, rest_ns);
+	else
+		add_rest_after_loss(&account, rest_ns);
 	lost_ns = span->duration_ns - why_total_ns(&account.why);
 	why_add(&account.why, WHY_LOST, NULL, lost_ns, 1);
 	self->nr_incomplete += lost_ns != 0;
@@ -221,8 +235,10 @@ static int explain_write(struct record_sink *sink, const struct record *record, 
 	}
 	if (record->kind == RECORD_LOST)
 		self->last_loss_ns = record->time_ns;
-	if (record->kind == RECORD_EXIT)
+	if (record->kind == RECORD_EXIT) {
 		trim_timeline(self, record);
+		waker_chains_see_exit(&self->chains, record);
+	}
 	return stage_pass(&self->stage, record, err);
 }
 
@@ -241,7 +257,7 @@ static int explain_close(struct record_sink *sink, struct error *err)
 	if (self->nr_incomplete)
 		note("spans with a part that is lost: %" PRIu64, self->nr_incomplete);
 	timelines_free(&self->timelines);
-	waker_chains_forget(&self->chains);
+	waker_chains_free(&self->chains);
 	free(self->events);
 	return result;
 }

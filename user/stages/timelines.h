@@ -13,6 +13,7 @@ struct stint {
 	enum why_kind kind;
 	uint64_t from_ns;
 	uint64_t to_ns;
+	uint64_t period_ns; /* of a sample */
 	TAILQ_ENTRY(stint) of_thread;
 
 	struct timeline *timeline;

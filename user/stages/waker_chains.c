@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "stages/waker_chains.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "model/field.h"
 #include "model/own_frames.h"
@@ -9,6 +10,8 @@
 
 #define MAX_SLEEPS_OF_THREAD 32
 #define MAX_SLEEP_BYTES (32UL << 20)
+/* A thread may pass a lock on and exit, before the last in line gets it. */
+#define AFTERLIFE_NS (2 * NSEC_PER_SEC)
 
 struct sleep {
 	struct shared_record *wait;
@@ -21,6 +24,12 @@ struct sleeper {
 	uint64_t id;
 	size_t count;
 	TAILQ_HEAD(sleeps, sleep) sleeps; /* the latest first */
+};
+
+struct exit {
+	uint64_t thread;
+	uint64_t time_ns;
+	STAILQ_ENTRY(exit) link;
 };
 
 struct window {
@@ -86,6 +95,7 @@ void waker_chains_init(struct waker_chains *chains, const struct stream_info *in
 {
 	*chains = (struct waker_chains){ .info = info };
 	TAILQ_INIT(&chains->by_age);
+	STAILQ_INIT(&chains->exits);
 }
 
 static void forget_sleep(struct waker_chains *chains, struct sleep *sleep)
@@ -110,8 +120,29 @@ static void trim(struct waker_chains *chains, size_t most_bytes)
 	}
 }
 
-void waker_chains_forget(struct waker_chains *chains)
+static void forget_exited(struct waker_chains *chains, uint64_t before_ns)
 {
+	for (struct exit *exit;
+	     (exit = STAILQ_FIRST(&chains->exits)) && exit->time_ns <= before_ns;) {
+		for (struct sleeper *thread; (thread = idmap_get(&chains->threads, exit->thread));)
+			forget_sleep(chains, TAILQ_FIRST(&thread->sleeps));
+		STAILQ_REMOVE_HEAD(&chains->exits, link);
+		free(exit);
+	}
+}
+
+void waker_chains_see_exit(struct waker_chains *chains, const struct record *record)
+{
+	struct exit *exit = xcalloc(1, sizeof(*exit));
+
+	forget_exited(chains, record->time_ns - MIN(record->time_ns, AFTERLIFE_NS));
+	*exit = (struct exit){ record_identity(chains->info, record, F_THREAD), record->time_ns };
+	STAILQ_INSERT_TAIL(&chains->exits, exit, link);
+}
+
+void waker_chains_free(struct waker_chains *chains)
+{
+	forget_exited(chains, UINT64_MAX);
 	trim(chains, 0);
 	idmap_free(&chains->threads, NULL);
 }

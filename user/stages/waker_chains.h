@@ -31,14 +31,16 @@ struct waker_chains {
 	const struct stream_info *info;
 	struct idmap threads;
 	TAILQ_HEAD(, sleep) by_age;
+	STAILQ_HEAD(, exit) exits;
 	size_t bytes;
 };
 
 void waker_chains_init(struct waker_chains *chains, const struct stream_info *info);
-void waker_chains_forget(struct waker_chains *chains); /* all, which frees them */
+void waker_chains_free(struct waker_chains *chains);
 
-/* Is to be given each blocked wait, in order. */
+/* Is to be given each blocked wait and each exit, in order. */
 void waker_chains_add(struct waker_chains *chains, struct shared_record *wait);
+void waker_chains_see_exit(struct waker_chains *chains, const struct record *record);
 
 /*
  * For the latest wait: itself, and the waits of its wakers. Each was ended by a link of the chain.

@@ -8,7 +8,7 @@
 #include "model/record_copy.h"
 #include "model/wait.h"
 
-#define MAX_LATEST_BYTES (4UL << 20)
+#define MAX_LATEST_BYTES (1UL << 20)
 
 static void add_text(struct buf *key, const char *text)
 {
