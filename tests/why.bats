@@ -215,7 +215,7 @@ on_a_disk() {
 	run -0 on_terminal 80 btscript --span sdt_shop:request --why --by all -- causes convoy 8
 	matches "${lines[2]}" 'blocked  futex \(8x\) in cache_get'
 	matches "${lines[3]}" '^ +woken by compactor-[0-9]+ in compact_cache'
-	((${#lines[2]} <= 80 && ${#lines[3]} <= 90))
+	same "$(awk 'length > 80' <<<"$output")" ''
 }
 
 # bats test_tags=host

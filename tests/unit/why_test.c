@@ -11,14 +11,29 @@
 #define FOR_WHY (PART_CPU | PART_STACK | PART_FOR_WHY)
 #define NONE ((struct value){ .state = VALUE_NULL })
 #define TIMER 0
-#define LIBC_FRAME { 0x7f00, .sym = "__lll_lock_wait", .dso = "/lib/libc.so.6" }
-#define KERNEL_FRAME(name) { UINT64_C(0xffffffff81000000), .sym = (name) }
-#define STACK(...)                                            \
+#define LIBC_FRAME                                                        \
+	{                                                                 \
+		0x7f00, .sym = "__lll_lock_wait", .dso = "/lib/libc.so.6" \
+	}
+#define KERNEL_FRAME(name)                                  \
+	{                                                   \
+		UINT64_C(0xffffffff81000000), .sym = (name) \
+	}
+#define STACK(...)                                              \
 	((struct stack){ (const struct frame[]){ __VA_ARGS__ }, \
 			 ARRAY_SIZE(((const struct frame[]){ __VA_ARGS__ })) })
-#define OWN(name) { 0x4000 + sizeof(name), .sym = (name), .dso = "/app" }
+#define OWN(name)                                                   \
+	{                                                           \
+		0x4000 + sizeof(name), .sym = (name), .dso = "/app" \
+	}
 
-enum { BEGIN, END, SAMPLE, BLOCKED, RUNQ };
+enum {
+	BEGIN,
+	END,
+	SAMPLE,
+	BLOCKED,
+	RUNQ
+};
 
 static struct stream_event events[] = {
 	{ BEGIN, STREAM_PROBE, PROBE_PARTS, "s:begin" },
@@ -34,7 +49,9 @@ static void start(bool has_counters, struct style style)
 {
 	static struct stream_info info;
 
-	info = (struct stream_info){ events, ARRAY_SIZE(events), counters, has_counters ? 4 : 0, &alpha, 1 };
+	info = (struct stream_info){ events,   ARRAY_SIZE(events),
+				     counters, has_counters ? 4 : 0,
+				     &alpha,   1 };
 	style.fields = fields("tid");
 	capture_start(&info, (struct chain_options){
 				     .spans = { true, "s:begin", "s:end" },
@@ -58,11 +75,13 @@ static void sample(uint64_t ms, uint32_t tid, struct stack stack)
 	feed(record);
 }
 
-static void sleep_in(struct stack stack, uint64_t from_ms, uint64_t to_ms, uint32_t tid, uint32_t waker)
+static void sleep_in(struct stack stack, uint64_t from_ms, uint64_t to_ms, uint32_t tid,
+		     uint32_t waker)
 {
 	struct stack other = STACK(LIBC_FRAME, OWN("release"));
 	struct value id = waker ? INT(waker) : NONE;
-	const struct value *args = ARGS(STR("S"), STR("futex"), STR("0x10"), waker ? STR("peer") : STR("[timer]"), id, id, INT(0));
+	const struct value *args = ARGS(STR("S"), STR("futex"), STR("0x10"),
+					waker ? STR("peer") : STR("[timer]"), id, id, INT(0));
 	struct record record = hit(&events[BLOCKED], to_ms * MS, tid, args);
 
 	record.duration_ns = (to_ms - from_ms) * MS;
@@ -74,12 +93,14 @@ static void sleep_in(struct stack stack, uint64_t from_ms, uint64_t to_ms, uint3
 
 static void lock(uint64_t from_ms, uint64_t to_ms, uint32_t tid, uint32_t waker)
 {
-	sleep_in(STACK(KERNEL_FRAME("schedule"), LIBC_FRAME, OWN("get"), OWN("handle")), from_ms, to_ms, tid, waker);
+	sleep_in(STACK(KERNEL_FRAME("schedule"), LIBC_FRAME, OWN("get"), OWN("handle")), from_ms,
+		 to_ms, tid, waker);
 }
 
 static void queue_up(uint64_t from_ms, uint64_t to_ms, uint32_t tid)
 {
-	struct record record = hit(&events[RUNQ], to_ms * MS, tid, ARGS(STR("woken"), STR("backup"), INT(977), INT(0)));
+	struct record record = hit(&events[RUNQ], to_ms * MS, tid,
+				   ARGS(STR("woken"), STR("backup"), INT(977), INT(0)));
 
 	record.duration_ns = (to_ms - from_ms) * MS;
 	feed(record);
@@ -97,15 +118,16 @@ static void test_parts_of_nested_spans(void)
 	queue_up(60, 62, 10);
 	mark(END, 63, 10);
 	mark(END, 70, 10);
-	CHECK_STR(capture_end(),
-		  "     10 duration=0.045000\n"
-		  "           40.00 ms  89%  blocked  futex in get < handle; woken by peer-42 in release\n"
-		  "            3.00 ms   7%  running  between samples\n"
-		  "            2.00 ms   4%  runq     behind backup-977\n"
-		  "     10 duration=0.060000\n"
-		  "           40.00 ms  67%  blocked  futex in get < handle; woken by peer-42 in release\n"
-		  "           18.00 ms  30%  running  parse < handle\n"
-		  "            2.00 ms   3%  runq     behind backup-977");
+	CHECK_STR(
+		capture_end(),
+		"     10 duration=0.045000\n"
+		"           40.00 ms  89%  blocked  futex in get < handle; woken by peer-42 in release\n"
+		"            3.00 ms   7%  running  between samples\n"
+		"            2.00 ms   4%  runq     behind backup-977\n"
+		"     10 duration=0.060000\n"
+		"           40.00 ms  67%  blocked  futex in get < handle; woken by peer-42 in release\n"
+		"           18.00 ms  30%  running  parse < handle\n"
+		"            2.00 ms   3%  runq     behind backup-977");
 }
 
 /* Thread 100 has the lock until 50, and then each of the next has it for 1. */
@@ -140,9 +162,10 @@ static void test_a_wait_that_is_tried_again(void)
 	lock(19, 83, 10, TIMER);
 	lock(83, 101, 10, 42);
 	mark(END, 101, 10);
-	CHECK_CONTAINS(capture_end(),
-		       "90.00 ms  90%  blocked  futex (3x) in get < handle; woken by peer-42 in release\n"
-		       "           10.00 ms  10%  blocked  futex in nap; woken by [timer]");
+	CHECK_CONTAINS(
+		capture_end(),
+		"90.00 ms  90%  blocked  futex (3x) in get < handle; woken by peer-42 in release\n"
+		"           10.00 ms  10%  blocked  futex in nap; woken by [timer]");
 }
 
 static void test_many_callees_are_one_line(void)
@@ -150,9 +173,12 @@ static void test_many_callees_are_one_line(void)
 	start(false, (struct style){});
 	mark(BEGIN, 1, 10);
 	for (char i = 0; i < 40; i++)
-		sample(2 + i, 10, STACK({ 1, .sym = (char[]){ 'A' + i, 0 } }, OWN("parse"), OWN("handle")));
+		sample(2 + i, 10,
+		       STACK({ 1, .sym = (char[]){ 'A' + i, 0 } }, OWN("parse"), OWN("handle")));
 	for (int i = 0; i < 10; i++)
-		sample(42 + i, 10, STACK(KERNEL_FRAME("copy"), KERNEL_FRAME("__x64_sys_read"), LIBC_FRAME, OWN("load")));
+		sample(42 + i, 10,
+		       STACK(KERNEL_FRAME("copy"), KERNEL_FRAME("__x64_sys_read"), LIBC_FRAME,
+			     OWN("load")));
 	mark(END, 101, 10);
 	CHECK_CONTAINS(capture_end(), "80.00 ms  80%  running  under parse < handle\n"
 				      "           20.00 ms  20%  running  read in load");
@@ -163,7 +189,8 @@ static void test_five_lines_and_the_rest(void)
 	start(false, (struct style){ .columns = 60 });
 	mark(BEGIN, 1, 10);
 	for (char i = 0; i < 7; i++)
-		sleep_in(STACK({ 1 + i, .sym = (char[]){ 'a' + i, '\n', 0 } }), 1 + 10 * i, 11 + 10 * i, 10, 42);
+		sleep_in(STACK({ 1 + i, .sym = (char[]){ 'a' + i, '\n', 0 } }), 1 + 10 * i,
+			 11 + 10 * i, 10, 42);
 	mark(END, 71, 10);
 	CHECK_CONTAINS(capture_end(), "\n   10.00 ms  14%  blocked  futex in c\\n\n"
 				      "                           woken by peer-42 in release\n"
@@ -174,7 +201,9 @@ static void mark_with_totals(int event, uint64_t ms, uint64_t blocked_ms, uint64
 {
 	struct record record = hit(&events[event], ms * MS, 10, NULL);
 
-	record.counters = (const struct reading[]){ { blocked_ms * MS, ms, ms }, { 0, ms, ms }, { sleeps, ms, ms }, { 0, ms, ms } };
+	record.counters = (const struct reading[]){
+		{ blocked_ms * MS, ms, ms }, { 0, ms, ms }, { sleeps, ms, ms }, { 0, ms, ms }
+	};
 	feed(record);
 }
 
@@ -186,12 +215,13 @@ static void test_short_waits_come_from_counters(void)
 	mark_with_totals(END, 110, 75, 602);
 	mark_with_totals(BEGIN, 120, 75, 602);
 	mark(END, 130, 10);
-	CHECK_STR(capture_end(), "     10 duration=0.100000\n"
-				 "           60.00 ms  60%  blocked  600 short waits\n"
-				 "           30.00 ms  30%  running  between samples\n"
-				 "           10.00 ms  10%  blocked  futex in get < handle; woken by [timer]\n"
-				 "     10 duration=0.010000\n"
-				 "           10.00 ms 100%  lost     events are missing");
+	CHECK_STR(capture_end(),
+		  "     10 duration=0.100000\n"
+		  "           60.00 ms  60%  blocked  600 short waits\n"
+		  "           30.00 ms  30%  running  between samples\n"
+		  "           10.00 ms  10%  blocked  futex in get < handle; woken by [timer]\n"
+		  "     10 duration=0.010000\n"
+		  "           10.00 ms 100%  lost     events are missing");
 }
 
 /* A begin that the kernel has held back is not broken by a loss. */

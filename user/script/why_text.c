@@ -14,8 +14,6 @@
 
 #define MOST_LINES 5
 #define MOST_FUNCTIONS 6
-/* Without a terminal, callers are left out to come within this. */
-#define PLAIN_COLUMNS 160
 #define NARROW_COLUMNS 120
 #define TIME_WIDTH 19
 #define NARROW_TIME_WIDTH 11
@@ -26,9 +24,6 @@ struct page {
 	size_t columns; /* of the terminal, or 0 */
 	struct buf *out;
 };
-
-/* Writes a part of a line, with at most so many functions of each stack. */
-typedef void phrase(const struct page *page, const struct why_line *line, size_t functions);
 
 /* The arguments of a template can be longer than all the rest. */
 static void add_without_templates(const char *name, struct buf *out)
@@ -280,21 +275,61 @@ static void add_both(const struct page *page, const struct why_line *line, size_
 	if (!has_waker(line->part))
 		return;
 	buf_str(page->out, "; ");
-	add_waker(page, line, functions);
+	add_waker(page, line, (functions + 1) / 2);
 }
 
-/* With as many functions as fit on the line from `start`. Returns whether that was any. */
-static bool fit(const struct page *page, const struct why_line *line, phrase *add, size_t start)
+/* Leaves out callers until the line from `start` fits. If that takes too many, it adds nothing. */
+static bool add_on_one_line(const struct page *page, const struct why_line *line, size_t start)
 {
-	size_t fewest = page->columns ? 1 : 2, len = page->out->len;
+	bool is_major = line->part->kind == WHY_BLOCKED && line->ns >= page->total_ns / 10;
+	size_t len = page->out->len;
 
-	for (size_t functions = MOST_FUNCTIONS; functions >= fewest; functions--) {
-		page->out->len = len;
-		add(page, line, functions);
-		if (text_width(page->out, start) <= (page->columns ?: PLAIN_COLUMNS))
+	for (size_t most = MOST_FUNCTIONS; most >= (is_major ? MOST_FUNCTIONS - 1 : 1); most--) {
+		add_both(page, line, most);
+		if (!page->columns || text_width(page->out, start) <= page->columns)
 			return true;
+		page->out->len = len;
 	}
 	return false;
+}
+
+/* Breaks what was added since `from` between words, but not after the mark of a caller. */
+static void wrap(const struct page *page, size_t start, size_t from)
+{
+	struct buf *out = page->out;
+	char *text AUTO_FREE = xstrndup(out->data + from, out->len - from);
+	size_t indent = from - start;
+
+	out->len = from;
+	for (const char *word = text, *end; *word; word = end) {
+		size_t before = out->len;
+
+		end = strchrnul(word + (strncmp(word, " < ", 3) ? 1 : 3), ' ');
+		buf_add(out, word, end - word);
+		if (word == text || text_width(out, start) <= page->columns)
+			continue;
+		out->len = before;
+		buf_char(out, '\n');
+		start = out->len;
+		buf_fill(out, ' ', indent);
+		buf_add(out, word + 1, end - word - 1);
+	}
+}
+
+static void add_on_more_lines(const struct page *page, const struct why_line *line, size_t start)
+{
+	struct buf *out = page->out;
+	size_t indent = out->len - start;
+
+	add_what(page, line, MOST_FUNCTIONS - 1);
+	wrap(page, start, start + indent);
+	if (!has_waker(line->part))
+		return;
+	buf_char(out, '\n');
+	start = out->len;
+	buf_fill(out, ' ', indent);
+	add_waker(page, line, page->columns < NARROW_COLUMNS ? 1 : MOST_FUNCTIONS / 2);
+	wrap(page, start, start + indent);
 }
 
 static void add_share(const struct page *page, uint64_t ns, const char *kind)
@@ -311,23 +346,14 @@ static void add_share(const struct page *page, uint64_t ns, const char *kind)
 	buf_printf(page->out, " %3.0f%%  %-7s  ", 100.0 * ns / page->total_ns, kind);
 }
 
-/* The terminal wraps what is still too long. */
 static void add_line(const struct page *page, const struct why_line *line)
 {
-	struct buf *out = page->out;
-	size_t start = out->len, indent;
+	size_t start = page->out->len;
 
 	add_share(page, line->ns, why_kind_name(line->part->kind));
-	indent = out->len - start;
-	if (!fit(page, line, add_both, start) && page->columns && has_waker(line->part)) {
-		out->len = start + indent;
-		fit(page, line, add_what, start);
-		buf_char(out, '\n');
-		start = out->len;
-		buf_fill(out, ' ', indent);
-		fit(page, line, add_waker, start);
-	}
-	buf_char(out, '\n');
+	if (!add_on_one_line(page, line, start))
+		add_on_more_lines(page, line, start);
+	buf_char(page->out, '\n');
 }
 
 void why_text(const struct layout *layout, const struct why *why, struct buf *out)
