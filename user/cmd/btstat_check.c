@@ -19,6 +19,7 @@ void btstat_settings_free(struct btstat_settings *settings)
 {
 	common_options_free(&settings->common);
 	id_list_free(&settings->run.target.cpus);
+	formulas_free(&settings->run.counting.formulas);
 	free(settings->run.counting.cgroups.items);
 	free(settings->run.repeat.rivals.items);
 	free(settings->run.prometheus.labels.items);
@@ -114,6 +115,8 @@ static int check_grouping(struct btstat_settings *settings, struct error *err)
 				  flag);
 	/* The totals of a chosen target list all its threads, as perf's do. */
 	counting->all_threads |= !run->timing.interval_ms && run->target.kind != TARGET_SYSTEM;
+	if (counting->formulas.count && exposition_reserve(&run->prometheus, "metric", err))
+		return -1;
 	return exporter_check_labels(&run->prometheus, counting->grouping, err);
 }
 
@@ -134,6 +137,10 @@ static void check_style(struct btstat_settings *settings)
 	/* Only plain output has a footer to give the time in. */
 	run->counting.adds_duration =
 		style->syntax != SYNTAX_PLAIN && (run->counting.no_defaults || style->has_commands);
+	/* A metric is printed under a count, so there must be one. */
+	for (size_t i = 0; i < run->counting.formulas.count; i++)
+		run->counting.adds_duration |=
+			run->counting.no_defaults && !run->counting.formulas.items[i].nr_terms;
 }
 
 int check_options(struct btstat_settings *settings, struct error *err)

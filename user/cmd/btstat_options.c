@@ -2,6 +2,7 @@
 #include "cmd/btstat_options.h"
 
 #include "base/mem.h"
+#include "parse/spec/formula_parse.h"
 
 static int set_grouping(enum grouping *field, enum grouping grouping, struct error *err)
 {
@@ -57,6 +58,11 @@ static int add_cgroups(void *field, const char *value, struct error *err UNUSED)
 	return 0;
 }
 
+static int add_metric(void *field, const char *value, struct error *err)
+{
+	return formula_parse(field, value, err);
+}
+
 static int set_repeat(void *field, const char *value, struct error *err)
 {
 	struct btstat_settings *settings = field;
@@ -105,6 +111,8 @@ static const struct option_spec options[] = {
 	{ 'e', "event", "EVENT,...", option_events, AT(common.events), "what to count; may be repeated" },
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
 	  "count only the matching hits of the last -e" },
+	{ 0, "metric", "'NAME=EXPR'", add_metric, AT(run.counting.formulas),
+	  "a ratio of your own, of {EVENT} and seconds" },
 	{ 0, "list", "[GLOB]", option_list, AT(common.list), "list events, or a target's USDT probes" },
 	{ 'd', "detailed", NULL, option_increment, AT(run.counting.detail), "add cache events; up to 3 times" },
 	{ 'n', "null", NULL, option_true, AT(run.counting.no_defaults), "count nothing, only time" },
@@ -166,7 +174,7 @@ static const struct option_spec options[] = {
 	{ 0, "header", NULL, option_true, AT(run.style.header), "column names first, for -x" },
 	{ 'j', "json-output", NULL, option_true, AT(json), "JSON, an object a line" },
 	{ 0, "wide", NULL, option_true, AT(wide), "a line for each thread, a column for each event" },
-	{ 0, "metric-only", NULL, option_true, AT(metric_only), "only the ratios of hardware events" },
+	{ 0, "metric-only", NULL, option_true, AT(metric_only), "only --metric and the hardware's ratios" },
 	{ 0, "prometheus", "FILE", option_string, AT(run.prometheus.path),
 	  "keep running totals in FILE, for node_exporter" },
 	{ 0, "label", "NAME=VALUE", option_label, AT(run.prometheus.labels),
@@ -199,7 +207,7 @@ static const struct option_rule rules[] = {
 	{ 0 },
 };
 
-#define NO_METRICS "count the events of the formula with -e, or use perf stat"
+#define NO_METRICS "write the formula with --metric, or use perf stat"
 #define NO_RECORDS "write the counts with -j -o FILE"
 
 static const struct option_absent absent[] = {

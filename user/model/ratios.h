@@ -12,6 +12,7 @@ enum ratio_style {
 	RATIO_COARSE,  /* two */
 	RATIO_PERCENT, /* two, and a percent sign */
 	RATIO_RATE,    /* three, and a prefix for the unit */
+	RATIO_OWN,     /* of --metric: three significant digits at least; has no columns here */
 };
 
 struct ratio {

@@ -23,6 +23,7 @@ struct cgroup_requests {
 /* What is counted, and how it is split into rows. */
 struct count_options {
 	struct event_requests events;
+	struct formulas formulas;
 	bool no_defaults;
 	unsigned int detail;
 	bool adds_duration;

@@ -13,6 +13,7 @@
 #include "host/process/threads.h"
 #include "model/event_group.h"
 #include "parse/spec/event_spec.h"
+#include "run/stat_metrics.h"
 
 #define DEFAULT_COUNTERS                                                              \
 	"context-switches,cpu-migrations,page-faults,cycles,stalled-cycles-frontend," \
@@ -115,7 +116,7 @@ static void count_user_space_only(struct event *event)
 	event->attr.exclude_kernel = event->attr.exclude_hv = true;
 }
 
-static int restrict_levels(struct stat_events *chosen, struct event *event, struct error *err)
+int stat_events_restrict(const struct stat_events *chosen, struct event *event, struct error *err)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -175,7 +176,7 @@ static int choose_group(struct stat_events *chosen, struct event *members, size_
 	const char *why_not = lacks_cpu ? no_such_cpu : no_such_counter;
 
 	for (size_t i = 0; i < count; i++)
-		if (restrict_levels(chosen, &members[i], err))
+		if (stat_events_restrict(chosen, &members[i], err))
 			return -1;
 	if (!lacks_cpu && try_group(members, count, cpu, works, err))
 		return -1;
@@ -184,6 +185,11 @@ static int choose_group(struct stat_events *chosen, struct event *members, size_
 							  .unsupported = works[i] ? NULL : why_not,
 							  .by_default = by_default });
 	return 0;
+}
+
+int stat_events_add(struct stat_events *chosen, struct event *event, struct error *err)
+{
+	return choose_group(chosen, event, 1, false, err);
 }
 
 static int choose_events(struct stat_events *chosen, size_t nr_named, struct error *err)
@@ -201,6 +207,7 @@ static int choose_events(struct stat_events *chosen, size_t nr_named, struct err
 	return 0;
 }
 
+/* The copies for the first cgroup keep the indexes of the originals. */
 static int copy_for_each_cgroup(struct stat_events *chosen, struct error *err)
 {
 	struct stat_event *originals AUTO_FREE = chosen->events;
@@ -254,6 +261,8 @@ static int make_shape(struct stat_events *chosen, struct error *err)
 		.grouping = options->grouping,
 		.no_merge = options->no_merge,
 		.no_scale = options->no_scale,
+		.own = chosen->own,
+		.nr_own = chosen->nr_own,
 		.name_process = thread_read_name,
 	};
 	if (!failed)
@@ -278,9 +287,10 @@ int stat_events_init(struct stat_events *chosen, const struct count_options *opt
 	if (resolve(chosen, ends, err) || assign_cgroups(chosen, ends, err) ||
 	    (options->adds_duration && add_duration(chosen, err)))
 		return -1;
-	chosen->user_only =
-		chosen->resolved.count && target->kind != TARGET_SYSTEM && may_count_user_only();
+	chosen->user_only = (chosen->resolved.count || options->formulas.count) &&
+			    target->kind != TARGET_SYSTEM && may_count_user_only();
 	if (choose_events(chosen, ends[options->events.count], err) ||
+	    stat_metrics_bind(chosen, err) ||
 	    (options->each_cgroup && copy_for_each_cgroup(chosen, err)))
 		return -1;
 	return make_shape(chosen, err);
@@ -289,6 +299,7 @@ int stat_events_init(struct stat_events *chosen, const struct count_options *opt
 static void release(struct stat_events *chosen)
 {
 	shape_free(&chosen->shape);
+	stat_metrics_free(chosen);
 	free(chosen->events);
 	strmap_free(&chosen->cgroups, NULL);
 	cgroup_patterns_free(chosen->cgroup_patterns);
@@ -309,18 +320,27 @@ void stat_events_free(struct stat_events *chosen)
 	release(chosen);
 }
 
+static bool has_probe(const char *events)
+{
+	struct event_specs specs AUTO(event_specs_free) = { 0 };
+
+	if (event_specs_parse(&specs, events, &(struct error){ 0 }))
+		return false;
+	for (size_t i = 0; i < specs.count; i++)
+		if (specs.items[i].kind == SPEC_PROBE)
+			return true;
+	return false;
+}
+
 bool names_probes(const struct count_options *options)
 {
-	for (size_t i = 0; i < options->events.count; i++) {
-		struct event_specs specs AUTO(event_specs_free) = { 0 };
-
-		if (event_specs_parse(&specs, options->events.items[i].events,
-				      &(struct error){ 0 }))
-			return false;
-		for (size_t j = 0; j < specs.count; j++)
-			if (specs.items[j].kind == SPEC_PROBE)
+	for (size_t i = 0; i < options->events.count; i++)
+		if (has_probe(options->events.items[i].events))
+			return true;
+	for (size_t i = 0; i < options->formulas.count; i++)
+		for (size_t term = 0; term < options->formulas.items[i].nr_terms; term++)
+			if (has_probe(options->formulas.items[i].terms[term].event))
 				return true;
-	}
 	return false;
 }
 

@@ -14,6 +14,8 @@ struct stat_events {
 	/* Shallow copies of the resolved events, one for each cgroup that they count in. */
 	struct stat_event *events;
 	size_t nr_events;
+	struct own_metric *own;
+	size_t nr_own;
 	struct id_list cpus; /* of a system-wide target */
 	bool user_only;
 	struct shape shape;
@@ -24,6 +26,10 @@ struct stat_events {
 int stat_events_init(struct stat_events *chosen, const struct count_options *options,
 		     const struct target *target, struct error *err);
 void stat_events_free(struct stat_events *chosen);
+
+/* For stat_metrics.c: gives a resolved event the run's privilege levels; and then counts it. */
+int stat_events_restrict(const struct stat_events *chosen, struct event *event, struct error *err);
+int stat_events_add(struct stat_events *chosen, struct event *event, struct error *err);
 
 /* Whether the events include probes, so that they depend on what some files hold. */
 bool names_probes(const struct count_options *options);

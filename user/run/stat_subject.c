@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "base/suggest.h"
 #include "host/process/threads.h"
+#include "run/stat_metrics.h"
 
 static char *join_words(char *const *words)
 {
@@ -73,6 +74,8 @@ static int make_plan(struct subject *subject, const struct stat_options *options
 	if (stat_events_init(&subject->chosen, &options->counting, &subject->target, err))
 		return -1;
 	tally_init(&subject->runs, &subject->chosen.shape);
+	if (stat_metrics_check_names(&subject->chosen.shape, &options->style, err))
+		return -1;
 	if (options->style.sort)
 		return check_sort(&subject->chosen.shape.columns, options->style.sort, err);
 	return 0;

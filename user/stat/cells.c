@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/mem.h"
+#include "stat/own_metrics.h"
 
 /* A ratio of less than this many nanoseconds, cycles or branches proves nothing. */
 #define SOUND_DENOMINATOR 10e6
@@ -25,8 +26,7 @@ static uint32_t cpus_behind(const struct shape *shape, const struct tally_row *r
 	return event_is_attributable(event->event) == (row->kind != ROW_UNATTRIBUTED);
 }
 
-static enum cell_state state_at(const struct tally *tally, const struct tally_row *row,
-				size_t column)
+enum cell_state state_at(const struct tally *tally, const struct tally_row *row, size_t column)
 {
 	const struct shape *shape = tally->shape;
 
@@ -76,8 +76,8 @@ static bool uses_withheld_count(const struct tally *tally, const struct ratio *r
 	       (ratio->rival != NO_COLUMN && tally->withheld[ratio->rival]);
 }
 
-struct metric metric_at(const struct tally *tally, const struct tally_row *row,
-			const struct ratio *ratio)
+static struct metric built_in_at(const struct tally *tally, const struct tally_row *row,
+				 const struct ratio *ratio)
 {
 	const struct shape *shape = tally->shape;
 	double above =
@@ -95,6 +95,20 @@ struct metric metric_at(const struct tally *tally, const struct tally_row *row,
 		.value = value,
 		.implausible = below >= SOUND_DENOMINATOR && !shape->no_scale &&
 			       ((value < ratio->least && !may_be_idle) || value > ratio->most),
+	};
+}
+
+struct metric metric_at(const struct tally *tally, const struct tally_row *row,
+			const struct ratio *ratio)
+{
+	const struct shape *shape = tally->shape;
+
+	if (ratio->style != RATIO_OWN)
+		return built_in_at(tally, row, ratio);
+	return (struct metric){
+		.ratio = ratio,
+		.value =
+			own_value(tally, row, ratio - shape->ratios.items - first_own_ratio(shape)),
 	};
 }
 
@@ -123,9 +137,21 @@ struct change change_at(const struct tally *tally, const struct tally_row *row, 
 	if (theirs == NO_COLUMN || !event->supported || !row->spreads ||
 	    row->kind == ROW_OVERFLOW || tally_withholds(tally, row, column) ||
 	    baseline->withheld[theirs])
-		return (struct change){ VERDICT_NONE, NAN, NAN, NAN };
+		return NO_CHANGE;
 	return change_between(tally_moments(baseline, baseline_row(tally, row, baseline), theirs),
 			      tally_moments(tally, row, column));
+}
+
+struct change own_change_at(const struct tally *tally, const struct tally_row *row, size_t metric,
+			    const struct tally *baseline)
+{
+	struct moments before = own_moments(baseline, baseline_row(tally, row, baseline), metric);
+	struct moments after = own_moments(tally, row, metric);
+
+	/* A percentage of a negative number would mislead. */
+	if (before.mean >= 0 && after.mean >= 0)
+		return change_between(before, after);
+	return NO_CHANGE;
 }
 
 struct row_name row_name(const struct shape *shape, const struct tally_row *row)

@@ -28,12 +28,16 @@ struct metric {
 	bool implausible;
 };
 
+enum cell_state state_at(const struct tally *tally, const struct tally_row *row, size_t column);
 struct cell cell_at(const struct tally *tally, const struct tally_row *row, size_t column);
 struct metric metric_at(const struct tally *tally, const struct tally_row *row,
 			const struct ratio *ratio);
 /* From the same row and event of `baseline`. Both are tallies of runs. */
 struct change change_at(const struct tally *tally, const struct tally_row *row, size_t column,
 			const struct tally *baseline);
+/* Likewise for a --metric, by its index in the shape. */
+struct change own_change_at(const struct tally *tally, const struct tally_row *row, size_t metric,
+			    const struct tally *baseline);
 
 /* How a row is named. */
 struct row_name {

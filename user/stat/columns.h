@@ -67,6 +67,11 @@ static inline size_t columns_model_of(const struct columns *columns, size_t cgro
 	return cgroup < columns->nr_cgroups ? cgroup : columns->model_cgroup;
 }
 
+static inline bool event_counts_ns(const struct event *event)
+{
+	return event_is_clock(event) || event_is_tool_time(event) || event_is_waiting(event);
+}
+
 /* Whether the event's counts can be told apart by thread. */
 static inline bool event_is_attributable(const struct event *event)
 {

@@ -164,7 +164,7 @@ static void put_metric(const struct page *page, const struct metric *metric)
 	double value;
 	const char *unit = metric_with_prefix(metric, &value);
 
-	put_number(page, value, ratio_decimals(metric->ratio), "");
+	put_number(page, value, metric_decimals(metric), "");
 	put_text(page, unit);
 }
 
@@ -174,6 +174,21 @@ static void put_change(const struct page *page, const struct change *change)
 	put_number(page, change->low, 2, "%");
 	put_number(page, change->high, 2, "%");
 	put_text(page, verdict_text(change->verdict));
+}
+
+static void print_metric(const struct page *page, const struct metric_line *line)
+{
+	put_sheet_fields(page);
+	put_name_fields(page, &line->name, line->nr_cpus);
+	put_empty(page, 3);
+	put_cgroup(page, line->name.cgroup);
+	if (page->style->has_noise)
+		put_number(page, line->noise, 2, "%");
+	put_empty(page, 2);
+	put_metric(page, &line->metric);
+	if (page->style->has_commands)
+		put_change(page, &line->change);
+	end_line(page);
 }
 
 static void print_count(const struct page *page, const struct count_line *line)
@@ -192,16 +207,17 @@ static void print_count(const struct page *page, const struct count_line *line)
 	end_line(page);
 
 	for (size_t i = 1; i < line->nr_metrics; i++) {
-		put_sheet_fields(page);
-		put_name_fields(page, &line->name, line->cell.nr_cpus);
-		put_empty(page, 5 + page->shape->columns.has_cgroups + style->has_noise);
-		put_metric(page, &line->metrics[i]);
-		put_empty(page, style->has_commands ? 4 : 0);
-		end_line(page);
+		struct metric_line further = further_metric(line, i);
+
+		print_metric(page, &further);
 	}
 }
 
-const struct format csv_long = { .begin = begin_counts, .count = print_count };
+const struct format csv_long = {
+	.begin = begin_counts,
+	.count = print_count,
+	.metric = print_metric,
+};
 
 static void put_ratio_headings(const struct page *page)
 {
@@ -212,7 +228,7 @@ static void put_ratio_headings(const struct page *page)
 static void put_ratios(const struct page *page, const struct row_line *line)
 {
 	for (size_t i = 0; i < page->nr_ratios; i++)
-		put_number(page, line->metrics[i].value, ratio_decimals(page->ratios[i]), "");
+		put_number(page, line->metrics[i].value, metric_decimals(&line->metrics[i]), "");
 }
 
 static void begin_wide(const struct page *page)

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "stat/format.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/clock.h"
+
+#define MAX_DECIMALS 18
 
 bool shows_all(const struct columns *columns UNUSED, const struct ratio *ratio UNUSED)
 {
@@ -12,13 +15,16 @@ bool shows_all(const struct columns *columns UNUSED, const struct ratio *ratio U
 
 bool shows_supported_but_rates(const struct columns *columns, const struct ratio *ratio)
 {
+	if (ratio->style == RATIO_OWN)
+		return true;
 	return ratio->style != RATIO_RATE && columns->items[ratio->numerator].supported &&
 	       (ratio->denominator == NO_COLUMN || columns->items[ratio->denominator].supported);
 }
 
 bool shows_hardware_metrics(const struct columns *columns, const struct ratio *ratio)
 {
-	return shows_supported_but_rates(columns, ratio) && ratio->denominator != NO_COLUMN;
+	return ratio->style == RATIO_OWN ||
+	       (shows_supported_but_rates(columns, ratio) && ratio->denominator != NO_COLUMN);
 }
 
 const char *missing_count_text(enum cell_state state)
@@ -38,9 +44,25 @@ const char *verdict_text(enum verdict verdict)
 	return words[verdict];
 }
 
-int ratio_decimals(const struct ratio *ratio)
+int metric_decimals(const struct metric *metric)
 {
-	return ratio->style == RATIO_FINE || ratio->style == RATIO_RATE ? 3 : 2;
+	enum ratio_style style = metric->ratio->style;
+	double size = fabs(metric->value);
+
+	if (style == RATIO_OWN && size > 0 && size < 0.1)
+		return (int)fmin(2 - floor(log10(size)), MAX_DECIMALS);
+	return style == RATIO_COARSE || style == RATIO_PERCENT ? 2 : 3;
+}
+
+struct metric_line further_metric(const struct count_line *line, size_t index)
+{
+	return (struct metric_line){
+		.name = line->name,
+		.nr_cpus = line->cell.nr_cpus,
+		.metric = line->metrics[index],
+		.noise = NAN,
+		.change = NO_CHANGE,
+	};
 }
 
 const char *metric_with_prefix(const struct metric *metric, double *value)

@@ -33,6 +33,15 @@ struct count_line {
 	struct change change;
 };
 
+/* A ratio on a line of its own, under that of a count. */
+struct metric_line {
+	struct row_name name;
+	uint32_t nr_cpus;
+	struct metric metric;
+	double noise; /* NaN unless it is a --metric of means */
+	struct change change;
+};
+
 struct row_line {
 	struct row_name name;
 	uint32_t nr_cpus;
@@ -40,10 +49,11 @@ struct row_line {
 	const struct metric *metrics; /* one for each of page->ratios */
 };
 
-/* A format has either `count`, or `row` and `shows`. `begin` and `end` may be NULL. */
+/* A format has either `count` and `metric`, or `row` and `shows`. `begin` and `end` may be NULL. */
 struct format {
 	void (*begin)(const struct page *page);
 	void (*count)(const struct page *page, const struct count_line *line);
+	void (*metric)(const struct page *page, const struct metric_line *line);
 	void (*row)(const struct page *page, const struct row_line *line);
 	bool (*shows)(const struct columns *columns, const struct ratio *ratio);
 	void (*end)(const struct page *page);
@@ -61,7 +71,9 @@ bool shows_hardware_metrics(const struct columns *columns, const struct ratio *r
 /* Pieces that the formats share. */
 const char *missing_count_text(enum cell_state state);
 const char *verdict_text(enum verdict verdict);
-int ratio_decimals(const struct ratio *ratio);
+int metric_decimals(const struct metric *metric);
+/* The line for a count's second ratio, or a later one. */
+struct metric_line further_metric(const struct count_line *line, size_t index);
 /* Brings a rate into the range of its prefix, such as K/sec. Returns the unit. */
 const char *metric_with_prefix(const struct metric *metric, double *value);
 /* Seconds with nine decimals, the whole ones right-aligned in `width`. */

@@ -83,12 +83,17 @@ static void put_cgroup(const struct page *page, const struct row_name *name)
 		put_string(page->out, "cgroup", name->cgroup);
 }
 
+static int precise_decimals(const struct metric *metric)
+{
+	return MAX(metric_decimals(metric) + 3, 6);
+}
+
 static void put_metric(struct buf *out, const struct metric *metric)
 {
 	double value;
 	const char *unit = metric_with_prefix(metric, &value);
 
-	put_quoted_number(out, "metric-value", value, 6);
+	put_quoted_number(out, "metric-value", value, precise_decimals(metric));
 	put_string(out, "metric-unit", unit);
 }
 
@@ -100,6 +105,18 @@ static void put_change(struct buf *out, const struct change *change)
 	put_number(out, "change-low", change->low, 2);
 	put_number(out, "change-high", change->high, 2);
 	put_string(out, "verdict", verdict_text(change->verdict));
+}
+
+static void print_metric(const struct page *page, const struct metric_line *line)
+{
+	open_line(page);
+	put_name(page, &line->name, line->nr_cpus);
+	put_cgroup(page, &line->name);
+	if (!isnan(line->noise))
+		put_number(page->out, "variance", line->noise, 2);
+	put_metric(page->out, &line->metric);
+	put_change(page->out, &line->change);
+	buf_str(page->out, "}\n");
 }
 
 static void print_count(const struct page *page, const struct count_line *line)
@@ -130,14 +147,13 @@ static void print_count(const struct page *page, const struct count_line *line)
 	buf_str(out, "}\n");
 
 	for (size_t i = 1; i < line->nr_metrics; i++) {
-		open_line(page);
-		put_name(page, &line->name, cell->nr_cpus);
-		put_metric(out, &line->metrics[i]);
-		buf_str(out, "}\n");
+		struct metric_line further = further_metric(line, i);
+
+		print_metric(page, &further);
 	}
 }
 
-const struct format json_long = { .count = print_count };
+const struct format json_long = { .count = print_count, .metric = print_metric };
 
 static void put_thread(const struct page *page, const struct row_name *name)
 {
@@ -187,7 +203,8 @@ static void print_wide(const struct page *page, const struct row_line *line)
 	buf_char(out, '}');
 	open_object(out, "metrics");
 	for (size_t i = 0; i < page->nr_ratios; i++)
-		put_number(out, page->ratios[i]->heading, line->metrics[i].value, 6);
+		put_number(out, page->ratios[i]->heading, line->metrics[i].value,
+			   precise_decimals(&line->metrics[i]));
 	buf_char(out, '}');
 	put_shares(page, line->cells);
 	buf_str(out, "}\n");
@@ -206,7 +223,8 @@ static void print_metrics(const struct page *page, const struct row_line *line)
 	for (size_t i = 0; i < page->nr_ratios; i++)
 		if (!isnan(line->metrics[i].value))
 			put_quoted_number(page->out, page->ratios[i]->heading,
-					  line->metrics[i].value, ratio_decimals(page->ratios[i]));
+					  line->metrics[i].value,
+					  metric_decimals(&line->metrics[i]));
 	if (page->out->len == start)
 		put_string(page->out, "metric-value", "none");
 	buf_str(page->out, "}\n");

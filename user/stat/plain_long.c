@@ -24,12 +24,12 @@ static void put_padded(struct buf *out, const char *text, size_t width)
 	buf_align_left(out, start, width);
 }
 
-static void put_event(const struct page *page, const struct count_line *line)
+static void put_event(const struct page *page, const char *event, const struct row_name *name)
 {
-	put_padded(page->out, line->column->name, EVENT_WIDTH);
+	put_padded(page->out, event, EVENT_WIDTH);
 	if (page->shape->columns.has_cgroups) {
 		buf_char(page->out, ' ');
-		put_padded(page->out, line->name.cgroup, CGROUP_WIDTH);
+		put_padded(page->out, name->cgroup, CGROUP_WIDTH);
 	}
 }
 
@@ -38,11 +38,29 @@ static void put_metric(struct buf *out, const struct metric *metric)
 	double value;
 	const char *unit = metric_with_prefix(metric, &value);
 
-	if (ratio_decimals(metric->ratio) == 3)
-		buf_printf(out, " # %8.3f %s", value, unit);
+	if (metric_decimals(metric) > 2)
+		buf_printf(out, " # %8.*f ", metric_decimals(metric), value);
 	else
-		buf_printf(out, " # %7.2f%c %s", value,
-			   metric->ratio->style == RATIO_PERCENT ? '%' : ' ', unit);
+		buf_printf(out, " # %7.2f%c ", value,
+			   metric->ratio->style == RATIO_PERCENT ? '%' : ' ');
+	plain_text(out, unit);
+}
+
+/* Starts a line that has a ratio and no count. */
+static void skip_count(const struct page *page, const struct row_name *name, uint32_t nr_cpus)
+{
+	const struct columns *columns = &page->shape->columns;
+
+	plain_time(page);
+	plain_row_name(page, name, nr_cpus);
+	buf_fill(page->out, ' ', COUNT_WIDTH + columns->unit_width + 2);
+	put_event(page, "", name);
+}
+
+static void put_noise(struct buf *out, double noise)
+{
+	if (noise > 0)
+		buf_printf(out, "  ( +-%6.2f%% )", noise);
 }
 
 static void print_count(const struct page *page, const struct count_line *line)
@@ -60,17 +78,13 @@ static void print_count(const struct page *page, const struct count_line *line)
 		buf_printf(out, "%*s", COUNT_WIDTH, missing_count_text(cell->state));
 	buf_char(out, ' ');
 	put_padded(out, line->column->event->unit, columns->unit_width + 1);
-	put_event(page, line);
+	put_event(page, line->column->name, &line->name);
 
 	start = out->len;
 	for (size_t i = 0; i < line->nr_metrics; i++) {
 		if (i) {
 			buf_char(out, '\n');
-			plain_time(page);
-			plain_row_name(page, &line->name, cell->nr_cpus);
-			buf_fill(out, ' ',
-				 COUNT_WIDTH + columns->unit_width + 2 + EVENT_WIDTH +
-					 (columns->has_cgroups ? CGROUP_WIDTH + 1 : 0));
+			skip_count(page, &line->name, cell->nr_cpus);
 			start = out->len;
 		}
 		put_metric(out, &line->metrics[i]);
@@ -78,16 +92,28 @@ static void print_count(const struct page *page, const struct count_line *line)
 			buf_str(out, " (implausible)");
 	}
 	buf_align_left(out, start, METRIC_WIDTH);
-	if (cell->noise > 0)
-		buf_printf(out, "  ( +-%6.2f%% )", cell->noise);
+	put_noise(out, cell->noise);
 	if (cell->running_percent < 100)
 		buf_printf(out, "  (%.2f%%)", cell->running_percent);
 	buf_char(out, '\n');
 }
 
+static void print_metric(const struct page *page, const struct metric_line *line)
+{
+	size_t start;
+
+	skip_count(page, &line->name, line->nr_cpus);
+	start = page->out->len;
+	put_metric(page->out, &line->metric);
+	buf_align_left(page->out, start, METRIC_WIDTH);
+	put_noise(page->out, line->noise);
+	buf_char(page->out, '\n');
+}
+
 const struct format plain_long = {
 	.begin = begin_counts,
 	.count = print_count,
+	.metric = print_metric,
 	.end = plain_footer,
 };
 
@@ -115,14 +141,25 @@ static void put_change(struct buf *out, const struct change *change)
 	buf_char(out, ' ');
 }
 
-static void print_change(const struct page *page, const struct count_line *line)
+static void print_change(const struct page *page, const char *of, const struct row_name *name,
+			 uint32_t nr_cpus, const struct change *change)
 {
-	if (line->change.verdict == VERDICT_NONE)
+	if (change->verdict == VERDICT_NONE)
 		return;
-	plain_row_name(page, &line->name, line->cell.nr_cpus);
-	put_change(page->out, &line->change);
-	put_event(page, line);
-	buf_printf(page->out, " %s\n", verdict_text(line->change.verdict));
+	plain_row_name(page, name, nr_cpus);
+	put_change(page->out, change);
+	put_event(page, of, name);
+	buf_printf(page->out, " %s\n", verdict_text(change->verdict));
+}
+
+static void print_count_change(const struct page *page, const struct count_line *line)
+{
+	print_change(page, line->column->name, &line->name, line->cell.nr_cpus, &line->change);
+}
+
+static void print_metric_change(const struct page *page, const struct metric_line *line)
+{
+	print_change(page, line->metric.ratio->heading, &line->name, line->nr_cpus, &line->change);
 }
 
 static void end_changes(const struct page *page)
@@ -148,6 +185,7 @@ static void end_changes(const struct page *page)
 
 const struct format plain_changes = {
 	.begin = begin_changes,
-	.count = print_change,
+	.count = print_count_change,
+	.metric = print_metric_change,
 	.end = end_changes,
 };

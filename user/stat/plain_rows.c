@@ -52,7 +52,7 @@ static void put_metric(struct buf *out, const struct metric *metric, size_t widt
 	if (isnan(metric->value))
 		buf_char(out, '-');
 	else
-		buf_printf(out, "%.*f%s%s", ratio_decimals(metric->ratio), metric->value,
+		buf_printf(out, "%.*f%s%s", metric_decimals(metric), metric->value,
 			   metric->ratio->style == RATIO_PERCENT ? "%" : "",
 			   metric->implausible ? "?" : "");
 	buf_align_right(out, start, width);

@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "stat/prometheus.h"
 
+#include <math.h>
+
 #include "base/mem.h"
+#include "stat/own_metrics.h"
+
+#define METRIC_FAMILY "btstat_metric"
 
 struct exported_row {
 	char *labels;
 	uint64_t seen_ns;
+	/* With --metric: the counts of the latest interval, and the values that they give. */
+	struct tally_row *latest;
+	double *metrics;
 	struct total {
 		uint64_t value;
 		bool is_known;
@@ -35,6 +43,8 @@ static void free_row(void *pointer)
 	struct exported_row *row = pointer;
 
 	free(row->labels);
+	free(row->latest);
+	free(row->metrics);
 	free(row);
 }
 
@@ -118,7 +128,27 @@ static struct exported_row *find_row(struct exporter *exporter, const struct tal
 		return entry->value;
 	row = xcalloc(1, sizeof(*row) + shape->columns.count * sizeof(*row->totals));
 	row->labels = xstrdup(entry->key);
+	if (shape->nr_own) {
+		row->latest = tally_row_new(shape, source->kind);
+		row->latest->id = source->id;
+		row->metrics = xcalloc(shape->nr_own, sizeof(*row->metrics));
+	}
 	return entry->value = row;
+}
+
+/* A row that was idle has zeros, so that no value of an earlier interval lingers. */
+static void settle_metrics(struct exporter *exporter, const struct tally *interval)
+{
+	const struct shape *shape = exporter->shape;
+
+	for (size_t i = 0; shape->nr_own && i < exporter->rows.count; i++) {
+		struct exported_row *row = exporter->rows.entries[i]->value;
+
+		for (size_t metric = 0; metric < shape->nr_own; metric++)
+			row->metrics[metric] = own_value(interval, row->latest, metric);
+		row->latest->withheld = false;
+		memset(row->latest->counts, 0, shape->columns.count * sizeof(*row->latest->counts));
+	}
 }
 
 void exporter_add(struct exporter *exporter, const struct tally *interval)
@@ -138,6 +168,8 @@ void exporter_add(struct exporter *exporter, const struct tally *interval)
 		struct exported_row *row = find_row(exporter, source);
 
 		row->seen_ns = exporter->now_ns;
+		if (row->latest)
+			tally_row_merge(row->latest, source, shape->columns.count);
 		for (size_t column = 0; column < shape->columns.count; column++) {
 			if (cell_at(interval, source, column).state != CELL_COUNTED)
 				continue;
@@ -145,19 +177,24 @@ void exporter_add(struct exporter *exporter, const struct tally *interval)
 			row->totals[column].is_known = true;
 		}
 	}
+	settle_metrics(exporter, interval);
 }
 
-static bool counts_nanoseconds(const struct event *event)
+static void start_series(const struct exporter *exporter, const char *family, const char *label,
+			 const char *value, const struct exported_row *row, struct buf *out)
 {
-	return event_is_clock(event) || event_is_tool_time(event) ||
-	       event->kind == EVENT_RUNQ_WAIT || event->kind == EVENT_BLOCKED_TIME;
+	struct buf labels AUTO(buf_free) = { 0 };
+
+	put_label(&labels, label, value);
+	buf_str(&labels, row->labels);
+	exposition_own_labels(exporter->file, &labels);
+	exposition_series(out, family, buf_string(&labels));
 }
 
 static void put_series(const struct exporter *exporter, const char *family, size_t index,
 		       struct buf *out)
 {
 	const struct column *column = &exporter->shape->columns.items[index];
-	struct buf labels AUTO(buf_free) = { 0 };
 
 	for (size_t i = 0; i < exporter->rows.count; i++) {
 		const struct exported_row *row = exporter->rows.entries[i]->value;
@@ -165,18 +202,28 @@ static void put_series(const struct exporter *exporter, const char *family, size
 
 		if (!row->totals[index].is_known || exporter->withheld[index])
 			continue;
-		labels.len = 0;
-		put_label(&labels, "event", column->heading);
-		buf_str(&labels, row->labels);
-		exposition_own_labels(exporter->file, &labels);
-		exposition_series(out, family, buf_string(&labels));
-		if (counts_nanoseconds(column->event))
+		start_series(exporter, family, "event", column->heading, row, out);
+		if (event_counts_ns(column->event))
 			buf_printf(out, "%.9f", (double)value / NSEC_PER_SEC);
 		else if (column->event->scale != 1)
 			buf_printf(out, "%.9f", value * column->event->scale);
 		else
 			buf_u64(out, value);
 		buf_char(out, '\n');
+	}
+}
+
+static void put_metric(const struct exporter *exporter, size_t index, struct buf *out)
+{
+	const char *name = exporter->shape->own[index].formula->name;
+
+	for (size_t i = 0; i < exporter->rows.count; i++) {
+		const struct exported_row *row = exporter->rows.entries[i]->value;
+
+		if (isnan(row->metrics[index]))
+			continue;
+		start_series(exporter, METRIC_FAMILY, "metric", name, row, out);
+		buf_printf(out, "%.15g\n", row->metrics[index]);
 	}
 }
 
@@ -197,7 +244,12 @@ void exporter_text(const struct exporter *exporter, struct buf *out)
 
 		exposition_family(out, name, "counter", families[family].help);
 		for (size_t i = 0; i < columns->count; i++)
-			if (counts_nanoseconds(columns->items[i].event) == families[family].is_time)
+			if (event_counts_ns(columns->items[i].event) == families[family].is_time)
 				put_series(exporter, name, i, out);
 	}
+	if (exporter->shape->nr_own)
+		exposition_family(out, METRIC_FAMILY, "gauge",
+				  "A --metric, in the latest interval.");
+	for (size_t i = 0; i < exporter->shape->nr_own; i++)
+		put_metric(exporter, i, out);
 }

@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "stat/format.h"
+#include "stat/own_metrics.h"
 
 /* A title, the headings, the [other] row, and the line that the cursor rests on. */
 #define SCREEN_MARGIN 4
@@ -62,6 +63,26 @@ static struct metric take_metric(struct walk *walk, const struct tally_row *row,
 	return metric;
 }
 
+static void print_own_metric(struct walk *walk, const struct tally_row *row, size_t index,
+			     const struct count_line *above)
+{
+	const struct shape *shape = walk->page.shape;
+	const struct sheet *baseline = walk->page.sheet->baseline;
+	struct moments moments = own_moments(walk->tally, row, index);
+	struct metric_line line = {
+		.name = above->name,
+		.nr_cpus = above->cell.nr_cpus,
+		.metric = take_metric(walk, row,
+				      &shape->ratios.items[first_own_ratio(shape) + index]),
+		.noise = moments.count ? fabs(noise_percent(moments)) : NAN,
+		.change = baseline ? own_change_at(walk->tally, row, index, baseline->tally)
+				   : NO_CHANGE,
+	};
+
+	if (!isnan(line.metric.value))
+		walk->format->metric(&walk->page, &line);
+}
+
 static int print_count(struct walk *walk, const struct tally_row *row, size_t column)
 {
 	const struct shape *shape = walk->page.shape;
@@ -70,7 +91,7 @@ static int print_count(struct walk *walk, const struct tally_row *row, size_t co
 		.name = row_name(shape, row),
 		.column = &shape->columns.items[column],
 		.cell = take_cell(walk, row, column),
-		.change = { VERDICT_NONE, NAN, NAN, NAN },
+		.change = NO_CHANGE,
 	};
 
 	if (line.cell.state == CELL_ABSENT)
@@ -84,6 +105,9 @@ static int print_count(struct walk *walk, const struct tally_row *row, size_t co
 	if (baseline)
 		line.change = change_at(walk->tally, row, column, baseline->tally);
 	walk->format->count(&walk->page, &line);
+	for (size_t i = 0; i < shape->nr_own; i++)
+		if (own_column(walk->tally, row, i) == column)
+			print_own_metric(walk, row, i, &line);
 	return output_flush_if_full(walk->report->output, walk->err);
 }
 
@@ -94,7 +118,7 @@ static void print_unsupported(struct walk *walk, const struct column *column)
 			  .cgroup = columns_cgroup_name(&walk->page.shape->columns, 0) },
 		.column = column,
 		.cell = { .state = CELL_NOT_SUPPORTED, .noise = NAN, .running_percent = 100 },
-		.change = { VERDICT_NONE, NAN, NAN, NAN },
+		.change = NO_CHANGE,
 	};
 
 	if (walk->page.style->lists_unsupported && walk->page.is_first && !column->by_default)

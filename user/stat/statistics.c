@@ -103,7 +103,7 @@ static double ratio_to_percent(double ratio)
  */
 struct change change_between(struct moments baseline, struct moments sample)
 {
-	struct change change = { VERDICT_NONE, NAN, NAN, NAN };
+	struct change change = NO_CHANGE;
 
 	if (baseline.count < 2 || sample.count < 2)
 		return change;

@@ -2,6 +2,7 @@
 /* Means, errors and comparisons of repeated measurements. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -45,6 +46,8 @@ struct change {
 	double low;
 	double high;
 };
+
+#define NO_CHANGE ((struct change){ VERDICT_NONE, NAN, NAN, NAN })
 
 /* By Fieller's method, which allows for the noise of both. Neither mean may be negative. */
 struct change change_between(struct moments baseline, struct moments sample);

@@ -2,9 +2,11 @@
 #include "stat/tally.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/mem.h"
+#include "stat/own_metrics.h"
 
 static void count_cpus_of(struct shape *shape, size_t index, const struct topology *topology)
 {
@@ -39,11 +41,23 @@ static void find_ratios(struct ratios *ratios, const struct columns *columns)
 	ratios_init(ratios, all, columns->count);
 }
 
+static void add_own_ratios(struct shape *shape)
+{
+	for (size_t i = 0; i < shape->nr_own; i++) {
+		const char *name = shape->own[i].formula->name;
+
+		*ARRAY_PUSH(shape->ratios.items, shape->ratios.count) = (struct ratio){
+			.heading = xstrdup(name), .unit = name, .style = RATIO_OWN
+		};
+	}
+}
+
 void shape_init(struct shape *shape, const struct stat_event *events, size_t nr_events,
 		const struct topology *topology)
 {
 	columns_init(&shape->columns, events, nr_events, !shape->no_merge);
 	find_ratios(&shape->ratios, &shape->columns);
+	add_own_ratios(shape);
 	places_init(&shape->places, shape->grouping, topology);
 	shape->nr_cpus = xcalloc(shape->columns.nr_cgroups * shape->places.count,
 				 shape->columns.count * sizeof(*shape->nr_cpus));
@@ -314,10 +328,31 @@ void tally_merge(struct tally *total, const struct tally *part)
 	merge_all_but_rows(total, part);
 }
 
+static void add_to_spreads(struct tally_row *row, const struct tally *run,
+			   const struct tally_row *part)
+{
+	const struct shape *shape = run->shape;
+	size_t nr_columns = shape->columns.count;
+
+	if (!row->spreads)
+		row->spreads = xcalloc(nr_columns + shape->nr_own, sizeof(*row->spreads));
+	for (size_t column = 0; column < nr_columns; column++) {
+		if (count_is_known(&part->counts[column]))
+			moments_add(&row->spreads[column].moments,
+				    count_value(shape, &part->counts[column]));
+		else
+			row->spreads[column].missed++;
+	}
+	for (size_t metric = 0; metric < shape->nr_own; metric++) {
+		double value = own_value(run, part, metric);
+
+		if (!isnan(value))
+			moments_add(&row->spreads[nr_columns + metric].moments, value);
+	}
+}
+
 void tally_add_run(struct tally *runs, const struct tally *run)
 {
-	size_t nr_columns = runs->shape->columns.count;
-
 	for (size_t i = 0; i < run->nr_rows; i++) {
 		const struct tally_row *part = run->rows[i];
 		struct tally_row like = *part;
@@ -326,16 +361,8 @@ void tally_add_run(struct tally *runs, const struct tally *run)
 		/* Serial numbers start anew in each run, while a thread keeps its id. */
 		like.serial = part->id;
 		row = row_like(runs, &like);
-		tally_row_merge(row, part, nr_columns);
-		if (!row->spreads)
-			row->spreads = xcalloc(nr_columns, sizeof(*row->spreads));
-		for (size_t column = 0; column < nr_columns; column++) {
-			if (count_is_known(&part->counts[column]))
-				moments_add(&row->spreads[column].moments,
-					    count_value(run->shape, &part->counts[column]));
-			else
-				row->spreads[column].missed++;
-		}
+		tally_row_merge(row, part, runs->shape->columns.count);
+		add_to_spreads(row, run, part);
 	}
 	merge_all_but_rows(runs, run);
 	runs->runs++;

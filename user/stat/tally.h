@@ -4,9 +4,16 @@
 
 #include "base/hashmap.h"
 #include "model/counts.h"
+#include "model/formula.h"
 #include "stat/columns.h"
 #include "stat/grouping.h"
 #include "stat/statistics.h"
+
+/* A --metric. */
+struct own_metric {
+	const struct formula *formula;
+	struct id_list *terms; /* for each, the indexes of the events that it is the sum of */
+};
 
 /* What all the tallies of a run share. */
 struct shape {
@@ -14,14 +21,21 @@ struct shape {
 	enum grouping grouping;
 	bool no_merge;
 	bool no_scale;
+	const struct own_metric *own; /* borrowed */
+	size_t nr_own;
 	/* Fills in the name of a live process, or leaves `comm` as it is. May be NULL. */
 	void (*name_process)(uint32_t pid, char comm[COMM_SIZE]);
 
 	struct columns columns;
-	struct ratios ratios;
+	struct ratios ratios; /* those of `own` come last */
 	struct places places;
 	uint32_t *nr_cpus; /* that count each column of each fixed row */
 };
+
+static inline size_t first_own_ratio(const struct shape *shape)
+{
+	return shape->ratios.count - shape->nr_own;
+}
 
 /* Of places. After them come those of the cgroups that a run has added, each in a block. */
 static inline size_t nr_fixed_rows(const struct shape *shape)
@@ -65,7 +79,7 @@ struct tally_row {
 	struct spread {
 		struct moments moments;
 		uint64_t missed; /* runs in which the column was not counted */
-	} * spreads;		 /* one for each column in a tally of runs; else NULL */
+	} * spreads;		 /* in a tally of runs, for each column and then each own metric */
 	struct count counts[];
 };
 
