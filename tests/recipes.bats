@@ -10,7 +10,7 @@ load recipes
 setup() {
 	common_setup
 	needs_bpf
-	cp "$ROOT"/tests/fixtures/recipes/* "$WORKLOADS"/{event_loop,pool,shifts} .
+	cp "$ROOT"/tests/fixtures/recipes/* "$WORKLOADS"/{causes,event_loop,pool,shifts} .
 }
 
 teardown() {
@@ -130,8 +130,8 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 
 @test "See why a request was slow" {
 	follow_recipe
-	between "$(grep 'status=200 id=1 path="/search"' <<<"$output" | values_of blocked-time)" 0.001 60
-	between "$(grep 'status=200 id=2 path="/render"' <<<"$output" | values_of task-clock)" 0.019 60
+	matches "$(grep -A1 /search <<<"$output")" 'blocked .* in cache_get .*; woken by compactor-[0-9]+ in compact_cache'
+	matches "$(grep -A1 /render <<<"$output")" 'running  parse_json < render_page'
 }
 
 @test "See which requests take the CPU" {
@@ -250,6 +250,7 @@ openat(AT_FDCWD, "site/loop", O_RDONLY) = -1 ELOOP'
 finds_planted_functions() {
 	follow_recipe
 	contains "${lines[1]}" priceOrder
+	matches "$(grep -m1 ' blocked ' <<<"$output")" ' in [^ ]*awaitStock'
 	btscript -g -e cpu-clock,syscalls:sys_enter_futex,syscalls:sys_enter_nanosleep -w recording -- "${@:2}"
 	btscript -i recording -j >events
 	between "$(jq -s --arg own "$1" 'map(select(.event == "cpu-clock" and (.dso // "" | test($own))))

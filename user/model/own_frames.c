@@ -46,8 +46,9 @@ static bool is_runtime_function(const char *name)
 
 	if (method)
 		return starts_with_any(method, java_libraries, ARRAY_SIZE(java_libraries));
-	/* The stubs of a JVM's two compilers. */
-	if ((last_word && !strcmp(last_word, "_Java")) || strstr(name, " Runtime1 stub"))
+	/* The stubs of a JVM's two compilers, and the modules that come with Node.js. */
+	if ((last_word && !strcmp(last_word, "_Java")) || strstr(name, " Runtime1 stub") ||
+	    strstr(name, " node:"))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(runtime_names); i++)
 		if (!strcmp(name, runtime_names[i]))

@@ -278,13 +278,17 @@ static void add_both(const struct page *page, const struct why_line *line, size_
 	add_waker(page, line, (functions + 1) / 2);
 }
 
+static bool is_major(const struct page *page, const struct why_line *line)
+{
+	return line->part->kind == WHY_BLOCKED && line->ns >= page->total_ns / 10;
+}
+
 /* Leaves out callers until the line from `start` fits. If that takes too many, it adds nothing. */
 static bool add_on_one_line(const struct page *page, const struct why_line *line, size_t start)
 {
-	bool is_major = line->part->kind == WHY_BLOCKED && line->ns >= page->total_ns / 10;
-	size_t len = page->out->len;
+	size_t fewest = is_major(page, line) ? MOST_FUNCTIONS - 1 : 1, len = page->out->len;
 
-	for (size_t most = MOST_FUNCTIONS; most >= (is_major ? MOST_FUNCTIONS - 1 : 1); most--) {
+	for (size_t most = MOST_FUNCTIONS; most >= fewest; most--) {
 		add_both(page, line, most);
 		if (!page->columns || text_width(page->out, start) <= page->columns)
 			return true;
@@ -321,7 +325,7 @@ static void add_on_more_lines(const struct page *page, const struct why_line *li
 	struct buf *out = page->out;
 	size_t indent = out->len - start;
 
-	add_what(page, line, MOST_FUNCTIONS - 1);
+	add_what(page, line, is_major(page, line) ? MOST_FUNCTIONS - 1 : 1);
 	wrap(page, start, start + indent);
 	if (!has_waker(line->part))
 		return;
