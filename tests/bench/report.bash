@@ -3,6 +3,7 @@
 # each run, in the current directory.
 
 missed=0
+quick=0
 
 die() {
 	echo "bench: $*" >&2
@@ -23,7 +24,7 @@ warm_memory() {
 
 # interleave TIMES 'FUNCTION ARGS'...: so that the machine's moods fall on all alike.
 interleave() {
-	local times=$1 contender
+	local times=$((quick ? ($1 + 2) / 3 : $1)) contender
 
 	shift
 	while ((times--)); do
