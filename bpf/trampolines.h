@@ -14,7 +14,8 @@ struct restoring {
 	__u64 instance; /* the innermost call that is not below `address` */
 	__u64 address;
 	__u64 end;
-	__u64 offset; /* of the word at `address`, in the scratch buffer */
+	/* From an address to its copy. The verifier would follow a growing offset step by step. */
+	__u64 distance;
 	__u32 scratch;
 };
 
@@ -26,7 +27,7 @@ static long restore_word(__u32 step, struct restoring *at)
 
 	if (!buffer || !instance || at->address >= at->end)
 		return 1;
-	word = buffer + at_most(at->offset, config.max_record);
+	word = buffer + at_most(at->address + at->distance, config.max_record);
 	if (*word == at->trampoline) {
 		if (BPF_CORE_READ(instance, stack) < at->address) {
 			at->instance = (__u64)BPF_CORE_READ(instance, next);
@@ -35,7 +36,6 @@ static long restore_word(__u32 step, struct restoring *at)
 		*word = BPF_CORE_READ(instance, orig_ret_vaddr);
 	}
 	at->address += sizeof(*word);
-	at->offset += sizeof(*word);
 	return 0;
 }
 
@@ -50,7 +50,7 @@ static __always_inline void restore_returns(struct task_struct *task, __u32 buff
 	at.trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
 	at.address = top;
 	at.end = top + size;
-	at.offset = offset;
+	at.distance = offset - top;
 	at.scratch = buffer;
 	bpf_loop(size / sizeof(__u64) + MAX_RETURN_PROBES, restore_word, &at, 0);
 }
