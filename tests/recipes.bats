@@ -27,6 +27,17 @@ copy_python() {
 	PATH=$PWD/bin:$PATH
 }
 
+# A copy of make, and a project whose tables.c has this many functions.
+make_project() {
+	needs_program make
+	cp "$(command -v make)" .
+	printf 'app: main.o cart.o tables.o\n\tcc -o $@ $^\n' >Makefile
+	echo 'int main(void) { return 0; }' >main.c
+	echo 'int cart;' >cart.c
+	seq "$1" | sed 's/.*/int f&(int x) { return x * & % 7; }/' >tables.c
+	unset CC MAKEFLAGS CPPFLAGS CFLAGS
+}
+
 # Prints the value of NAME=VALUE on each line of standard input.
 values_of() {
 	grep -o " $1=[^ ]*" | cut -d= -f2
@@ -166,6 +177,17 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 	same "$(grep filename <<<"$output" | grep -vc '"/etc/')" 0
 }
 
+@test "See a build on a timeline" {
+	make_project 1
+	follow_recipe
+	same "$("$ROOT/tests/read_perfetto.py" build.pftrace \
+		"select name from slice where name like 'cc %' or name like './make%' order by name")" './make -s -j2
+cc -c -o cart.o cart.c
+cc -c -o main.o main.c
+cc -c -o tables.o tables.c
+cc -o app main.o cart.o tables.o'
+}
+
 @test "Tell a request's time in the queue from its work" {
 	follow_recipe
 	same "$(awk 'NR > 1 { print $1, $2 }' <<<"$output" | sort | xargs)" '/even 50 /odd 50'
@@ -213,13 +235,7 @@ openat(AT_FDCWD, "site/loop", O_RDONLY) = -1 ELOOP'
 }
 
 @test "Find the slowest compiler runs of a build" {
-	needs_program make
-	cp "$(command -v make)" .
-	printf 'app: main.o cart.o tables.o\n\tcc -o $@ $^\n' >Makefile
-	echo 'int main(void) { return 0; }' >main.c
-	echo 'int cart;' >cart.c
-	seq 1000 | sed 's/.*/int f&(int x) { return x * & % 7; }/' >tables.c
-	unset CC MAKEFLAGS CPPFLAGS
+	make_project 1000
 	follow_recipe
 	matches "${lines[1]}" '^ *cc -O2 -c -o tables.o tables.c +1 '
 	matches "${lines[4]}" '^ *\[other\] +1 '

@@ -16,8 +16,7 @@
 #include "host/machine/tracefs.h"
 #include "model/counts.h"
 
-#define GROUP_PREFIX "bttools_"
-#define GROUP_FORMAT GROUP_PREFIX "%08" PRIx32
+#define GROUP_FORMAT OUR_GROUP_PREFIX "%08" PRIx32
 #define CLEANING_BYTE (1LL << 32) /* past those of all groups */
 /* An exiting heir holds on to an event for a moment after we have closed ours. */
 #define RELEASE_POLL_US 5000
@@ -151,7 +150,7 @@ static void remove_if_abandoned(const struct definitions *own, const char *group
 	struct directory events AUTO(directory_free) = { 0 };
 	int list AUTO_CLOSE = open_list(own->root);
 
-	if (!claim_group(list, strtoul(group + strlen(GROUP_PREFIX), NULL, 16)))
+	if (!claim_group(list, strtoul(group + strlen(OUR_GROUP_PREFIX), NULL, 16)))
 		return;
 	directory_read(&events, own->root, "events/%s", group);
 	for (size_t i = 0; i < events.count; i++)
@@ -174,7 +173,7 @@ struct definitions *definitions_open(int event_users, struct error *err)
 	set_cleaning(own.list, true);
 	directory_read(&groups, own.root, "events");
 	for (size_t i = 0; i < groups.count; i++)
-		if (!strncmp(groups.names[i], GROUP_PREFIX, strlen(GROUP_PREFIX)))
+		if (!strncmp(groups.names[i], OUR_GROUP_PREFIX, strlen(OUR_GROUP_PREFIX)))
 			remove_if_abandoned(&own, groups.names[i]);
 	set_cleaning(own.list, false);
 	return xmemdup(&own, sizeof(own));

@@ -89,7 +89,8 @@ int tracefs_each(int events, const char *system_glob, const char *name_glob,
 
 	read_candidates(&systems, events, ".", system_glob);
 	for (size_t i = 0; i < systems.count && !result; i++)
-		if (!fnmatch(system_glob, systems.names[i], 0))
+		if (!fnmatch(system_glob, systems.names[i], 0) &&
+		    fnmatch(OUR_GROUP_PREFIX "*", systems.names[i], 0))
 			result = each_in_system(events, systems.names[i], name_glob, handle,
 						context);
 	return result;
