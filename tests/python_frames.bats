@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
 # --python. Most stacks are compared with what Python itself says of them.
+# shellcheck disable=SC2016 # for another shell
 
 load helpers
 load python_frames
 
 # agrees COUNT COMMAND...: at each of so many marks.
 agrees() {
-	btscript --python -j -o out -e $MARK -- "${@:2}" >expected 2>errors
+	btscript --python -j -o out -e "$MARK" -- "${@:2}" >expected 2>errors
 	same "$(<errors)" ""
 	same "$(ask '.stack | python' | sort)" "$(sort expected)"
 	same "$(wc -l <expected)" "$1"
@@ -39,7 +40,7 @@ agrees() {
 # bats test_tags=host
 @test "a deep stack is whole, and one past the limit is cut with a note" {
 	agrees 1 ./python -S scenes.py deep
-	btscript --python -j -o out -e $MARK -- ./python -S scenes.py too_deep >expected 2>errors
+	btscript --python -j -o out -e "$MARK" -- ./python -S scenes.py too_deep >expected 2>errors
 	contains "$(<errors)" '1 stacks had more interpreted frames than there is room for'
 	same "$(ask '.stack | python')" "$(cut -d';' -f-512 expected)"
 	same "$(ask '.stack[-1].sym')" recurse
@@ -69,8 +70,9 @@ agrees() {
 		'mount -t tmpfs none inside; cp python inside; inside/python -S scenes.py children threads'
 }
 
-@test "a probe in the interpreter has Python's frames" {
+@test "a probe in the interpreter keeps its own frame, before Python's" {
 	btscript --python -j -o out -e uprobe:./python:Py_GetCopyright -- ./python -S scenes.py probed
+	same "$(ask '.stack[0].sym' | tail -1)" Py_GetCopyright
 	matches "$(ask '.stack | python' | tail -1)" '^probed scenes.py:[0-9]+;<module> scenes.py:[0-9]+$'
 }
 
@@ -89,7 +91,7 @@ agrees() {
 
 # bats test_tags=host
 @test "--why names Python's functions by itself, past those of the standard library" {
-	run -0 btscript --why --begin $MARK --end syscalls:sys_enter_getpgid -- ./python -S scenes.py request
+	run -0 btscript --why --begin "$MARK" --end syscalls:sys_enter_getpgid -- ./python -S scenes.py request
 	matches "$output" 'blocked.* in await_reply < request'
 	matches "$output" 'spin < request'
 }
@@ -114,7 +116,7 @@ is_reading() {
 
 # bats test_tags=host
 @test "a recording keeps the frames, and each format shows them" {
-	btscript --python -w recording -e $MARK -- ./python -S scenes.py calls reuse >expected
+	btscript --python -w recording -e "$MARK" -- ./python -S scenes.py calls reuse >expected
 	rm python scenes.py
 	btscript -i recording -j -o out
 	same "$(ask '.stack | python')" "$(<expected)"
@@ -124,7 +126,7 @@ is_reading() {
 
 # bats test_tags=host
 @test "a stack that is held until the process has gone keeps its frames" {
-	btscript --python -j -o out --begin $MARK --end syscalls:sys_enter_getpgid --unended -- \
+	btscript --python -j -o out --begin "$MARK" --end syscalls:sys_enter_getpgid --unended -- \
 		./python -S scenes.py deep >expected
 	same "$(ask '.stack | python')" "$(<expected)"
 }
@@ -138,6 +140,22 @@ is_reading() {
 	printf '\143' | dd of=python bs=1 conv=notrunc status=none \
 		seek=$((0x$address - 0x$section_address + 0x$section_offset + 2))
 	has_only_native_frames 'Python 3.99'
+}
+
+# bats test_tags=host
+@test "the keys of musl's threads are found" {
+	needs_program musl-gcc
+	musl-gcc -static -o fake "$ROOT/tests/workloads/fake_python.c"
+	btscript --python -j -o out -e "$MARK" -- ./fake sound
+	same "$(ask '.stack[] | select(.lang) | .srcline')" fake.py:42
+}
+
+# bats test_tags=host
+@test "damaged frames stay within the limits, and their text stays text" {
+	contains "$(btscript --python -e "$MARK" -- fake_python sound)" ' fa\x1bk\ne;+0x0 (/fake.py:42)'
+	btscript --python -j -o out -e "$MARK" -- sh -c 'for how in circle lengths pointers; do fake_python $how; done'
+	same "$(ask '.stack | map(select(.lang)) | "\(length) \(.[0].sym | length) \(.[0].dso)"')" \
+		$'512 7 /fake.py\n1 512 null\n1 0 null'
 }
 
 # bats test_tags=host

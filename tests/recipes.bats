@@ -321,6 +321,18 @@ note_pids_of() {
 	between "$("$@" "select max(ts) - min(ts + dur) from slice where name = 'sdt_shop:request'")" 1500000000 2000000000
 }
 
+@test "Find the hot function and the waits of a Python program" {
+	copy_python
+	follow_recipe
+	contains "${lines[1]}" price_order
+	matches "$output" 'nanosleep[^ ]*[[:space:]]+await_stock[[:space:]]+take_order'
+	# From its first sample in price_order on, the process runs nothing but the program.
+	btscript --python -e cpu-clock -j -o events -- python3.11 -S -c 'import os, checkout; os._exit(0)'
+	between "$(jq -s '.[(map(.sym == "price_order") | index(true)):]
+		| 100 * (map(select(any(.stack[]; .lang and .sym and .srcline and (.dso | endswith("checkout.py"))))) | length) / length' \
+		events)" 95 100
+}
+
 @test "Draw a flame graph" {
 	needs_program xmllint
 	follow_recipe

@@ -43,4 +43,5 @@ struct raw_stack {
 	struct raw_frames interpreted; /* only beside a `state` that is unwound */
 	/* BPF took `kernel` at a tracepoint: the frames that only lead to BPF are left out. */
 	bool from_tracepoint;
+	bool from_probe; /* so its leaf is shown even if that is an interpreter's own */
 };

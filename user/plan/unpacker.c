@@ -121,6 +121,7 @@ static void forget_sections(struct unpacker *unpacker)
 		return;
 	unpacker->user.stack_size = 0;
 	unpacker->stack = (struct raw_stack){
+		.from_probe = unpacker->site->event->kind == EVENT_PROBE,
 		.from_tracepoint = unpacker->site->event->kind == EVENT_TRACEPOINT ||
 				   unpacker->site->hook == HOOK_WAIT,
 	};

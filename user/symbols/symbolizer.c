@@ -446,7 +446,7 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, uint32_t pid, const struc
 		symbolizer->frames[symbolizer->depth++] =
 			*kernel_frame(kernel, stack->kernel[next]);
 
-	weave_begin(symbolizer->weave, &stack->interpreted);
+	weave_begin(symbolizer->weave, stack);
 	symbolizer->nr_cut_interpreted += stack->interpreted.is_cut;
 	if (stack->user_has_calls)
 		add_calls(symbolizer, pid, stack);

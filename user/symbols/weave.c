@@ -4,9 +4,13 @@
 #include "base/mem.h"
 #include "symbols/interpreter.h"
 
-void weave_begin(struct weave *weave, const struct raw_frames *raw)
+void weave_begin(struct weave *weave, const struct raw_stack *stack)
 {
-	*weave = (struct weave){ .frames = weave->frames, .language = raw->language };
+	const struct raw_frames *raw = &stack->interpreted;
+
+	*weave = (struct weave){ .frames = weave->frames,
+				 .language = raw->language,
+				 .is_at_probe = stack->from_probe && !stack->kernel_depth };
 	if (!raw->language)
 		return;
 	if (!weave->frames)
@@ -22,7 +26,10 @@ void weave_free(struct weave *weave)
 
 bool weave_replaces(struct weave *weave, struct hosted hosted)
 {
-	if (!weave->count || hosted.language != weave->language)
+	bool is_probed = weave->is_at_probe;
+
+	weave->is_at_probe = false;
+	if (is_probed || !weave->count || hosted.language != weave->language)
 		return false;
 	/* BPF has taken it for another version, so what it has read may be anything. */
 	if (!hosted.is_readable)

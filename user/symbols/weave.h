@@ -16,12 +16,13 @@ struct weave {
 	size_t count;
 	size_t next;
 	enum language language;
+	bool is_at_probe;
 	bool has_met_interpreter;
 	bool has_ended; /* at the last frame of a stack that is cut, so no native one may follow */
 };
 
 /* The frames of the stack before, and their names, last until this. */
-void weave_begin(struct weave *weave, const struct raw_frames *raw);
+void weave_begin(struct weave *weave, const struct raw_stack *stack);
 void weave_free(struct weave *weave);
 
 /* Is told what is in the file of each native frame. Returns whether that frame is left out. */
