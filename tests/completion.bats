@@ -43,3 +43,34 @@ completes() {
 	completes 'btstat -I 100 event_lo' 'btstat -I 100 event_loop'
 	completes 'btstat -e cs -- btscript --deltat' 'btstat -e cs -- btscript --deltatime'
 }
+
+@test "the values of flags complete, also in a list" {
+	completes 'btscript --format perfe' 'btscript --format perfetto'
+	completes 'btscript --by comm,calle' 'btscript --by comm,caller'
+	completes 'btscript --value=dur' 'btscript --value=duration'
+	completes 'btscript --sort me' 'btscript --sort mean'
+	completes 'btscript -F +pid,-rel' 'btscript -F +pid,-reltime'
+	completes 'btscript --call-graph dw' 'btscript --call-graph dwarf'
+	completes 'btstat --probe-scope f' 'btstat --probe-scope file'
+}
+
+@test "a place completes step by step" {
+	needs_bpf
+	cp "$WORKLOADS/typed_args" shop
+	completes 'btstat -e cs,kretp' 'btstat -e cs,kretprobe:'
+	completes 'btscript -e kprobe:do_sys_openat' 'btscript -e kprobe:do_sys_openat2'
+	completes 'btscript -e uprobe:./sh' 'btscript -e uprobe:./shop:'
+	completes 'btscript --trigger uprobe:./shop:accou' 'btscript --trigger uprobe:./shop:account_of'
+}
+
+@test "spans complete" {
+	needs_bpf
+	cp "$WORKLOADS/causes" shop
+	completes 'btscript --span bl' 'btscript --span block:io'
+	completes 'btscript --span syscalls:getppi' 'btscript --span syscalls:getppid'
+	completes 'btscript --span usdt:./shop:shop:r' 'btscript --span usdt:./shop:shop:request'
+}
+
+@test "an event in a formula completes" {
+	completes "btstat --metric 'x=1/{task-cl" 'btstat --metric x=1/{task-clock'
+}

@@ -66,17 +66,20 @@ does_the_main_job() {
 	contains "$(dpkg-deb -f "$BATS_FILE_TMPDIR/package.deb" Depends)" libbpf1
 }
 
-@test "every command has a man page, which formats without warnings" {
-	local name
+@test "every command and every manual has a man page, which formats without warnings" {
+	local name manuals
 
 	needs_program man
-	for name in "$BATS_FILE_TMPDIR"/prefix/bin/* bttools-events bttools-probes bttools-tables bttools-waits; do
+	mapfile -t manuals < <(basename -s .md "$ROOT"/docs/*.md |
+		grep -vxE 'btstat|btscript|architecture|changelog|development|performance|recording-format')
+	for name in "$BATS_FILE_TMPDIR"/prefix/bin/* "${manuals[@]/#/bttools-}"; do
 		name=${name##*/}
 		MANWIDTH=80 LC_ALL=C.UTF-8 run -0 --separate-stderr \
 			man --warnings -M "$BATS_FILE_TMPDIR/prefix/share/man" "$name"
 		contains "$output" "$name"
 		same "$stderr" ""
 	done
+	contains "$(man -M "$BATS_FILE_TMPDIR/prefix/share/man" btstat)" "bttools-events(7)"
 }
 
 @test "uninstall removes all that install put under DESTDIR, and nothing else" {

@@ -16,22 +16,28 @@ COMMAND_PARTS := $(wildcard scripts/lib/*)
 # The commands find their parts by a relative path, so that an installed tree can be moved.
 PARTS_FROM_BINDIR = $(shell realpath -ms --relative-to='$(BINDIR)' '$(DATADIR)/bttools')
 MAN1 := $(addprefix $(O)/man/,btstat.1 btscript.1 bttools-pipelines.1)
-MAN7 := $(addprefix $(O)/man/,bttools-events.7 bttools-probes.7 bttools-tables.7 bttools-waits.7)
+# Every other page of docs/ is a man page too, unless it is about the project.
+NOT_MAN7 := btstat btscript pipelines architecture changelog development performance recording-format
+MAN7 := $(patsubst %,$(O)/man/bttools-%.7,$(filter-out $(NOT_MAN7),$(basename $(notdir $(wildcard docs/*.md)))))
+MAN_MAKER := scripts/package/man-page scripts/package/man-page.awk
 
 .PHONY: man install uninstall deb
 
 man: $(MAN1) $(MAN7)
 
-$(O)/man/btstat.1: docs/btstat.md
-$(O)/man/btscript.1: docs/btscript.md
-$(O)/man/bttools-pipelines.1: docs/pipelines.md
-$(O)/man/bttools-events.7: docs/events.md
-$(O)/man/bttools-probes.7: docs/probes.md
-$(O)/man/bttools-tables.7: docs/tables.md
-$(O)/man/bttools-waits.7: docs/waits.md
-$(MAN1) $(MAN7): scripts/package/man-page
-	$(call step,MAN)
-	$(Q)scripts/package/man-page $(@F) $(VERSION) $(filter %.md,$^) >$@
+define make_man_page
+$(call step,MAN)
+$(Q)scripts/package/man-page $(@F) $(VERSION) $< $(notdir $(MAN1) $(MAN7)) >$@
+endef
+
+$(O)/man/%.1: docs/%.md $(MAN_MAKER)
+	$(make_man_page)
+
+$(O)/man/bttools-%.1: docs/%.md $(MAN_MAKER)
+	$(make_man_page)
+
+$(O)/man/bttools-%.7: docs/%.md $(MAN_MAKER)
+	$(make_man_page)
 
 install: all man
 	install -D -t '$(DESTDIR)$(BINDIR)' $(TOOLS) $(COMMANDS)

@@ -94,7 +94,7 @@ static const struct option_spec options[] = {
 	{ 0, "timeout", "MS", option_positive, AT(common.timeout_ms), "stop after this long" },
 
 	HEADING("Events:"),
-	{ 'e', "event", "A,B", option_events, AT(common.events),
+	{ 'e', "event", "EVENT,...", option_events, AT(common.events),
 	  "probes, tracepoints, waits, or counters to sample" },
 	{ 0, "filter", "EXPR", option_filter, AT(common.events),
 	  "keep those of the last -e or --span that match" },
@@ -105,11 +105,11 @@ static const struct option_spec options[] = {
 	{ 0, "freq", "HZ", option_u64, AT(live.frequency_hz), "sample counters this often" },
 	{ 0, "period", "N", option_u64, AT(live.period), "sample counters once in N counts" },
 	{ 'g', "stacks", NULL, option_true, AT(frame_pointers),
-	  "add call chains, by frame pointers" },
+	  "add call chains: by frame pointers, or DWARF with waits" },
 	{ 0, "call-graph", "HOW", option_call_graph, AT(call_graph),
 	  "add call chains: fp, dwarf or dwarf,SIZE" },
 	{ 0, "python", NULL, option_true, AT(python), "add call chains, with Python's frames" },
-	{ 0, "counters", "LIST", option_strings, AT(live.counters),
+	{ 0, "counters", "EVENT,...", option_strings, AT(live.counters),
 	  "add what the thread used: any btstat events" },
 	{ 0, "strlen", "N", option_positive, AT(live.max_string),
 	  "cut strings after N bytes (default 256)" },
@@ -144,7 +144,7 @@ static const struct option_spec options[] = {
 	{ 0, "ns", NULL, option_true, STYLE(nanoseconds), "print nanoseconds" },
 
 	HEADING("Spans:"),
-	{ 0, "span", "EVENT", option_span, AT(common.events),
+	{ 0, "span", "SPAN", option_span, AT(common.events),
 	  "a function, a USDT pair, syscalls:NAME, block:io or process" },
 	{ 0, "begin", "EVENT", option_begin, AT(common.events), "the event that begins a span" },
 	{ 0, "end", "EVENT", option_end, AT(common.events), "the event that ends it" },
@@ -164,7 +164,7 @@ static const struct option_spec options[] = {
 	HEADING("Tables:"),
 	{ 0, "by", "KEY,...", option_table_keys, TABLE(keys),
 	  "a row for each distinct key, instead of lines; or all" },
-	{ 0, "value", "NAME", option_once, TABLE(value), "the number to sum" },
+	{ 0, "value", "NUMBER", option_once, TABLE(value), "the number to sum" },
 	{ 0, "hist", NULL, option_true, TABLE(has_histogram), "a histogram of it" },
 	{ 0, "top", "N", option_positive, TABLE(top), "the first N rows, and [other]" },
 	{ 0, "sort", "COLUMN", option_once, TABLE(sort), "order by count, sum, p99, key..." },
@@ -192,10 +192,9 @@ static const struct option_spec options[] = {
 	  "memory for what is held back (default 64M)" },
 
 	HEADING("Output:"),
-	{ 'F', "fields", "LIST", option_fields, STYLE(fields),
+	{ 'F', "fields", "FIELD,...", option_fields, STYLE(fields),
 	  "fields to print, or +FIELD,-FIELD" },
-	{ 0, "format", "NAME", option_string, AT(format),
-	  "text, json, csv, folded, pprof, perfetto or chrome" },
+	{ 0, "format", "FORMAT", option_string, AT(format), "for a program or a viewer; see below" },
 	{ 0, "name", "ARG", option_once, STYLE(slice_name), "name a timeline's slices after this" },
 	{ 'j', "json-output", NULL, option_true, AT(json), "JSON Lines" },
 	{ 'x', "field-separator", "SEP", option_separator, STYLE(separator), "CSV" },
@@ -219,6 +218,20 @@ static const struct option_spec options[] = {
 	HEADING("Other:"),
 	{ 'h', "help", NULL, option_true, AT(common.help), "print this help" },
 	{ 0, "version", NULL, option_true, AT(common.version), "print the version" },
+
+	/* Completion reads these. */
+	HEADING("Values, beside the names of events, arguments and counters:\n"
+		"  EVENT:   usdt: uprobe: uretprobe: kprobe: kretprobe: mem:\n"
+		"  SPAN:    usdt: uprobe: kprobe: syscalls: block:io process\n"
+		"  KEY:     all event comm pid tid thread process ppid uid cpu cgroup host sym\n"
+		"           dso srcline caller stack\n"
+		"  NUMBER:  duration self queued period deltatime\n"
+		"  COLUMN:  key count sum min mean p50 p90 p99 p999 max percent\n"
+		"  FIELD:   host comm pid tid cpu ppid uid cgroup tod time reltime deltatime\n"
+		"           period event trace addr ip sym symoff dso srcline self\n"
+		"  FORMAT:  text json csv folded chrome perfetto pprof\n"
+		"  HOW:     fp dwarf\n"
+		"  SCOPE:   thread process cpu event"),
 	{ 0 },
 };
 /* clang-format on */
@@ -316,11 +329,21 @@ static const struct option_absent absent[] = {
 const struct tool btscript_tool = {
 	.usage = "btscript prints probes, tracepoints and samples, live or from a file.\n"
 		 "\n"
-		 "  btscript --deltatime -- ./app                    all its USDT probes\n"
-		 "  btscript -e 'syscalls:sys_enter_open*' -p PID    what it opens\n"
-		 "  btscript --begin A --end B --slower 5ms -p PID   the slow spans from A to B\n"
-		 "  btscript -i perf.data                            as perf script\n"
+		 "Usage: btscript [OPTION]... [[--] COMMAND [ARG]...]\n"
 		 "\n"
-		 "Usage: btscript [OPTION]... [[--] COMMAND [ARG]...]\n",
+		 "  btscript --list -- ./app                          which probes it has\n"
+		 "  btscript --deltatime -- ./app                     all their hits\n"
+		 "  btscript -e 'uprobe:./app:get(*)' -p PID          calls, with arguments\n"
+		 "  btscript --span 'syscalls:*' -p PID               system calls, as strace\n"
+		 "  btscript --span SPAN --slower 5ms --why -p PID    slow requests, and why\n"
+		 "  btscript --span SPAN --by ARG -I 1000 -p PID      their times, every second\n"
+		 "  btscript --span SPAN --slower 1s --before 2s ...  what led up to a stall\n"
+		 "  btscript -e cpu-clock --by sym -p PID             the hot functions\n"
+		 "  btscript --wall --format folded -p PID            stacks, running and waiting\n"
+		 "  btscript -w FILE -p PID; btscript -i FILE         record now, print later\n"
+		 "  btscript -i perf.data                             as perf script\n"
+		 "\n"
+		 "A SPAN is a pair of probes, as sdt_app:request, or a call, as uprobe:./app:get.\n"
+		 "There is more in man btscript, and in man bttools-recipes.\n",
 	.table = { options, rules, absent },
 };

@@ -115,7 +115,7 @@ static const struct option_spec options[] = {
 	  "a ratio of your own, of {EVENT} and seconds" },
 	{ 0, "list", "[GLOB]", option_list, AT(common.list), "list events, or a target's USDT probes" },
 	{ 'd', "detailed", NULL, option_increment, AT(run.counting.detail), "add cache events; up to 3 times" },
-	{ 'n', "null", NULL, option_true, AT(run.counting.no_defaults), "count nothing, only time" },
+	{ 'n', "null", NULL, option_true, AT(run.counting.no_defaults), "no default events" },
 	{ 0, "all-user", NULL, option_true, AT(run.counting.all_user), "count in user space only" },
 	{ 0, "all-kernel", NULL, option_true, AT(run.counting.all_kernel), "count in the kernel only" },
 	{ 0, "scale", NULL, option_false, AT(run.counting.no_scale), "scale multiplexed counts (the default)" },
@@ -186,6 +186,10 @@ static const struct option_spec options[] = {
 	{ 0, "quiet", NULL, option_true, AT(run.quiet), "print no counts and no advice" },
 	{ 'h', "help", NULL, option_true, AT(common.help), "print this help" },
 	{ 0, "version", NULL, option_true, AT(common.version), "print the version" },
+
+	/* Completion reads these. */
+	HEADING("Values, beside the names that --list shows:\n"
+		"  EVENT:   usdt: uprobe: uretprobe: kprobe: kretprobe: mem:"),
 	{ 0 },
 };
 
@@ -236,10 +240,18 @@ static const struct option_absent absent[] = {
 const struct tool btstat_tool = {
 	.usage = "btstat counts events by thread, process or CPU, as perf stat does.\n"
 		 "\n"
-		 "  btstat -- ./app                       the totals of one run\n"
-		 "  btstat -I 1000 --per-thread -p PID    what each thread does, every second\n"
-		 "  btstat -r 10 --vs './new' -- ./old    did it get faster?\n"
+		 "Usage: btstat [OPTION]... [[--] COMMAND [ARG]...]\n"
 		 "\n"
-		 "Usage: btstat [OPTION]... [[--] COMMAND [ARG]...]\n",
+		 "  btstat -- ./app                                   the totals of one run\n"
+		 "  btstat --list -- ./app                            which probes it has\n"
+		 "  btstat -I 1000 --per-thread -p PID                each thread, every second\n"
+		 "  btstat -I 1000 --wide --interval-clear -a         a screen like top's\n"
+		 "  btstat -e task-clock,runq-wait,blocked-time ...   running, starved or asleep?\n"
+		 "  btstat -e 'uprobe:libc:malloc' -p PID             calls of a function\n"
+		 "  btstat --metric 'm={faults}/{sdt_app:end}' ...    faults for each request\n"
+		 "  btstat --vs './new' -- ./old                      did it get faster?\n"
+		 "  btstat -I 5000 --prometheus FILE -p PID           totals for node_exporter\n"
+		 "\n"
+		 "There is more in man btstat, and in man bttools-recipes.\n",
 	.table = { options, rules, absent },
 };
