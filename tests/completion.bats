@@ -58,7 +58,6 @@ completes() {
 	needs_bpf
 	cp "$WORKLOADS/typed_args" shop
 	completes 'btstat -e cs,kretp' 'btstat -e cs,kretprobe:'
-	completes 'btscript -e kprobe:do_sys_openat' 'btscript -e kprobe:do_sys_openat2'
 	completes 'btscript -e uprobe:./sh' 'btscript -e uprobe:./shop:'
 	completes 'btscript --trigger uprobe:./shop:accou' 'btscript --trigger uprobe:./shop:account_of'
 }

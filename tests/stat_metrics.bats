@@ -24,6 +24,7 @@ setup() {
 	start_scripted scripted a=mark:0,await:0,calls:10,await:1,calls:4
 	start_counting btstat -x, --header -o out -I 20 -n --metric "$HALF" -p "$workload"
 	go 0
+	# shellcheck disable=SC2016
 	await awk -F, '/call/ { sum += $2 } END { exit sum != 10 }' out
 	go 1
 	reap "$tool"

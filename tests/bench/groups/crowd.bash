@@ -16,7 +16,7 @@ cost_of_intervals() {
 	measure "short$1" btstat --per-thread -I 25 --interval-count 1 -x, -o out -e "$SOFTWARE" -p "$crowd"
 	measure "long$1" btstat --per-thread -I 25 --interval-count 201 -x, -o out -e "$SOFTWARE" -p "$crowd"
 	# shellcheck disable=SC2016
-	fds=$(btstat --per-thread -o out -e "$SOFTWARE" -p "$crowd" sh -c 'ls /proc/$PPID/fd' | wc -l)
+	fds=$(btstat --per-thread -o out -e "$SOFTWARE" -p "$crowd" sh -c 'until grep -q poll /proc/$PPID/wchan; do :; done; ls /proc/$PPID/fd' | wc -l)
 	echo "$fds" >>"fds$1"
 }
 
