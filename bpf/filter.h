@@ -21,12 +21,25 @@ static __always_inline __u32 compare_numbers(__u64 value, bool is_signed,
 	return bits | (value < test->number ? BT_LESS : BT_GREATER);
 }
 
+static __always_inline bool begins_with(const __u64 *text, const struct bt_test *test, __u64 wanted)
+{
+	__u64 difference = 0;
+
+	for (__u64 i = 0; i < BT_MAX_TEST_TEXT / 8 && i * 8 < wanted; i++) {
+		__u64 differing = text[i] ^ test->text[i];
+
+		difference |=
+			wanted - i * 8 < 8 ? extend(differing, wanted - i * 8, false) : differing;
+	}
+	return !difference;
+}
+
 /* Strings have no order here: any that differs is called greater. */
 static __always_inline int relate_text(void *ctx, bool has_registers, const struct hit *hit,
 				       const struct bt_arg *arg, const struct bt_test *test)
 {
 	__u64 text[BT_MAX_TEST_TEXT / 8 + 1] = {};
-	__u64 difference = 0, wanted;
+	__u64 wanted;
 	struct extent extent;
 	long len = -1;
 
@@ -47,13 +60,7 @@ static __always_inline int relate_text(void *ctx, bool has_registers, const stru
 	if (len < 0)
 		return BT_UNKNOWN;
 
-	for (__u64 i = 0; i < BT_MAX_TEST_TEXT / 8 && i * 8 < wanted; i++) {
-		__u64 differing = text[i] ^ test->text[i];
-
-		difference |=
-			wanted - i * 8 < 8 ? extend(differing, wanted - i * 8, false) : differing;
-	}
-	if (difference)
+	if (!begins_with(text, test, wanted))
 		return BT_GREATER;
 	return BT_BEGINS_WITH | ((__u64)len == wanted ? BT_EQUAL : BT_GREATER);
 }

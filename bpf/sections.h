@@ -46,6 +46,14 @@ static __always_inline void release_scratch(struct scratch *space)
 		barrier();
 }
 
+static __always_inline void give_back_scratch(const struct hit *hit)
+{
+	struct scratch *space = scratch_of(hit);
+
+	if (space)
+		release_scratch(space);
+}
+
 static __always_inline struct bt_section *section_at(const struct hit *hit, __u64 offset)
 {
 	struct scratch *space = scratch_of(hit);
@@ -74,6 +82,7 @@ static __always_inline void add_words(struct hit *hit, enum bt_tag tag, __u64 fi
 
 	if (!section)
 		return;
+	*section = (struct bt_section){};
 	section->data[0] = first;
 	section->data[1] = second;
 	end_section(hit, section, tag, 2 * sizeof(__u64));
@@ -91,7 +100,7 @@ static __always_inline int write_text(void *ctx, bool has_registers, struct hit 
 		return false;
 	if (find_extent(ctx, has_registers, hit, arg, &extent))
 		return arg->value.fetch || arg->length.fetch;
-	section->arg = index;
+	*section = (struct bt_section){ .arg = index };
 	if (!extent.address) {
 		end_section(hit, section, BT_TAG_TEXT, 0);
 		section->state = BT_NULL;
@@ -102,6 +111,10 @@ static __always_inline int write_text(void *ctx, bool has_registers, struct hit 
 	end_section(hit, section, BT_TAG_TEXT, size > config.max_string ? config.max_string : size);
 	if (size > config.max_string)
 		section->state = BT_CUT;
+	/* In a key, equal texts must have equal padding. */
+	if (config.shortcuts.sums)
+		section->data[at_most(section->size, config.max_string) / 8] &=
+			(1ULL << section->size % 8 * 8) - 1;
 	return size < 0;
 }
 

@@ -1,38 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Writes records to this CPU's ring. Each is stamped after its space is reserved: the reader relies
- * on that to know when it has seen everything up to a given time.
- */
+/* Builds the record of a hit, and writes it to this CPU's ring. */
 #pragma once
 
 #include "bpf/argv.h"
 #include "bpf/kprobes.h"
 #include "bpf/owner.h"
 #include "bpf/python.h"
-
-static __always_inline __u32 fixed_size(void)
-{
-	return BT_FIXED_SIZE(config);
-}
-
-/*
- * A sample may come in an NMI, which cannot wait for the lock of a ring. So it shares none with the
- * programs that it may interrupt.
- */
-static __always_inline void *ring_of(const struct bt_cpu *cpu, bool is_sample)
-{
-	return cpu ? element(&rings, cpu->ring + (is_sample && config.samples_apart)) : NULL;
-}
-
-/* Waking the reader costs an interrupt, so it is done for a batch. A timer finds what is left. */
-static __always_inline __u64 wakeup_flags(struct bt_cpu *cpu, __u32 size)
-{
-	cpu->unannounced_bytes += size;
-	if (cpu->unannounced_bytes < config.wake_bytes)
-		return BPF_RB_NO_WAKEUP;
-	cpu->unannounced_bytes = 0;
-	return BPF_RB_FORCE_WAKEUP;
-}
+#include "bpf/shortcuts.h"
 
 /* All but the arguments and the stamp. */
 static __always_inline void fill_header(struct bt_record *record, const struct hit *hit)
@@ -45,12 +19,6 @@ static __always_inline void fill_header(struct bt_record *record, const struct h
 	record->cpu = hit->cpu;
 	if (config.has_returns)
 		record->args[config.max_args] = hit->entry_sp;
-}
-
-static __always_inline void stamp(struct bt_record *record, __u64 time_ns)
-{
-	record->time_ns = time_ns;
-	record->lost = READ_ONCE(state.lost);
 }
 
 static __always_inline void fill_numbers(void *ctx, bool has_registers, struct bt_record *record,
@@ -130,9 +98,12 @@ static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt
 {
 	int out_of_reach = begin_record(hit, site);
 
-	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++)
+	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++) {
+		if (config.shortcuts.sums && site->unwanted_texts >> i & 1)
+			continue;
 		out_of_reach |= is_uprobe(origin) ? add_uprobe_text(ctx, hit, &site->args[i], i)
 						  : add_text(hit, &site->args[i], i);
+	}
 	return out_of_reach;
 }
 
@@ -140,15 +111,11 @@ static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt
 static __always_inline bool claim_and_add_args(void *ctx, struct hit *hit,
 					       const struct bt_site *site, enum origin origin)
 {
-	struct scratch *space;
-
 	if (!claim_scratch(hit))
 		return false;
 	if (!add_args(ctx, hit, site, origin) || origin != FROM_SLEEPABLE_UPROBE)
 		return true;
-	space = scratch_of(hit);
-	if (space)
-		release_scratch(space);
+	give_back_scratch(hit);
 	fault_in_args(hit, site);
 	if (!claim_scratch(hit))
 		return false;
@@ -180,6 +147,11 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 		add_argv(hit, site);
 	if (config.streams_owner)
 		add_owner(hit);
+}
+
+static __always_inline void add_stacks(void *ctx, struct hit *hit, const struct bt_site *site,
+				       enum origin origin)
+{
 	if (!config.max_frames || !site->has_stack)
 		return;
 	if (origin == FROM_KPROBE && site->role == BT_HIT && hit->function)
@@ -248,11 +220,20 @@ static __always_inline bool stream_sections(void *ctx, struct hit *hit, const st
 					    enum origin origin)
 {
 	hit->is_sample = origin == FROM_SAMPLE;
+	if (is_spared_unbuilt(hit, origin))
+		return true;
 	if (!claim_and_add_args(ctx, hit, site, origin)) {
+		if (takes_shortcuts(origin))
+			make_way(hit);
 		atomic_add(&state.lost_to_scratch, 1 + hit->repeats);
 		return false;
 	}
 	add_sections(ctx, hit, site, origin);
+	if (is_spared(hit, origin)) {
+		give_back_scratch(hit);
+		return true;
+	}
+	add_stacks(ctx, hit, site, origin);
 	return origin == FROM_SLEEPABLE_UPROBE ? end_record_without_counters(hit)
 					       : end_record_with_counters(hit);
 }

@@ -20,6 +20,7 @@
 
 #include "bpf/activity_abi.h"
 #include "bpf/python_abi.h"
+#include "bpf/shortcut_abi.h"
 #include "bpf/wait_abi.h"
 
 enum bt_scope {
@@ -89,6 +90,7 @@ struct bt_config {
 
 	struct bt_wait_config waiting;
 	struct bt_activity_config activities;
+	struct bt_shortcut_config shortcuts;
 	__u32 raw_tracepoint_sites[BT_RAW_TRACEPOINTS];
 	__u32 sampler_sites[BT_SAMPLERS];
 };
@@ -402,7 +404,8 @@ struct bt_site {
 	bool has_sections;
 	bool has_text;
 	bool has_stack;
-	__u16 fetched_args; /* a bit for each that is behind pointers */
+	__u16 fetched_args;   /* a bit for each that is behind pointers */
+	__u16 unwanted_texts; /* and for each that a table has no use for */
 	__u8 role;
 	__u8 argv;	    /* one more than the argument that is a command line; or 0 */
 	bool is_after_exec; /* that is then the new program's, and its operand tells a script */
@@ -475,6 +478,7 @@ enum bt_tag {
 	BT_TAG_TICKET,
 	BT_TAG_ARGV,
 	BT_TAG_PYTHON, /* see bpf/python_abi.h */
+	BT_TAG_HELD, /* when a begin that comes late took place, or 0; and its pad's `spared_ns` */
 	BT_NR_TAGS,
 };
 

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "base/clock.h"
 #include "base/mem.h"
 #include "base/output.h"
 #include "cmd/btscript_options.h"
@@ -46,7 +45,7 @@ static struct record_sink *open_chain(void *context, const struct stream_info *i
 
 	chain_start(&chain, info);
 	if (settings->job == JOB_TRACE)
-		*grid = (struct grid){ true, monotonic_ns() };
+		*grid = (struct grid){ true, info->start_ns };
 	else if (settings->chain.table.interval_ms)
 		grid_finder_append(&chain, grid);
 	if (settings->job == JOB_REPLAY &&
@@ -64,6 +63,7 @@ static int trace(struct btscript_settings *settings, char **argv, struct error *
 	for (char **word = argv; *word; word++)
 		buf_printf(&command_line, "%s%s", word == argv ? "" : " ", *word);
 	options.command_line = buf_string(&command_line);
+	options.shortcuts = chain_shortcuts(&settings->chain);
 	return run_live(&options, open_chain, settings, err);
 }
 

@@ -7,6 +7,7 @@
 #include "stages/flight.h"
 #include "stages/labels.h"
 #include "stages/name_wait.h"
+#include "stages/shortcut_choice.h"
 #include "stages/tee.h"
 #include "stages/triggers.h"
 #include "stages/unmatched.h"
@@ -119,4 +120,22 @@ struct record_sink *chain_complete(struct chain *chain, const struct chain_optio
 	}
 	return chain_end(chain, (options->recording ? open_recording
 						    : open_printing)(chain, options, windows, err));
+}
+
+static struct shortcuts *find_shortcuts(const void *context, const struct stream_info *info)
+{
+	const struct chain_options *options = context;
+	bool only_sums = options->table.is_wanted && !options->deltas.has_times;
+	const struct shortcut_options wanted = { &options->spans, &options->selection,
+						 only_sums ? &options->table : NULL };
+
+	return shortcuts_choose(info, &wanted);
+}
+
+struct shortcut_finder chain_shortcuts(const struct chain_options *options)
+{
+	bool needs_all = options->recording || options->flight.is_wanted || options->why.is_wanted;
+	bool may_gain = options->spans.has_spans || options->table.is_wanted;
+
+	return (struct shortcut_finder){ may_gain && !needs_all ? find_shortcuts : NULL, options };
 }

@@ -4,6 +4,7 @@
 
 #include "base/exposition.h"
 #include "model/event.h"
+#include "model/shortcuts.h"
 #include "script/script.h"
 #include "stages/deltas.h"
 #include "stages/explain.h"
@@ -36,3 +37,6 @@ void chain_options_fit(struct chain_options *options);
  */
 struct record_sink *chain_complete(struct chain *chain, const struct chain_options *options,
 				   const struct event_requests *requests, struct error *err);
+
+/* For a live run: what the kernel may do in the place of that chain. Borrows the options. */
+struct shortcut_finder chain_shortcuts(const struct chain_options *options);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/record.h"
+#include "model/summary.h"
 
 struct loss_tally {
 	uint64_t delivered;
@@ -12,7 +13,7 @@ struct loss_tally {
 static inline void loss_tally_add(struct loss_tally *tally, const struct record *record)
 {
 	if (record->kind == RECORD_EVENT)
-		tally->delivered++;
+		tally->delivered += record->summed ? record->summed->count : 1;
 	else if (record->kind == RECORD_LOST)
 		tally->lost += record->lost;
 }

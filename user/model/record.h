@@ -112,6 +112,8 @@ struct record {
 	 * only the fields of that key. Such a record is not to be copied.
 	 */
 	const struct summary *summed;
+	/* Of a begin or an end: its thread's time so far in spans that the source has left out. */
+	uint64_t spared_ns;
 
 	/* What stages add. */
 	uint64_t reltime_ns;

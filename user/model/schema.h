@@ -150,6 +150,7 @@ struct stream_info {
 	bool has_why;			       /* its spans may have */
 	const struct table_columns *table;     /* if the records are those of tables; else NULL */
 	const struct profile_columns *profile; /* if they have labels; else NULL */
+	uint64_t start_ns;		       /* of a live run */
 };
 
 /* Those that any of the events has. */

@@ -6,6 +6,7 @@
 #include "plan/plan_args.h"
 #include "plan/plan_kprobes.h"
 #include "plan/plan_returns.h"
+#include "plan/plan_shortcuts.h"
 #include "plan/plan_uprobes.h"
 #include "plan/plan_waits.h"
 #include "plan/sections.h"
@@ -352,7 +353,10 @@ int plan_build(struct plan *plan, const struct plan_request *request, struct err
 	plan_slots(plan);
 	plan_filtered_calls(plan);
 	plan_uprobes(plan);
-	return plan_kprobes(plan, err);
+	if (plan_kprobes(plan, err))
+		return -1;
+	plan_shortcuts(plan);
+	return 0;
 }
 
 void plan_free(struct plan *plan)
@@ -364,6 +368,7 @@ void plan_free(struct plan *plan)
 	free(plan->sites);
 	free(plan->fetches);
 	free(plan->filters);
+	free(plan->shortcuts);
 	free(plan->columns);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "model/event.h"
+#include "model/shortcuts.h"
 #include "model/target.h"
 
 #include "bpf/tracer_abi.h"
@@ -38,6 +39,7 @@ struct plan_request {
 	const struct event *streamed;
 	size_t nr_streamed;
 	struct capture capture;
+	struct shortcut_finder shortcuts;
 	unsigned int max_threads; /* 0 for the default */
 };
 
@@ -107,6 +109,7 @@ struct plan {
 	bool uprobes_read_text;
 	struct bt_fetch *fetches;
 	size_t nr_fetches;
+	struct bt_shortcut *shortcuts; /* one for each site, if config.shortcuts has any */
 	struct bt_filter *filters;
 	size_t nr_filters;
 	struct column *columns;			       /* one for each counted event */

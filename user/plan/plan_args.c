@@ -235,13 +235,8 @@ static size_t arg_for_field(struct bt_site *site, const struct tracepoint_field 
 	return i;
 }
 
-static struct bt_test translate_test(const struct filter_test *test)
+struct bt_test plan_comparison(const struct filter_test *test)
 {
-	static const uint8_t subjects[] = {
-		[F_OWN] = BT_SUBJECT_ARG, [F_COMM] = BT_SUBJECT_COMM, [F_PID] = BT_SUBJECT_PID,
-		[F_TID] = BT_SUBJECT_TID, [F_CPU] = BT_SUBJECT_CPU,   [F_PPID] = BT_SUBJECT_PPID,
-		[F_UID] = BT_SUBJECT_UID,
-	};
 	static const uint8_t relations[] = {
 		[FILTER_EQ] = BT_EQUAL,		[FILTER_NE] = BT_LESS | BT_GREATER,
 		[FILTER_LT] = BT_LESS,		[FILTER_LE] = BT_LESS | BT_EQUAL,
@@ -249,8 +244,6 @@ static struct bt_test translate_test(const struct filter_test *test)
 		[FILTER_BITS] = BT_SHARES_BITS, [FILTER_PREFIX] = BT_BEGINS_WITH,
 	};
 	struct bt_test out = {
-		.subject = subjects[test->subject.field],
-		.arg = test->subject.index,
 		.relations = relations[test->op],
 		.if_true = test->if_true,
 		.if_false = test->if_false,
@@ -267,12 +260,19 @@ static struct bt_test translate_test(const struct filter_test *test)
 
 int plan_filter(struct plan_site *site, struct bt_filter *filter, struct error *err)
 {
+	static const uint8_t subjects[] = {
+		[F_OWN] = BT_SUBJECT_ARG, [F_COMM] = BT_SUBJECT_COMM, [F_PID] = BT_SUBJECT_PID,
+		[F_TID] = BT_SUBJECT_TID, [F_CPU] = BT_SUBJECT_CPU,   [F_PPID] = BT_SUBJECT_PPID,
+		[F_UID] = BT_SUBJECT_UID,
+	};
 	const struct event *event = site->event;
 
 	for (size_t i = 0; i < event->filter->count; i++) {
 		const struct filter_test *test = &event->filter->tests[i];
 
-		filter->tests[i] = translate_test(test);
+		filter->tests[i] = plan_comparison(test);
+		filter->tests[i].subject = subjects[test->subject.field];
+		filter->tests[i].arg = test->subject.index;
 		if (test->subject.field != F_OWN || !has_own_fields(event))
 			continue;
 		filter->tests[i].arg =

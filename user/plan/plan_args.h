@@ -9,3 +9,6 @@ void plan_args(struct plan *plan, struct plan_site *site);
 
 /* Also gives a tracepoint's site the fields that the filter uses. */
 int plan_filter(struct plan_site *site, struct bt_filter *filter, struct error *err);
+
+/* All of a test but its subject. */
+struct bt_test plan_comparison(const struct filter_test *test);

@@ -234,6 +234,20 @@ static struct room argv_room(const struct bt_config *config, const struct plan_s
 			      sizeof(struct bt_argv) + config->activities.max_argv };
 }
 
+static struct room held_room(const struct bt_config *config, UNUSED const struct plan_site *site)
+{
+	return (struct room){ config->shortcuts.holds, WORDS(2) };
+}
+
+static bool read_held(struct unpacker *unpacker, const struct bt_section *section)
+{
+	if (section->size != WORDS(2))
+		return false;
+	unpacker->record.time_ns = section->data[0] ?: unpacker->record.time_ns;
+	unpacker->record.spared_ns = section->data[1];
+	return true;
+}
+
 static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TOTALS] = { totals_room, read_totals },
 	[BT_TAG_RETURN] = { return_room, read_return },
@@ -249,6 +263,7 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_PATH] = { path_room, read_path },
 	[BT_TAG_TICKET] = { ticket_room, read_ticket },
 	[BT_TAG_ARGV] = { argv_room, argv_section_read },
+	[BT_TAG_HELD] = { held_room, read_held },
 	[BT_TAG_OWNER] = { owner_room, read_owner },
 };
 

@@ -235,6 +235,7 @@ static int attach(struct live *live, struct error *err)
 	struct stream_options stream = {
 		.request = { .target = &live->target,
 			     .command_pid = watch_command_pid(live->watch),
+			     .shortcuts = options->shortcuts,
 			     .max_threads = options->max_threads },
 		.buffer_bytes = options->buffer_bytes,
 		.naming = options->naming,

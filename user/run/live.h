@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "model/event.h"
 #include "model/record.h"
+#include "model/shortcuts.h"
 #include "model/target.h"
 
 enum call_graph {
@@ -29,6 +30,7 @@ struct live_options {
 	bool stacks_only_for_why;
 	struct naming naming;
 	unsigned int owner_parts;
+	struct shortcut_finder shortcuts;
 	unsigned int max_string;  /* --strlen */
 	uint64_t buffer_bytes;	  /* --buffer-size */
 	unsigned int max_threads; /* --max-threads */

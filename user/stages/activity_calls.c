@@ -137,11 +137,17 @@ static void spell_address(const struct call_fields *fields, struct value *args, 
 	args[fields->nr_args + CALL_PORT] = address.port;
 }
 
+/* A summed entry comes just before its exit, and leaves its thread's own call alone. */
+static uint64_t caller_of(const struct activities *activities, const struct record *record)
+{
+	return record->summed ? UINT64_MAX : record_identity(&activities->info, record, F_THREAD);
+}
+
 static int see_entry(struct activities *activities, const struct side *side,
 		     const struct record *record, struct error *err)
 {
 	const struct call_fields *fields = &side->call->fields;
-	uint64_t thread = record_identity(&activities->info, record, F_THREAD);
+	uint64_t thread = caller_of(activities, record);
 	struct value args[ARRAY_SIZE(fields->items)];
 	struct record begin = activity_record(activities, record, args);
 
@@ -226,7 +232,7 @@ static int see_exit(struct activities *activities, const struct side *side,
 		    const struct record *record, struct error *err)
 {
 	struct calls *calls = activities->calls;
-	uint64_t thread = record_identity(&activities->info, record, F_THREAD);
+	uint64_t thread = caller_of(activities, record);
 	bool has_execed = side->call->execs && !result_of(side, record).u;
 	uint64_t *former AUTO_FREE =
 		side->call->execs

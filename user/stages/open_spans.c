@@ -352,14 +352,15 @@ void open_spans_skip_too_deep(struct open_spans *spans, struct span_key key)
  * inside those that began later and are still open. Spans that are tied by their fields may
  * overlap by the thousand, so one of them is inside others only if it is the thread's latest.
  */
-static void account(struct open_span *open, uint64_t end_ns)
+static void account(struct open_span *open, const struct record *end)
 {
 	struct thread *thread = open->thread;
 	struct open_span *later = LIST_FIRST(&thread->open);
-	uint64_t duration_ns = MAX(end_ns, open->begin.time_ns) - open->begin.time_ns;
+	uint64_t duration_ns = MAX(end->time_ns, open->begin.time_ns) - open->begin.time_ns;
+	uint64_t spared_ns = MAX(end->spared_ns, open->begin.spared_ns) - open->begin.spared_ns;
 	uint64_t own_ns;
 
-	open->begin.inside_ns = MIN(thread->covered_ns - open->covered_ns, duration_ns);
+	open->begin.inside_ns = MIN(thread->covered_ns - open->covered_ns + spared_ns, duration_ns);
 	if (open->key.tie == TIED_BY_FIELDS && later != open)
 		return;
 	own_ns = duration_ns - open->begin.inside_ns;
@@ -381,7 +382,7 @@ const struct span_begin *open_spans_end(struct open_spans *spans, const struct r
 	open->begin.has_moved = open->thread_id != record_identity(spans->info, record, F_THREAD);
 	open->begin.has_left_strand = open->strand != strand_of(spans->info, record);
 	if (open->thread && !open->begin.has_left_strand)
-		account(open, record->time_ns);
+		account(open, record);
 	unlink_span(spans, open);
 	return &open->begin;
 }

@@ -24,6 +24,7 @@ enum mishap {
 struct span_begin {
 	const struct stream_event *event;
 	uint64_t time_ns;
+	uint64_t spared_ns;
 	uint32_t pid;
 	uint32_t tid;
 	const struct reading *counters; /* or NULL */

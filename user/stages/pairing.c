@@ -36,7 +36,8 @@ struct pairing {
 	bool has_run;
 	struct buf key;
 	struct buf carried;
-	struct value used[]; /* for each counter */
+	struct buf of_summed; /* what the next summed end carries */
+	struct value used[];  /* for each counter */
 };
 
 static const struct span_role *role_of(const struct pairing *pairing, const struct record *record)
@@ -83,6 +84,7 @@ static struct span_begin start_of(struct pairing *pairing, const struct record *
 	span_fields_read(&pairing->fields, record, &pairing->carried);
 	return (struct span_begin){ .event = &pairing->roles.events[record->event->index],
 				    .time_ns = record->time_ns,
+				    .spared_ns = record->spared_ns,
 				    .pid = record->pid,
 				    .tid = record->tid };
 }
@@ -192,6 +194,23 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 	return stage_pass(&pairing->stage, span, err);
 }
 
+/* The source has paired these, and run the filter. */
+static int see_summed(struct pairing *pairing, const struct record *record, struct error *err)
+{
+	struct buf *carried = &pairing->of_summed;
+	struct record copy = *record;
+
+	if (role_of(pairing, record)->begins) {
+		span_fields_read(&pairing->fields, record, carried);
+		return SINK_OPEN;
+	}
+	copy.event = &pairing->roles.events[record->event->index];
+	copy.carried = (const struct carried_value *)carried->data;
+	copy.nr_carried = carried->len / sizeof(*copy.carried);
+	carried->len = 0;
+	return stage_pass(&pairing->stage, &copy, err);
+}
+
 static int see_event(struct pairing *pairing, const struct record *record, struct error *err)
 {
 	const struct span_role *role = role_of(pairing, record);
@@ -239,7 +258,7 @@ static int pairing_write(struct record_sink *sink, const struct record *record, 
 	if (options->unended && options->last_ns && record->time_ns > options->last_ns)
 		return SINK_OPEN;
 	if (record->kind == RECORD_EVENT)
-		return see_event(pairing, record, err);
+		return (record->summed ? see_summed : see_event)(pairing, record, err);
 	if (record->kind != RECORD_EXIT || !pairing->roles.ends_at_exit)
 		open_spans_notice(pairing->spans, record);
 	open_spans_notice(pairing->queue, record);
@@ -289,6 +308,7 @@ static void pairing_free(struct pairing *pairing)
 	span_roles_free(&pairing->roles);
 	buf_free(&pairing->key);
 	buf_free(&pairing->carried);
+	buf_free(&pairing->of_summed);
 	free(pairing);
 }
 

@@ -75,7 +75,7 @@ static bool lasts_long_enough(const struct selection *selection, const struct re
 	if (!(record->event->parts & PART_DURATION))
 		return !selection->only_durations &&
 		       !(selection->slower_ns && record->event->kind == STREAM_CALL);
-	if (selection->spares_waits && event_is_wait(record->event))
+	if (record->summed || (selection->spares_waits && event_is_wait(record->event)))
 		return true;
 	return !selection->slower_ns || record->duration_ns > selection->slower_ns;
 }

@@ -10,7 +10,9 @@
 #include "base/mem.h"
 #include "host/bpf/cpu_counters.h"
 #include "host/bpf/misses.h"
+#include "host/bpf/pads.h"
 #include "host/bpf/rings.h"
+#include "host/bpf/sheets.h"
 #include "host/bpf/slots.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/bpf/wait_queue.h"
@@ -41,6 +43,8 @@ struct stream {
 	struct sideband *sideband;    /* if names or task events are wanted */
 	struct cgroup_names *cgroups; /* if they are wanted */
 	struct wait_queue *waits;     /* if there are such events */
+	struct sheets *sheets;	      /* if the kernel sums */
+	struct pad_reader pads;
 	struct unpacker unpacker;
 	struct naming naming;
 	struct unnamed unnamed;
@@ -120,6 +124,7 @@ static int start(struct stream *stream, const struct stream_options *options, st
 	stream->order = order_new(stream->rings.rings, stream->rings.count);
 	unpacker_init(&stream->unpacker, &tracer->plan);
 	describe_host(stream, options->command_line);
+	stream->sheets = sheets_open(tracer, &stream->unpacker);
 
 	if (plan_streams_waits(&tracer->plan))
 		stream->waits = wait_queue_new(&stream->unpacker);
@@ -143,6 +148,7 @@ static int start(struct stream *stream, const struct stream_options *options, st
 	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
 	if (tracer_start(tracer, err))
 		return -1;
+	stream->unpacker.info.start_ns = tracer->state->from_ns + tracer->clock_offset_ns;
 	tell_waits_of_run(stream);
 	return 0;
 }
@@ -163,6 +169,7 @@ struct stream *stream_open(const struct stream_options *options, struct error *e
 void stream_close(struct stream *stream)
 {
 	wait_queue_free(stream->waits);
+	sheets_close(stream->sheets);
 	if (stream->sideband)
 		sideband_close(stream->sideband);
 	introductions_free(&stream->introductions);
@@ -227,6 +234,17 @@ static void collect_overdue_stacks(struct stream *stream)
 		stream->next_visit_ns = monotonic_ns() + COLLECT_STACKS_NS;
 }
 
+/* Rows wait in the kernel until their interval is over; but a cgroup's name may not last. */
+static uint64_t rows_due_ns(const struct stream *stream)
+{
+	uint64_t length_ns = stream->tracer->plan.config.shortcuts.interval_ns;
+	uint64_t from_ns = stream->tracer->state->from_ns, now_ns = tracer_now(stream->tracer);
+
+	if (stream->cgroups)
+		return now_ns;
+	return length_ns ? now_ns - (now_ns - from_ns) % length_ns : 0;
+}
+
 void stream_poll(struct stream *stream)
 {
 	uint64_t watermark_ns;
@@ -239,12 +257,22 @@ void stream_poll(struct stream *stream)
 	stream->limit_ns = MAX(watermark_ns, SLACK_NS) - SLACK_NS;
 	if (stream->sideband)
 		sideband_drain(stream->sideband);
+	if (stream->sheets)
+		sheets_collect(stream->sheets, rows_due_ns(stream));
 	if (stream->slots) {
 		cpu_counters_follow_hotplug(stream->counters);
 		slots_harvest(stream->slots, HARVEST_DEAD, NULL, NULL);
 	}
 	if (monotonic_ns() >= stream->next_look_ns)
 		tell_of_misses(stream);
+}
+
+static bool has_all_until(struct stream *stream, uint64_t time_ns)
+{
+	if (stream->sheets)
+		sheets_collect(stream->sheets, time_ns);
+	return order_scan(stream->order, tracer_now(stream->tracer)) >= time_ns &&
+	       (!stream->sheets || sheets_complete_ns(stream->sheets) >= time_ns);
 }
 
 int stream_stop(struct stream *stream, struct error *err)
@@ -257,8 +285,7 @@ int stream_stop(struct stream *stream, struct error *err)
 	more = tracer_waits_visit(stream->tracer, err);
 	stream->is_last_round = more <= 0;
 	stopped_ns = tracer_now(stream->tracer);
-	while (order_scan(stream->order, tracer_now(stream->tracer)) < stopped_ns &&
-	       waited_ms++ < LAST_WRITER_MS)
+	while (!has_all_until(stream, stopped_ns) && waited_ms++ < LAST_WRITER_MS)
 		usleep(1000);
 	stream->cut_short = waited_ms > LAST_WRITER_MS;
 	stream_poll(stream);
@@ -335,11 +362,11 @@ static const struct record *event_record(struct stream *stream)
 
 	if (!unpacker_unpack(&stream->unpacker, stream->waiting, order_size_of(stream->waiting)))
 		return malformed_record(stream);
+	stream->late += stream->waiting->time_ns < stream->latest_ns;
 	if (stream->repeated++ == stream->unpacker.repeats) {
 		stream->waiting = NULL;
 		stream->repeated = 0;
 	}
-	stream->late += record->time_ns < stream->latest_ns;
 	if (stream->cgroups)
 		record->cgroup = cgroup_name(stream->cgroups, stream->unpacker.cgroup_id);
 	if (stream->sideband)
@@ -392,15 +419,40 @@ static const struct record *next_among_waits(struct stream *stream)
 	return record;
 }
 
+/* Rows, and at the end the begins that are still held. Neither has a place in time order. */
+static const struct record *next_kept_back(struct stream *stream)
+{
+	struct record *record = stream->sheets ? sheets_next(stream->sheets) : NULL;
+
+	if (!record && stream->is_last_round &&
+	    pads_next(&stream->pads, stream->tracer, &stream->unpacker)) {
+		record = &stream->unpacker.record;
+		record->late = NULL;
+	}
+	if (!record)
+		return NULL;
+	if (stream->cgroups && record->kind == RECORD_EVENT)
+		record->cgroup = cgroup_name(stream->cgroups, stream->unpacker.cgroup_id);
+	record->time_ns += stream->tracer->clock_offset_ns;
+	record->host = &stream->host;
+	return record;
+}
+
 const struct record *stream_next(struct stream *stream)
 {
-	return stream->waits ? next_among_waits(stream) : next_record(stream);
+	const struct record *record =
+		stream->waits ? next_among_waits(stream) : next_record(stream);
+
+	return record ?: next_kept_back(stream);
 }
 
 uint64_t stream_complete_ns(const struct stream *stream)
 {
-	uint64_t limit_ns = stream->limit_ns + stream->tracer->clock_offset_ns;
+	uint64_t limit_ns = stream->limit_ns;
 
+	if (stream->sheets && stream->tracer->plan.config.shortcuts.interval_ns)
+		limit_ns = MIN(limit_ns, sheets_complete_ns(stream->sheets));
+	limit_ns += stream->tracer->clock_offset_ns;
 	return stream->waits ? MIN(limit_ns, wait_queue_oldest_ns(stream->waits)) : limit_ns;
 }
 

@@ -16,6 +16,7 @@
 #include "host/bpf/cgroup_keys.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/tracer_load.h"
+#include "host/bpf/tracer_shortcuts.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/keeper.h"
 #include "host/machine/cpus.h"
@@ -80,7 +81,7 @@ static int survey(struct tracer *tracer, struct error *err)
 	return tracer_waits_survey(tracer, err);
 }
 
-static void *share(struct tracer *tracer, const struct bpf_map *map)
+void *tracer_share(struct tracer *tracer, const struct bpf_map *map)
 {
 	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
 	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
@@ -139,20 +140,21 @@ static int fill_maps(struct tracer *tracer, struct error *err)
 	const struct plan *plan = &tracer->plan;
 	const struct target *target = plan->request.target;
 	struct tracer_bpf *object = tracer->object;
-	struct bt_site *sites = share(tracer, object->maps.sites);
-	struct bt_fetch *fetches = share(tracer, object->maps.fetches);
-	struct bt_filter *filters = share(tracer, object->maps.filters);
-	__u64 *sites_by_place = share(tracer, object->maps.sites_by_place);
+	struct bt_site *sites = tracer_share(tracer, object->maps.sites);
+	struct bt_fetch *fetches = tracer_share(tracer, object->maps.fetches);
+	struct bt_filter *filters = tracer_share(tracer, object->maps.filters);
+	__u64 *sites_by_place = tracer_share(tracer, object->maps.sites_by_place);
 
 	tracer->state = &object->bss->state;
 	tracer->sites = sites;
-	tracer->cpus = share(tracer, object->maps.cpus);
-	tracer->slots = share(tracer, object->maps.slots);
-	tracer->free_slots = share(tracer, object->maps.free_slots);
-	tracer->dirty_slots = share(tracer, object->maps.dirty_slots);
-	tracer->cgroup_entries = share(tracer, object->maps.cgroups);
+	tracer->cpus = tracer_share(tracer, object->maps.cpus);
+	tracer->slots = tracer_share(tracer, object->maps.slots);
+	tracer->free_slots = tracer_share(tracer, object->maps.free_slots);
+	tracer->dirty_slots = tracer_share(tracer, object->maps.dirty_slots);
+	tracer->cgroup_entries = tracer_share(tracer, object->maps.cgroups);
 	if (!sites || !sites_by_place || !fetches || !filters || !tracer->cpus || !tracer->slots ||
-	    !tracer->free_slots || !tracer->dirty_slots || !tracer->cgroup_entries)
+	    !tracer->free_slots || !tracer->dirty_slots || !tracer->cgroup_entries ||
+	    tracer_shortcuts_fill(tracer))
 		return fail_errno(err, errno, "cannot map the BPF arrays");
 
 	for (size_t i = 0; i < plan->nr_sites; i++)

@@ -29,6 +29,8 @@ struct tracer {
 	__u64 *free_slots;
 	uint64_t *dirty_slots;
 	struct bt_cgroup *cgroup_entries;
+	struct bt_sheet *sheets;
+	size_t nr_sheets;
 	struct shared_array {
 		void *address;
 		size_t size;

@@ -111,7 +111,7 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 		object->progs.on_thread_exit,	object->progs.on_birth,
 		object->progs.after_birth,	object->progs.on_exec,
 		object->progs.drop_marks,	object->progs.copy_marks,
-		object->progs.on_move,
+		object->progs.on_move,		object->progs.drop_pad,
 	};
 
 	if (tracer_attach_fixed(tracer, object->progs.on_rename, err))

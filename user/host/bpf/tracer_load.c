@@ -10,6 +10,7 @@
 #include "host/bpf/object.h"
 #include "host/bpf/refusals.h"
 #include "host/bpf/tracer_activities.h"
+#include "host/bpf/tracer_shortcuts.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/route.h"
 
@@ -174,6 +175,7 @@ static void fit_object(const struct tracer *tracer)
 	size_maps(tracer);
 	tracer_waits_fit(tracer);
 	tracer_activities_fit(tracer);
+	tracer_shortcuts_fit(tracer);
 }
 
 static int explain(int code, struct error *err)

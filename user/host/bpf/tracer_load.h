@@ -9,6 +9,9 @@
 /* Opens the object, fits it to the plan, and loads it. */
 int tracer_load(struct tracer *tracer, struct error *err);
 
+/* Maps an array until the tracer is closed. Returns NULL and sets errno if it cannot. */
+void *tracer_share(struct tracer *tracer, const struct bpf_map *map);
+
 /* Attaches the programs of tracepoints and samplers, and then those that follow threads. */
 int tracer_attach(struct tracer *tracer, struct error *err);
 
