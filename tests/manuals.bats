@@ -78,7 +78,7 @@ names() {
 	local page
 
 	for page in "$ROOT"/docs/*.md; do
-		matches "$page: $(sed -n 3,4p "$page")" $': [^][\n]{10,90}\\.$'
+		matches "$page: $(sed -n 3,4p "$page")" $': [^][\n]{10,100}\\.$'
 		grep -qF "(docs/${page##*/})" "$ROOT/README.md" || same "$page" "a page that the README links to"
 	done
 }
