@@ -36,3 +36,10 @@ static __always_inline void stamp(struct bt_record *record, __u64 time_ns)
 	record->time_ns = time_ns;
 	record->lost = READ_ONCE(state.lost);
 }
+
+/* With so wide a margin, the reader cannot have made the room just now. */
+static __always_inline bool is_half_empty(void *ring, __u32 size)
+{
+	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + size <
+	       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
+}

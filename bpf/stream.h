@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/argv.h"
+#include "bpf/held_spans.h"
 #include "bpf/kprobes.h"
 #include "bpf/owner.h"
 #include "bpf/python.h"
@@ -138,6 +139,7 @@ static __always_inline void add_sections(void *ctx, struct hit *hit, const struc
 		const struct bpf_perf_event_data *sample = ctx;
 
 		add_words(hit, BT_TAG_SAMPLE, hit->period, sample->addr);
+		add_busy_time(hit, bpf_get_current_task_btf(), 0);
 	} else if (is_probe(origin) && site->role != BT_HIT) {
 		add_words(hit, BT_TAG_RETURN, hit->function, hit->repeats);
 	}
@@ -163,13 +165,6 @@ static __always_inline void add_stacks(void *ctx, struct hit *hit, const struct 
 	add_user_state(hit);
 	if (config.python)
 		add_python_frames(hit);
-}
-
-/* With so wide a margin, the reader cannot have made the room just now. */
-static __always_inline bool is_half_empty(void *ring, __u32 size)
-{
-	return bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) + size <
-	       bpf_ringbuf_query(ring, BPF_RB_RING_SIZE) / 2;
 }
 
 static __always_inline bool submit(const struct hit *hit, struct scratch *space, bool counters_too)

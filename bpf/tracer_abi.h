@@ -479,6 +479,7 @@ enum bt_tag {
 	BT_TAG_ARGV,
 	BT_TAG_PYTHON, /* see bpf/python_abi.h */
 	BT_TAG_HELD, /* when a begin that comes late took place, or 0; and its pad's `spared_ns` */
+	BT_TAG_BUSY, /* when the oldest span began that the thread's pad holds; see held_spans.h */
 	BT_NR_TAGS,
 };
 

@@ -4,6 +4,7 @@
 
 #define BT_MAX_PATH 4096
 #define BT_MAX_NAME 256
+#define BT_LONG_AGO 1 /* in place of a time */
 #define BT_PACKETS 4096
 #define BT_GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
@@ -17,6 +18,7 @@ struct bt_wait_config {
 	__u32 hardirq_mask;   /* in preempt_count, with the NMIs */
 	__s64 preempt_offset; /* on x86, from a CPU's run queue to its preempt_count */
 	__u64 least_ns;	      /* a shorter wait gets no record, and costs no stack */
+	__u64 patience_ns;    /* for --why: but a sleep does, in a span that is older than this */
 };
 
 enum bt_culprit_kind {

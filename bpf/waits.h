@@ -73,6 +73,12 @@ static __always_inline bool has_lasted(const struct stay *stay, __u64 now, __u64
 	return (__s64)(now - stay->since_ns) >= (__s64)least_ns;
 }
 
+static __always_inline bool is_worth_telling(const struct stay *stay, __u64 now, __u64 least_ns)
+{
+	return has_lasted(stay, now, least_ns) ||
+	       (stay->state == BT_BLOCKED && wants_short_sleeps(stay->task, now));
+}
+
 static __always_inline bool is_counted_cpu(__u32 number)
 {
 	const struct bt_cpu *cpu = config.some_cpus_only ? element(&cpus, number) : NULL;
@@ -131,6 +137,7 @@ static __always_inline void write_wait(const struct stay *stay, struct task_stru
 	if (!begin_record_of(&hit, stay->task, config.waiting.site, stay->cpu))
 		return;
 	describe_wait(&hit, &wait, stay, behind);
+	add_busy_time(&hit, stay->task, wait.is_blocked ? 0 : stay->since_ns);
 	section = next_section(&hit);
 	if (section) {
 		*(struct bt_wait *)section->data = wait;
@@ -148,7 +155,7 @@ static __always_inline __u64 end_wait(const struct stay *stay, struct task_struc
 				 : stay->state == BT_RUNNABLE && config.waiting.runq;
 	__u64 now = bpf_ktime_get_ns();
 
-	if (is_wanted && has_lasted(stay, now, config.waiting.least_ns) &&
+	if (is_wanted && is_worth_telling(stay, now, config.waiting.least_ns) &&
 	    is_counted_cpu(stay->cpu) && claim_stay(stay))
 		write_wait(stay, behind, &now);
 	return now;
@@ -174,8 +181,8 @@ static __always_inline void see_waking(void *ctx, struct task_struct *task)
 		return;
 	/* The wait goes on until sched_wakeup, and may pass the threshold meanwhile. */
 	now = bpf_ktime_get_ns();
-	if (config.waiting.least_ns &&
-	    (stay.state != BT_BLOCKED || !has_lasted(&stay, now, config.waiting.least_ns / 2)))
+	if (config.waiting.least_ns && (stay.state != BT_BLOCKED ||
+					!is_worth_telling(&stay, now, config.waiting.least_ns / 2)))
 		return;
 	stay.waiter->waker_ticket = ticket_for(&stay, now);
 	write_own_stack(ctx, (struct bt_ticket){ stay.waiter->waker_ticket, code_version(waker) });

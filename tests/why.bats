@@ -202,6 +202,17 @@ on_a_disk() {
 }
 
 # bats test_tags=host
+@test "quick spans take no records, and many short sleeps in a slow one are named" {
+	run -0 btscript "${SPAN[@]}" --slower 60s --why --freq 1 --buffer-size 256K -- causes quick 200000
+	matches "$output" '^[0-9.]+$'
+	on_a_disk
+	btscript "${SPAN[@]}" --slower 20ms --why --buffer-size 32M -j -o spans -- causes faults 3 100
+	are_whole 3
+	same "$(jq '[.why[] | select(.kind == "blocked")] | (map(select(.syscall == "page-fault").ns) | add) > (map(.ns) | add) / 2' spans |
+		tail -n 2 | xargs)" 'true true'
+}
+
+# bats test_tags=host
 @test "the first line is the answer, under a span and under a row, and fits a narrow terminal" {
 	local answer='blocked  futex[ (0-9x)]* in cache_get < search < handle < serve; woken by compactor-[0-9]+ in compact_cache < maintain$'
 

@@ -26,6 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/sdt.h>
 #include <sys/wait.h>
@@ -252,7 +253,7 @@ static void evict_index(void)
 
 NAMED void scan_index(void)
 {
-	for (size_t at = 0; at < FILE_SIZE; at += FAULT_STRIDE)
+	for (size_t at = 0; at < FILE_SIZE; at += MAX(FAULT_STRIDE * 4000L / slow_us, 1))
 		(void)*(volatile char *)&mapped[at];
 }
 

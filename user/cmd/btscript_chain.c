@@ -125,7 +125,8 @@ struct record_sink *chain_complete(struct chain *chain, const struct chain_optio
 static struct shortcuts *find_shortcuts(const void *context, const struct stream_info *info)
 {
 	const struct chain_options *options = context;
-	bool only_sums = options->table.is_wanted && !options->deltas.has_times;
+	bool only_sums =
+		options->table.is_wanted && !options->deltas.has_times && !options->why.is_wanted;
 	const struct shortcut_options wanted = { &options->spans, &options->selection,
 						 only_sums ? &options->table : NULL };
 
@@ -134,7 +135,8 @@ static struct shortcuts *find_shortcuts(const void *context, const struct stream
 
 struct shortcut_finder chain_shortcuts(const struct chain_options *options)
 {
-	bool needs_all = options->recording || options->flight.is_wanted || options->why.is_wanted;
+	bool needs_all = options->recording || options->flight.is_wanted ||
+			 (options->why.is_wanted && !options->why.has_counters);
 	bool may_gain = options->spans.has_spans || options->table.is_wanted;
 
 	return (struct shortcut_finder){ may_gain && !needs_all ? find_shortcuts : NULL, options };

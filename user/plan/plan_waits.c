@@ -3,6 +3,9 @@
 
 #include "base/mem.h"
 
+/* In the longest of short waits; so a quarter of --slower. */
+#define PATIENCE 25
+
 void plan_wait(struct plan *plan, const struct event *event)
 {
 	const struct capture *capture = &plan->request.capture;
@@ -11,6 +14,7 @@ void plan_wait(struct plan *plan, const struct event *event)
 	uint64_t least_ns = is_for_why ? capture->shortest_for_why_ns : capture->shortest_wait_ns;
 
 	config->least_ns = plan_streams_waits(plan) ? MIN(config->least_ns, least_ns) : least_ns;
+	config->patience_ns = capture->shortest_for_why_ns * PATIENCE;
 	/* Its records are those of the stacks too. */
 	if (!capture->max_frames || plan_takes_stacks_of(plan, event))
 		config->site = plan->nr_sites;

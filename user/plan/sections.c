@@ -248,6 +248,21 @@ static bool read_held(struct unpacker *unpacker, const struct bt_section *sectio
 	return true;
 }
 
+static struct room busy_room(const struct bt_config *config, const struct plan_site *site)
+{
+	return (struct room){ config->waiting.patience_ns &&
+				      (site->hook == HOOK_WAIT || site->hook == HOOK_SAMPLER),
+			      WORDS(2) };
+}
+
+static bool read_busy(struct unpacker *unpacker, const struct bt_section *section)
+{
+	if (section->size != WORDS(2))
+		return false;
+	unpacker->record.busy_since_ns = section->data[0];
+	return true;
+}
+
 static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TOTALS] = { totals_room, read_totals },
 	[BT_TAG_RETURN] = { return_room, read_return },
@@ -264,6 +279,7 @@ static const struct section_kind kinds[BT_NR_TAGS] = {
 	[BT_TAG_TICKET] = { ticket_room, read_ticket },
 	[BT_TAG_ARGV] = { argv_room, argv_section_read },
 	[BT_TAG_HELD] = { held_room, read_held },
+	[BT_TAG_BUSY] = { busy_room, read_busy },
 	[BT_TAG_OWNER] = { owner_room, read_owner },
 };
 

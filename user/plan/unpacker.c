@@ -111,7 +111,7 @@ static void forget_sections(struct unpacker *unpacker)
 
 	record->caller = record->period = record->addr = record->raw_size = 0;
 	record->counters = NULL;
-	record->duration_ns = record->spared_ns = 0;
+	record->duration_ns = record->spared_ns = record->busy_since_ns = 0;
 	unpacker->wait = NULL;
 	unpacker->path = NULL;
 	unpacker->ticket = NULL;

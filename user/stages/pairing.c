@@ -243,7 +243,8 @@ static int pass_for_why(struct pairing *pairing, const struct record *record, st
 	/* A wait may have been under way where --time cuts the spans. */
 	if (last_ns && record->time_ns - record->duration_ns > last_ns)
 		return SINK_OPEN;
-	copy.busy_since_ns = open_spans_busy_since(pairing->spans, record);
+	/* The begins that the source still holds are later than those that it has let go. */
+	copy.busy_since_ns = open_spans_busy_since(pairing->spans, record) ?: record->busy_since_ns;
 	return stage_pass(&pairing->stage, &copy, err);
 }
 

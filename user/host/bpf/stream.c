@@ -367,6 +367,8 @@ static const struct record *event_record(struct stream *stream)
 		stream->waiting = NULL;
 		stream->repeated = 0;
 	}
+	if (record->busy_since_ns > BT_LONG_AGO)
+		record->busy_since_ns += stream->tracer->clock_offset_ns;
 	if (stream->cgroups)
 		record->cgroup = cgroup_name(stream->cgroups, stream->unpacker.cgroup_id);
 	if (stream->sideband)
