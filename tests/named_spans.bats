@@ -130,3 +130,12 @@ replayed() {
 	refuses 2 '--unended needs spans' btscript --unended ./pool tree 1
 	contains "$(btscript --span sdt_pool:job ./pool tree 1 2>&1)" 'sdt_pool:job matched nothing'
 }
+
+@test "a function's result has its type from debug information, and is a register without" {
+	cp "$WORKLOADS/typed_args" .
+	strip -g -o bare typed_args
+	same "$(btscript -j --span uprobe:./typed_args:handle,uprobe:./typed_args:listen_on ./typed_args |
+		jq -c .args | xargs)" "{retval:-1} {retval:-2} {}"
+	same "$(btscript -j --span uprobe:./bare:handle ./bare | jq '.args.retval % 4294967296' | xargs)" \
+		"4294967295 4294967294"
+}

@@ -279,6 +279,12 @@ phases() {
 	same "$(points wide.csv)" '1 50;2 50;3 0|1 0;3 0|1 0;3 0|1 1000;2 1000;3 1000|'
 }
 
+@test "a --metric is drawn as it is, not as a rate" {
+	printf '%s\n' time,comm,pid,tid,cs,mine 0.500000000,a,1,1,0, 1.000000000,a,1,1,50,7.000 \
+		1.500000000,a,1,1,50,0.0125 >wide.csv
+	same "$(points -e mine wide.csv)" ';1 7;1.5 0.0125|'
+}
+
 @test "a thread that lives for one tick costs a plot five points, however long the run" {
 	seq 1000 | awk '{ printf "%d.0,t-%d,7,,cs,1,100.00,,\n", $1, $1 }' >short.csv
 	same "$(points short.csv | tr '|' ';' | tr ';' '\n' | grep -c .)" $((5 * 1000 - 6))

@@ -121,7 +121,7 @@ function read_long_row(    row)
 	add_count(find_event_in_row(column("event"), column("unit"), row), row, column("count"))
 }
 
-function read_wide_row(    row, i)
+function read_wide_row(    row, i, event)
 {
 	if (column("time") == "summary")
 		return
@@ -134,7 +134,12 @@ function read_wide_row(    row, i)
 			note("left out the column " quoted(Heading[i]) ", which begins with " quoted(Cell[i]))
 			IsLabel[i] = 1
 		} else {
-			add_count(find_event(Heading[i], "", Cell[i]), row, Cell[i] == "" ? "<not counted>" : Cell[i])
+			event = find_event(Heading[i], "", Cell[i])
+			# A --metric may have any name, but btstat gives no count three decimals.
+			if (Cell[i] ~ /^-?[0-9]+\.[0-9][0-9][0-9]+$/ && column("time") ~ /\.[0-9][0-9][0-9][0-9]+$/ &&
+			    Unit[event] == "")
+				IsRatio[event] = 1
+			add_count(event, row, Cell[i] == "" ? "<not counted>" : Cell[i])
 		}
 	}
 }

@@ -6,6 +6,7 @@
 #include "base/mem.h"
 #include "model/site_arg.h"
 #include "parse/spec/event_args.h"
+#include "parse/spec/event_release.h"
 #include "types/reading.h"
 
 struct site_scope {
@@ -463,4 +464,19 @@ int event_bind_args(struct event *event, const struct event_spec *spec, scope_op
 		return 0;
 	*place = binder.place;
 	return -1;
+}
+
+void event_type_result(struct event *event, scope_opener *open_scope, void *context)
+{
+	const struct event_spec star = { .name = "", .has_star = true };
+	struct event typed = { .name = event->name, .probe = event->probe };
+	size_t place;
+
+	if (event_bind_args(&typed, &star, open_scope, context, &place, &(struct error){ 0 })) {
+		event_args_free(typed.args, typed.nr_args);
+		return;
+	}
+	event_args_free(event->args, event->nr_args);
+	event->args = typed.args;
+	event->nr_args = typed.nr_args;
 }

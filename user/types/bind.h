@@ -15,3 +15,6 @@ typedef int scope_opener(void *context, const struct probe *probe, const struct 
  */
 int event_bind_args(struct event *event, const struct event_spec *spec, scope_opener *open_scope,
 		    void *context, size_t *place, struct error *err);
+
+/* Gives a return probe's `retval` the function's own type, if debug information has it. */
+void event_type_result(struct event *event, scope_opener *open_scope, void *context);

@@ -70,6 +70,8 @@ static int resolve_probes(struct resolver *resolver, const struct event_spec *sp
 		else if (spec && spec->has_args)
 			result = event_bind_args(event, spec, site_scope_open, list->probes,
 						 &resolver->error_offset, resolver->err);
+		else if (resolver->is_for_span && event->probe->kind == PROBE_RETURN)
+			event_type_result(event, site_scope_open, list->probes);
 	}
 	free(matches.probes);
 	return result;
@@ -232,7 +234,12 @@ int resolve_events_under(const char *root, struct event_list *list,
 			 struct error *err)
 {
 	struct resolver resolver AUTO(resolver_free) = {
-		.root = root, .list = list, .target = target, .err = err, .tracefs = -1
+		.root = root,
+		.list = list,
+		.target = target,
+		.err = err,
+		.tracefs = -1,
+		.is_for_span = request->use & PART_FOR_SPAN,
 	};
 	struct event_specs specs AUTO(event_specs_free) = { 0 };
 	size_t leader = 0;

@@ -23,6 +23,7 @@ struct resolver {
 	/* Each is read when an event first needs it. */
 	struct pmus pmus;
 	bool has_pmus;
+	bool is_for_span;
 	int tracefs; /* or -1 */
 };
 
