@@ -162,8 +162,10 @@ start_hung() {
 
 @test "--wall takes in a thread from its birth to its end, even if no sample falls in it" {
 	trace futex 3 --wall --freq 1
-	same "$(ask 'map(select(.comm == "peer" or .tid != .pid)) | (last.time_ns - (first | start)) as $life |
-		[((map(.duration_ns // .period) | add) / $life | . > 0.9 and . <= 1), last.event]')" '[true,"cpu-clock"]'
+	# Its end lies between that of its last wait and the time of its last line.
+	same "$(ask 'map(select(.tid != .pid)) | ((first | start) + (map(.duration_ns // .period) | add)) as $ended |
+		[$ended > (map(select(.duration_ns)) | last.time_ns), $ended <= last.time_ns, last.event]')" \
+		'[true,true,"cpu-clock"]'
 }
 
 # bats test_tags=host
