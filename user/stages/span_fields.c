@@ -57,9 +57,10 @@ static void carry(struct span_fields *fields, const struct stream_event *event,
 	own->first = fields->count;
 	for (size_t i = 0; i < event->nr_fields; i++) {
 		const char *name = event->fields[i].name;
+		bool is_shown = event->parts & PART_FOR_SPAN || field_is_named(event, name);
 		struct carried_field *carried;
 
-		if (!field_is_named(event, name) || is_shared_key(role, i, options->key))
+		if (!is_shown || is_shared_key(role, i, options->key))
 			continue;
 		carried = add_field(fields, event->fields[i]);
 		carried->about.name =
