@@ -100,7 +100,7 @@ rank_statements() {
 	touch go
 	wait "$pgbench"
 	kill -INT "$tool"
-	wait "$staller"
+	wait "$tool"
 	cat "$1"
 	sed -nE 's/^  (.*;) +([0-9]+) .*/\2 \1/p' "$1" | sort >"$1.counts"
 	matches "$(sed -n 2p "$1")" '^  SELECT pg_sleep.* [0-9.]+ m?s +[0-9.]+ m?s$'
