@@ -76,8 +76,26 @@ static void a_discarded_record_is_passed_over(void)
 	close_bench(&bench);
 }
 
+static void a_spill_leaves_the_writers_room_up_to_its_limit(void)
+{
+	struct fake_record *record;
+	uint64_t written = 0;
+	struct bench bench;
+
+	open_bench(&bench);
+	for (; (record = fake_reserve(&bench.rings[0])); order_spill(bench.order))
+		fake_commit(record, ++written, 0);
+	CHECK_INT(written, 33 * 64);
+	order_scan(bench.order, written);
+	for (uint64_t time_ns = 1; time_ns <= written; time_ns++)
+		CHECK_INT(next_time(&bench, written), time_ns);
+	CHECK_INT(next_time(&bench, written), 0);
+	CHECK_INT(bench.rings[0].consumer, bench.rings[0].producer);
+	close_bench(&bench);
+}
+
 /* Writers are interrupted at random between reserving, stamping and committing. */
-static void every_record_leaves_once_and_in_order(void)
+static void every_record_leaves_once_and_in_order(bool stalls)
 {
 	struct {
 		struct fake_record *record;
@@ -92,6 +110,10 @@ static void every_record_leaves_once_and_in_order(void)
 		const uint64_t *out;
 
 		now_ns++;
+		if (stalls && who >= NR_WRITERS && step % 20000 < 2000) {
+			order_spill(bench.order);
+			continue;
+		}
 		if (who == NR_WRITERS) {
 			limit_ns = order_scan(bench.order, now_ns);
 		} else if (who > NR_WRITERS) {
@@ -111,7 +133,7 @@ static void every_record_leaves_once_and_in_order(void)
 		}
 	}
 	CHECK(delivered > 100000);
-	CHECK(stamped - delivered <= NR_RINGS * 64);
+	CHECK(stamped - delivered <= NR_RINGS * 64 * (stalls ? 33 : 1));
 	close_bench(&bench);
 }
 
@@ -120,6 +142,8 @@ int main(void)
 	random_start();
 	a_busy_record_holds_back_every_ring();
 	a_discarded_record_is_passed_over();
-	every_record_leaves_once_and_in_order();
+	a_spill_leaves_the_writers_room_up_to_its_limit();
+	every_record_leaves_once_and_in_order(false);
+	every_record_leaves_once_and_in_order(true);
 	return 0;
 }

@@ -9,16 +9,22 @@
 
 #include <string.h>
 
+#include "base/buf.h"
 #include "base/heap.h"
 #include "base/mem.h"
+#include "plan/spill.h"
 
 /* The producers read the consumer's position at each record, so it is moved in steps. */
 #define RELEASE_STEPS 64
 #define STRAGGLER_RANK (UINT64_C(1) << 63)
 #define PREFETCH_BYTES 1024
+/* A spill takes at most so many times its ring, and all of them together so much. */
+#define MOST_SPILLED_RINGS 32
+#define MOST_SPILLED_BYTES (1 << 30)
 
 struct reader {
 	struct ring ring;
+	struct spill spill;
 	uint64_t head; /* the first record that has not left */
 	uint64_t scanned;
 	uint64_t released;
@@ -36,6 +42,7 @@ struct order {
 	struct heap heap; /* of readers, and of stragglers' headers */
 	uint64_t nr_stragglers;
 	struct reader *lent; /* its head is the record last handed out */
+	struct buf kept;
 };
 
 struct order *order_new(const struct ring *rings, size_t count)
@@ -44,8 +51,11 @@ struct order *order_new(const struct ring *rings, size_t count)
 
 	order->readers = xcalloc(count, sizeof(*order->readers));
 	order->count = count;
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		order->readers[i].ring = rings[i];
+		order->readers[i].spill.capacity =
+			MIN(MOST_SPILLED_RINGS * rings[i].size, MOST_SPILLED_BYTES / count);
+	}
 	return order;
 }
 
@@ -53,6 +63,9 @@ void order_free(struct order *order)
 {
 	if (!order)
 		return;
+	for (size_t i = 0; i < order->count; i++)
+		spill_forget(&order->readers[i].spill, UINT64_MAX);
+	buf_free(&order->kept);
 	heap_free(&order->heap);
 	free(order->readers);
 	free(order);
@@ -60,6 +73,8 @@ void order_free(struct order *order)
 
 static const uint32_t *header_at(const struct reader *reader, uint64_t position)
 {
+	if (position < reader->spill.to)
+		return (const uint32_t *)spill_at(&reader->spill, position);
 	return (const uint32_t *)(reader->ring.data + (position & (reader->ring.size - 1)));
 }
 
@@ -76,10 +91,54 @@ static uint64_t time_of(const uint32_t *header)
 	return time_ns;
 }
 
+/* The first position that has to stay in the ring. */
+static uint64_t tail_of(const struct reader *reader)
+{
+	return MAX(reader->head, reader->spill.to);
+}
+
 static void release(struct reader *reader)
 {
 	reader->released = reader->head;
-	__atomic_store_n(reader->ring.consumer, reader->head, __ATOMIC_RELEASE);
+	spill_forget(&reader->spill, reader->head);
+	__atomic_store_n(reader->ring.consumer, tail_of(reader), __ATOMIC_RELEASE);
+}
+
+/* Points the entries of stragglers that were in the ring, from `tail` on, at their copies. */
+static void follow_stragglers(struct order *order, const struct reader *reader, uint64_t tail)
+{
+	for (size_t i = 0; i < order->heap.count; i++) {
+		struct heap_entry *entry = &order->heap.entries[i];
+		uint64_t offset = (uintptr_t)entry->item - (uintptr_t)reader->ring.data;
+
+		if (entry->rank & STRAGGLER_RANK && offset < reader->ring.size)
+			entry->item = (void *)header_at(
+				reader, tail + ((offset - tail) & (reader->ring.size - 1)));
+	}
+}
+
+static RARE void spill(struct order *order, struct reader *reader)
+{
+	uint64_t written = __atomic_load_n(reader->ring.producer, __ATOMIC_ACQUIRE);
+	uint64_t tail = tail_of(reader), end = MAX(tail, reader->scanned);
+	uint32_t word;
+
+	if (written - tail < reader->ring.size / 4)
+		return;
+	while (end < written &&
+	       !((word = __atomic_load_n(header_at(reader, end), __ATOMIC_ACQUIRE)) & RING_BUSY))
+		end += space_of(word);
+	spill_forget(&reader->spill, reader->head);
+	if (end > tail && spill_add(&reader->spill, &reader->ring, tail, end)) {
+		follow_stragglers(order, reader, tail);
+		release(reader);
+	}
+}
+
+void order_spill(struct order *order)
+{
+	for (size_t i = 0; i < order->count; i++)
+		spill(order, &order->readers[i]);
 }
 
 /* Moves the head to the next record that is in order. Returns false if there is none yet. */
@@ -111,8 +170,11 @@ static void take_back(struct order *order)
 		return;
 	order->lent = NULL;
 	reader->head += space_of(*header_at(reader, reader->head));
-	if (reader->head - reader->released >= reader->ring.size / RELEASE_STEPS)
+	if (reader->head - reader->released >= reader->ring.size / RELEASE_STEPS) {
 		release(reader);
+		if (reader->spill.to)
+			order_spill(order);
+	}
 	reader->in_heap = seek(reader);
 	if (reader->in_heap)
 		heap_replace_least(&order->heap, entry_of(order, reader));
@@ -178,6 +240,16 @@ const void *order_next(struct order *order, uint64_t limit_ns)
 		header = header_at(order->lent, order->lent->head);
 	}
 	return (const char *)header + RING_HEADER_SIZE;
+}
+
+const void *order_keep(struct order *order, const void *record)
+{
+	if (order->lent && order->lent->head < order->lent->spill.to)
+		return record;
+	order->kept.len = 0;
+	buf_add(&order->kept, (const char *)record - RING_HEADER_SIZE,
+		space_of(order_size_of(record)));
+	return order->kept.data + RING_HEADER_SIZE;
 }
 
 bool order_is_drained(const struct order *order)

@@ -38,6 +38,15 @@ uint64_t order_scan(struct order *order, uint64_t now_ns);
 /* The oldest record up to `limit_ns`, which lasts until the next call; or NULL. */
 const void *order_next(struct order *order, uint64_t limit_ns);
 
+/*
+ * For a reader that is held up: moves what has piled up in the rings to ordinary memory, and goes
+ * on doing so until the reader has caught up. The record last handed out may be overwritten.
+ */
+void order_spill(struct order *order);
+
+/* That record, or a copy of it, where it lasts until the next one whatever is spilled. */
+const void *order_keep(struct order *order, const void *record);
+
 /* Of a record that order_next() has given. */
 static inline uint32_t order_size_of(const void *record)
 {

@@ -243,7 +243,9 @@ const struct site *image_site(struct image *image, uint32_t pid, uint64_t offset
 	if (image->sites.count >= MAX_CACHED_ADDRESSES)
 		idmap_free(&image->sites, free);
 	image->search.pid = pid;
+	stall_tell(&image->context->stall, true);
 	site = find_site(image, offset, with_inlines);
+	stall_tell(&image->context->stall, false);
 	report_problem(image);
 	idmap_put(&image->sites, key, site);
 	return site;
@@ -301,7 +303,9 @@ const struct cfi_rule *image_rule(struct image *image, uint32_t pid, uint64_t of
 		if (image->rules.count >= MAX_CACHED_ADDRESSES)
 			idmap_free(&image->rules, NULL);
 		image->search.pid = pid;
+		stall_tell(&image->context->stall, true);
 		rule = find_rule(image, offset);
+		stall_tell(&image->context->stall, false);
 		idmap_put(&image->rules, offset, rule ? (void *)rule : image);
 	}
 	return rule == image ? NULL : rule;
@@ -331,7 +335,9 @@ struct hosted image_interpreter(struct image *image, uint32_t pid)
 	if (!image->tried.interpreters && image_file(image)) {
 		image->tried.interpreters = true;
 		image->search.pid = pid;
+		stall_tell(&image->context->stall, true);
 		image->hosted = find_interpreter(image);
+		stall_tell(&image->context->stall, false);
 	}
 	return image->hosted;
 }

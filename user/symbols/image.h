@@ -9,11 +9,13 @@
 #include "symbols/cfi.h"
 #include "symbols/names.h"
 #include "symbols/opener.h"
+#include "symbols/stall.h"
 
 /* What all the images of a symbolizer share. */
 struct image_context {
 	struct naming naming;
 	struct file_opener *opener;
+	struct stall_hook stall;
 	struct names names; /* the kernel's; each image has its own */
 	enum provenance provenance;
 	size_t nr_unproven;	/* files of another machine that were found by their path alone */

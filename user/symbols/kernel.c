@@ -61,8 +61,10 @@ static void load(struct kernel *kernel)
 	mapping.pid = KERNEL_PID;
 	mapping.path = KERNEL_DSO;
 	fd = from == FROM_OTHER_KERNEL ? -1 : opener->open_mapped(opener, &mapping);
+	stall_tell(&kernel->context->stall, true);
 	if (fd >= 0)
 		kallsyms_load(&kernel->symbols, fd, anchor, mapping.file_offset);
+	stall_tell(&kernel->context->stall, false);
 	if (from == FROM_SOME_HOST && !has_recorded_size(kernel))
 		kallsyms_free(&kernel->symbols);
 	kernel->was_loaded = true;

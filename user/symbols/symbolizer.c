@@ -73,6 +73,11 @@ void symbolizer_free(struct symbolizer *symbolizer)
 	free(symbolizer);
 }
 
+void symbolizer_on_stall(struct symbolizer *symbolizer, struct stall_hook hook)
+{
+	symbolizer->context.stall = hook;
+}
+
 void symbolizer_set_provenance(struct symbolizer *symbolizer, enum provenance provenance)
 {
 	symbolizer->context.provenance = provenance;

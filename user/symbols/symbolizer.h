@@ -8,6 +8,7 @@
 #include "model/loss.h"
 #include "symbols/jit_map.h"
 #include "symbols/opener.h"
+#include "symbols/stall.h"
 #include "symbols/user_state.h"
 
 struct symbolizer;
@@ -15,6 +16,8 @@ struct symbolizer;
 /* `naming` is copied. Its `symfs`, and the opener, must outlive the symbolizer. */
 struct symbolizer *symbolizer_new(const struct naming *naming, struct file_opener *opener);
 void symbolizer_free(struct symbolizer *symbolizer);
+
+void symbolizer_on_stall(struct symbolizer *symbolizer, struct stall_hook hook);
 
 /* Before the first address, if it may not be FROM_THIS_HOST. */
 void symbolizer_set_provenance(struct symbolizer *symbolizer, enum provenance provenance);

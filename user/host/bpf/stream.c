@@ -9,6 +9,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "host/bpf/cpu_counters.h"
+#include "host/bpf/deputy.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/pads.h"
 #include "host/bpf/rings.h"
@@ -41,6 +42,7 @@ struct stream {
 	struct rings rings;
 	struct order *order;
 	struct sideband *sideband;    /* if names or task events are wanted */
+	struct deputy *deputy;	      /* if names are wanted, and it can be had */
 	struct cgroup_names *cgroups; /* if they are wanted */
 	struct wait_queue *waits;     /* if there are such events */
 	struct sheets *sheets;	      /* if the kernel sums */
@@ -149,6 +151,11 @@ static int start(struct stream *stream, const struct stream_options *options, st
 	if (tracer_start(tracer, err))
 		return -1;
 	stream->unpacker.info.start_ns = tracer->state->from_ns + tracer->clock_offset_ns;
+	if (needs_names(options, &tracer->plan)) {
+		stream->deputy = deputy_start(stream->order);
+		symbolizer_on_stall(sideband_symbolizer(stream->sideband),
+				    deputy_hook(stream->deputy));
+	}
 	tell_waits_of_run(stream);
 	return 0;
 }
@@ -172,6 +179,7 @@ void stream_close(struct stream *stream)
 	sheets_close(stream->sheets);
 	if (stream->sideband)
 		sideband_close(stream->sideband);
+	deputy_stop(stream->deputy);
 	introductions_free(&stream->introductions);
 	cgroup_names_close(stream->cgroups);
 	slots_close(stream->slots);
@@ -376,6 +384,13 @@ static const struct record *event_record(struct stream *stream)
 	return hand_out(stream, record);
 }
 
+static const struct bt_record *next_raw(struct stream *stream)
+{
+	const struct bt_record *raw = order_next(stream->order, stream->limit_ns);
+
+	return raw && stream->deputy ? order_keep(stream->order, raw) : raw;
+}
+
 static const struct record *next_record(struct stream *stream)
 {
 	const struct bt_record *raw = stream->waiting;
@@ -383,7 +398,7 @@ static const struct record *next_record(struct stream *stream)
 	int32_t newly_lost;
 
 	if (!raw)
-		raw = stream->waiting = order_next(stream->order, stream->limit_ns);
+		raw = stream->waiting = next_raw(stream);
 	if (stream->sideband &&
 	    (task = next_task_record(stream, raw ? raw->time_ns : stream->limit_ns)))
 		return task;
