@@ -160,6 +160,12 @@ argv=["./script", "a b"] status=137 +'
 }
 
 # bats test_tags=host
+@test "a span's own field hides that of --with" {
+	btscript -j -F trace --span process --with 'uprobe:pool:work(status)' pool queue 1 >out
+	matches "$(<out)" '"args":\{"argv":\["pool","queue","1"\],"status":0\}'
+}
+
+# bats test_tags=host
 @test "a recording gives what a live run gives" {
 	btscript -w all --span 'syscalls:*,process' sh -c 'calls sockets; calls execs; exec calls paths'
 	same "$(trace -i all --span 'syscalls:openat,syscalls:*linkat,syscalls:exit_group' | tail -n 7)" "$PATHS"

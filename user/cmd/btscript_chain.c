@@ -4,6 +4,7 @@
 #include "recording/writer.h"
 #include "script/formats.h"
 #include "script/table_export.h"
+#include "stages/activities.h"
 #include "stages/flight.h"
 #include "stages/labels.h"
 #include "stages/name_wait.h"
@@ -46,6 +47,8 @@ static bool names_at_end(const struct chain_options *options)
 /* Pairing comes first: with an end and a begin left out, two spans would pass for one. */
 static int append_spans(struct chain *chain, const struct chain_options *options, struct error *err)
 {
+	if (options->spans.has_spans)
+		activities_append(chain);
 	if (with_append(chain, err) || pairing_append(chain, &options->spans, err))
 		return -1;
 	explain_append(chain, &options->why);

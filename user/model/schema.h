@@ -82,12 +82,11 @@ struct stream_field {
 	const char *name;
 	enum value_type type; /* a value has its own, as the sites of one probe can differ */
 	uint8_t width;	      /* of an integer's C type, in bytes; 0 if it is not known */
+	bool is_pointer;      /* known only of a system call's argument, from its format */
 	enum field_unit unit;
 	enum field_look look;
 	const struct enumeration *enumeration; /* or NULL */
-	/* Of a system call's argument, and in no file. */
-	bool is_pointer;
-	const struct constants *constants; /* names that only text and filters use; or NULL */
+	const struct constants *constants; /* only for text and filters, and in no file; or NULL */
 };
 
 struct stream_event {

@@ -2,7 +2,6 @@
 #include "stages/pairing.h"
 
 #include "base/mem.h"
-#include "stages/activities.h"
 #include "stages/open_spans.h"
 #include "stages/span_fields.h"
 #include "stages/usage.h"
@@ -333,7 +332,6 @@ int pairing_append(struct chain *chain, const struct span_options *options, stru
 
 	if (!options->has_spans)
 		return 0;
-	activities_append(chain);
 	pairing = xcalloc(1, sizeof(*pairing) + chain->info->nr_counters * sizeof(*pairing->used));
 	if (span_roles_find(&pairing->roles, chain->info, options, err) ||
 	    span_fields_choose(&pairing->fields, &pairing->roles, options, err)) {

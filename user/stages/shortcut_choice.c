@@ -46,9 +46,9 @@ static int bind_spans(struct choice *choice, const struct span_options *options)
 	struct error ignored;
 
 	chain_start(&choice->chain, choice->source);
+	activities_append(&choice->chain);
 	if (with_append(&choice->chain, &ignored))
 		return -1;
-	activities_append(&choice->chain);
 	choice->info = &choice->roles.info;
 	if (span_roles_find(&choice->roles, choice->chain.info, options, &ignored))
 		return -1;
