@@ -6,13 +6,12 @@
 #include "model/look.h"
 #include "script/json.h"
 
-static void add_stack(const struct layout *layout, const char *key, const struct record *record,
+static void add_stack(const struct layout *layout, const char *key, struct stack stack,
 		      struct buf *out)
 {
 	const struct field_edit *edit = &layout->style->fields.traces;
 
-	json_stack(key, record ? record_stack(record) : (struct stack){},
-		   FIELD(IP) | FIELD(SYM) | FIELD(DSO) | edit->added, out);
+	json_stack(key, stack, FIELD(IP) | FIELD(SYM) | FIELD(DSO) | edit->added, out);
 }
 
 static void add_member(const char *name, struct value value, struct buf *out)
@@ -42,7 +41,7 @@ static void add_link(const struct layout *layout, const struct record *link, str
 	escape_json(out, link->comm, comm_length(link));
 	json_number(",\"pid\":", link->pid, out);
 	json_number("\"tid\":", link->tid, out);
-	add_stack(layout, "\"stack\":", link, out);
+	add_stack(layout, "\"stack\":", record_stack(link), out);
 	for (size_t i = 0; i < link->nr_carried; i++)
 		add_carried(&link->carried[i], out);
 	json_close('}', out);
@@ -51,7 +50,8 @@ static void add_link(const struct layout *layout, const struct record *link, str
 
 static void add_wakers(const struct layout *layout, const struct why_cause *cause, struct buf *out)
 {
-	add_stack(layout, "\"waker_stack\":", cause->nr_links ? cause->links[0] : NULL, out);
+	add_stack(layout, "\"waker_stack\":",
+		  cause->nr_links ? record_stack(cause->links[0]) : (struct stack){}, out);
 	buf_str(out, "\"chain\":[");
 	for (size_t i = 0; i < cause->nr_links; i++)
 		add_link(layout, cause->links[i], out);
@@ -65,7 +65,7 @@ static void add_part(const struct layout *layout, const struct why_part *part, s
 	json_string("{\"kind\":", why_kind_name(part->kind), out);
 	json_number("\"ns\":", part->ns, out);
 	json_number("\"count\":", part->count, out);
-	add_stack(layout, "\"stack\":", record, out);
+	add_stack(layout, "\"stack\":", why_stack(part), out);
 	for (size_t i = 0; record && i < why_nr_args(part); i++)
 		add_member(record->event->fields[i].name, why_arg(part, i), out);
 	if (record && part->kind == WHY_BLOCKED)
