@@ -24,26 +24,27 @@ static __always_inline struct scratch *scratch_of(const struct hit *hit)
 	return hit && config.streams_sections ? element(&scratch, hit->scratch) : NULL;
 }
 
+static __always_inline bool try_scratch(struct hit *hit, __u32 index)
+{
+	struct scratch *space = element(&scratch, index);
+
+	hit->scratch = index;
+	return space && !__sync_val_compare_and_swap(&space->claimed, 0, 1);
+}
+
 VERIFIED_ONCE int claim_scratch(struct hit *hit)
 {
 	if (!hit || !config.streams_sections)
 		return false;
-	for (__u32 i = 0; i < SCRATCH_TRIES; i++) {
-		struct scratch *space;
-
-		hit->scratch = (hit->cpu * 2 + i) % config.nr_scratch;
-		space = element(&scratch, hit->scratch);
-		if (space && !__sync_val_compare_and_swap(&space->claimed, 0, 1))
+	for (__u32 i = 0; i < SCRATCH_TRIES; i++)
+		if (try_scratch(hit, (hit->cpu * 2 + i) % config.nr_scratch))
 			return true;
-	}
 	return false;
 }
 
 static __always_inline void release_scratch(struct scratch *space)
 {
-	/* An exchange orders our last reads before the next owner's first writes. */
-	if (!__sync_lock_test_and_set(&space->claimed, 0))
-		barrier();
+	store_in_order(&space->claimed, 0);
 }
 
 static __always_inline void give_back_scratch(const struct hit *hit)

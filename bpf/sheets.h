@@ -10,6 +10,7 @@
 
 #define SHEET_TRIES 16
 #define CHAIN_STEPS 6
+#define HEADER_WORDS (sizeof(struct bt_record) / sizeof(__u64))
 #define NAME_WORDS (BT_COMM_SIZE / sizeof(__u64))
 
 SHARED_ARRAY(sheets, sizeof(struct bt_sheet));
@@ -44,10 +45,15 @@ static __always_inline struct bt_cell *cell_at(struct bt_sheet *sheet, __u64 at)
 	return (void *)&sheet->words[at_most(at, BT_SHEET_WORDS - BT_CELL_WORDS)];
 }
 
-static __always_inline __u64 mix(__u64 hash, __u64 word)
+/* No multiplication waits for the one before. */
+static __always_inline __u64 stir(__u64 hash, __u64 word)
 {
-	hash = (hash ^ word) * BT_GOLDEN_RATIO;
-	return hash ^ hash >> 32;
+	return (hash << 23 | hash >> 41) + word * BT_GOLDEN_RATIO;
+}
+
+static __always_inline __u32 mix(__u64 hash)
+{
+	return (hash ^ hash >> 32) * BT_GOLDEN_RATIO >> 32;
 }
 
 static __always_inline bool try_sheet(__u32 index)
@@ -71,9 +77,7 @@ VERIFIED_ONCE int claim_spare_sheet(__u32 first)
 
 static __always_inline struct bt_sheet *claim_sheet(__u32 cpu)
 {
-	__u32 own = cpu * 2 % config.shortcuts.nr_sheets;
-
-	return element(&sheets, try_sheet(own) ? own : claim_spare_sheet(own));
+	return element(&sheets, try_sheet(cpu * 2) ? cpu * 2 : claim_spare_sheet(cpu * 2));
 }
 
 static __always_inline void release_sheet(struct bt_sheet *sheet)
@@ -88,15 +92,19 @@ static __always_inline void extend_key(struct bt_row *draft, const __u64 *record
 {
 	__u64 *key = &draft->key[at_most(draft->key_words,
 					 most_key_words() - config.shortcuts.max_words)];
-	__u64 hash = mix(draft->hash, first_word);
+	__u64 hash = stir(draft->hash, first_word);
+	__u64 count = at_most(words, config.shortcuts.max_words);
 
 	draft->key_words += words;
 	key[0] = first_word;
-	for (__u32 i = 1; i < config.shortcuts.max_words && i < words; i++) {
+#pragma unroll
+	for (__u64 i = 1; i < HEADER_WORDS; i++)
+		hash = stir(hash, key[i] = record[i] & shortcut->key_mask[i]);
+	for (__u64 i = HEADER_WORDS; i < count; i++) {
 		key[i] = i < BT_MASKED_WORDS ? record[i] & shortcut->key_mask[i] : record[i];
-		hash = mix(hash, key[i]);
+		hash = stir(hash, key[i]);
 	}
-	draft->hash = hash;
+	draft->hash = mix(hash);
 }
 
 static __always_inline void start_key(struct bt_row *draft)
@@ -106,22 +114,25 @@ static __always_inline void start_key(struct bt_row *draft)
 		return;
 	copy_comm((char *)draft->key, bpf_get_current_task_btf()->group_leader);
 	draft->key_words = NAME_WORDS;
-	draft->hash = mix(mix(0, draft->key[0]), draft->key[1]);
+	draft->hash = mix(stir(draft->key[0], draft->key[1]));
 }
 
 static __always_inline bool has_same_key(const struct bt_row *row, const struct bt_row *draft)
 {
-	__u32 words = draft->key_words;
-	__u64 difference = (row->key_words ^ words) | (row->begin_words ^ draft->begin_words);
+	__u64 count = at_most(draft->key_words, most_key_words());
+	__u64 difference = (row->key_words ^ draft->key_words) | (row->begin_words ^ draft->begin_words);
 
-	for (__u32 i = 0; i < most_key_words() && i < words; i++)
+#pragma unroll
+	for (__u64 i = 0; i < HEADER_WORDS; i++)
+		difference |= row->key[i] ^ draft->key[i];
+	for (__u64 i = HEADER_WORDS; i < count; i++)
 		difference |= row->key[i] ^ draft->key[i];
 	return !difference;
 }
 
 static __always_inline void count_in_bucket(struct bt_sheet *sheet, __u32 row, __s32 bucket)
 {
-	__u32 *chain = &sheet->cells[(mix(row, 0) + bucket) % BT_CELL_CHAINS];
+	__u32 *chain = &sheet->cells[(mix(row) + bucket) % BT_CELL_CHAINS];
 	__u32 link = *chain;
 
 	for (__u32 i = 0; i < CHAIN_STEPS && link; i++) {
@@ -181,15 +192,13 @@ static __always_inline __u32 keep_draft(struct bt_sheet *sheet, struct bt_row *d
 	return at;
 }
 
-VERIFIED_ONCE int add_to_draft(struct bt_sheet *sheet, const struct addend *addend)
+static __always_inline void add_to_draft(struct bt_sheet *sheet, const struct addend *addend)
 {
 	struct bt_row *draft, *row;
 	bool is_negative;
 	__u32 at;
 
-	if (!config.shortcuts.sums || !sheet || !addend)
-		return 0;
-	draft = row_at(sheet, sheet->row_words);
+	draft = row_at(sheet, READ_ONCE(sheet->row_words));
 	at = find_row(sheet, draft);
 	/* Through memory, which the verifier does not follow, all paths meet again. */
 	READ_ONCE(draft->next) = at;
@@ -203,12 +212,11 @@ VERIFIED_ONCE int add_to_draft(struct bt_sheet *sheet, const struct addend *adde
 	if (config.shortcuts.keeps_latest)
 		row->time_ns = addend->time_ns;
 	if (!config.shortcuts.has_buckets || !addend->has_value)
-		return 0;
+		return;
 	add_value(row, addend);
 	is_negative = addend->is_signed && (__s64)addend->value < 0;
 	count_in_bucket(sheet, at,
 			bt_bucket(is_negative ? -addend->value : addend->value, is_negative));
-	return 0;
 }
 
 /* The time is read inside the claim, so an interval is whole once each sheet has been emptied. */

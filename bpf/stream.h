@@ -77,7 +77,7 @@ static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
 
 /* Leaves room for the totals, which must be taken together with the stamp. Returns whether some
  * number was out of reach. */
-VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
+static __always_inline int write_fixed_part(void *ctx, bool has_registers, struct hit *hit, const struct bt_site *site)
 {
 	struct scratch *space = scratch_of(hit);
 	struct bt_section *totals;
@@ -85,7 +85,7 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 	if (!space || !site)
 		return 0;
 	fill_header((void *)space->record, hit);
-	fill_numbers(NULL, false, (void *)space->record, hit, site);
+	fill_numbers(ctx, has_registers, (void *)space->record, hit, site);
 	hit->size = fixed_size();
 	totals = next_section(hit);
 	if (totals && config.counts)
@@ -93,14 +93,28 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 	return ((struct bt_record *)space->record)->unreadable & site->fetched_args;
 }
 
+VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
+{
+	return write_fixed_part(NULL, false, hit, site);
+}
+
+/* It is quicker, but takes longer to verify; which pays where most hits end in the kernel. */
+VERIFIED_ONCE int begin_record_by_registers(struct bpf_user_pt_regs_t *registers, struct hit *hit,
+					    const struct bt_site *site)
+{
+	return takes_shortcuts(FROM_UPROBE) ? write_fixed_part(registers, true, hit, site) : 0;
+}
+
 /* Returns whether some argument was out of reach. */
 static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt_site *site,
 				     enum origin origin)
 {
-	int out_of_reach = begin_record(hit, site);
+	int out_of_reach = is_uprobe(origin) && takes_shortcuts(origin)
+				   ? begin_record_by_registers(ctx, hit, site)
+				   : begin_record(hit, site);
 
 	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++) {
-		if (config.shortcuts.sums && site->unwanted_texts >> i & 1)
+		if (takes_shortcuts(origin) && site->unwanted_texts >> i & 1)
 			continue;
 		out_of_reach |= is_uprobe(origin) ? add_uprobe_text(ctx, hit, &site->args[i], i)
 						  : add_text(hit, &site->args[i], i);
@@ -112,7 +126,7 @@ static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt
 static __always_inline bool claim_and_add_args(void *ctx, struct hit *hit,
 					       const struct bt_site *site, enum origin origin)
 {
-	if (!claim_scratch(hit))
+	if (!(takes_shortcuts(origin) && try_scratch(hit, hit->cpu * 2)) && !claim_scratch(hit))
 		return false;
 	if (!add_args(ctx, hit, site, origin) || origin != FROM_SLEEPABLE_UPROBE)
 		return true;

@@ -405,7 +405,7 @@ struct bt_site {
 	bool has_text;
 	bool has_stack;
 	__u16 fetched_args;   /* a bit for each that is behind pointers */
-	__u16 unwanted_texts; /* and for each that a table has no use for */
+	__u16 unwanted_texts; /* with shortcuts: and for each that needs no section */
 	__u8 role;
 	__u8 argv;	    /* one more than the argument that is a command line; or 0 */
 	bool is_after_exec; /* that is then the new program's, and its operand tells a script */

@@ -78,17 +78,49 @@ stalled() {
 	both '[.event, .args]' --filter 'status == 0'
 	both '[.key, .count]' --by name,event
 	both . --by event,ret --value offset
+	events=(--with 'sdt_random:user(name:str)' --span syscalls:lseek)
+	both . --filter 'errno == EBADF && fd == -7 && offset < 0' --by errno,whence --value fd
 }
 
 # bats test_tags=host
-@test "the spans inside one add up to it, whether or not they got records" {
-	local spans=(--span sdt_random:slow --span "$JOB,$STEP")
+@test "own times add up to the outer spans, though those inside got no records" {
+	# One round is all inside the slow span. Only there is the key one that the kernel cannot sum by.
+	btscript --span 'sdt_random:slow,sdt_random:job()(duration),uprobe:random_spans:step()(duration)' \
+		--by event,duration --value self -j -o table -- ./random_spans 6 32 1
+	same "$(jq -s 'map(.sum_ns) | add' table)" \
+		"$(jq -s 'map(select(.key.event == "sdt_random:slow") | .key.duration * .count) | add' table)"
+	between "$(jq -s 'map(.count) | add' table)" 100 1000
+}
 
-	btscript "${spans[@]}" --by event --value self -j -o table -- ./random_spans 6 1 1
-	RANDOM_SLEEPS=1 btscript "${spans[@]}" --slower 250ms --counters task-clock -F +self -j -o lines -- \
-		./random_spans 6 2 20
-	same "$(jq -sc 'map(select(.event == "sdt_random:slow") | .self_ns < .duration_ns and .self_ns >= 3e8)' lines)" \
-		'[true,true]'
+# bats test_tags=host
+@test "a slow span among quick ones has its begin's arguments and counters" {
+	RANDOM_SLEEPS=1 btscript --span "sdt_random:slow(thread),$JOB,$STEP" --slower 250ms \
+		--counters blocked-time -F +self -j -o lines -- ./random_spans 6 2 20
+	same "$(jq -c 'select(.event == "sdt_random:slow") |
+		[.args.thread, .self_ns < .duration_ns, .counters."blocked-time" > 1e8]' lines | sort | xargs)" \
+		'[0,true,true] [1,true,true]'
+}
+
+# bats test_tags=host
+@test "calls pair across longjmp, tail calls, and the threads of a coroutine" {
+	local scene
+
+	for scene in longjmp coroutine tail recursion; do
+		events=(--span "uprobe:returns_gcc_O2:${scene}_*[!d](id)")
+		btscript "${events[@]}" -w data -- returns_gcc_O2 $scene
+		btscript "${events[@]}" --by event,id,retval --value id -o replayed -i data 2>replayed.errors
+		btscript "${events[@]}" --by event,id,retval --value id -o live -- returns_gcc_O2 $scene 2>live.errors
+		same "$(cat live live.errors)" "$(cat replayed replayed.errors)"
+		between "$(wc -l <live)" 3 300
+	done
+}
+
+# bats test_tags=host
+@test "rows that outgrow the kernel's room are all there" {
+	btscript -e 'sdt_paired:request_start(_,path:str,size)' --by path --value size --top 1 -j -o table -- \
+		paired 400000 200000
+	same "$(jq -sc '[(map(.count) | add), .[0].count, (map(.sum) | add)]' table)" \
+		"[400000,2,$(awk 'BEGIN { for (i = 0; i < 400000; i++) sum += i * 7919 % 10007; printf "%d", sum }')]"
 }
 
 # bats test_tags=unsanitized
@@ -101,6 +133,8 @@ stalled() {
 	same "$output" ''
 	run -0 stalled --span "$JOB" --filter 'key == "none" || status > 2'
 	same "$output" ''
+	run -0 stalled --span "$JOB" --slower 1000s -c r1,nobody
+	same "$output" "btscript: -c nobody matched nothing; it takes a thread's whole name"
 }
 
 # bats test_tags=smoke,cross,unsanitized

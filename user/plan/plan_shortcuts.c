@@ -228,6 +228,8 @@ static void plan_site(struct plan *plan, size_t index, const struct shortcuts *s
 	struct bt_shortcut *out = &plan->shortcuts[index];
 	struct plan_site *site = &plan->sites[index];
 
+	for (size_t i = 0; i < site->abi.nr_args; i++)
+		site->abi.unwanted_texts |= (site->abi.args[i].kind == BT_NUMBER) << i;
 	out->filter = BT_NO_FILTER;
 	if (choice->part && !config->holds)
 		return;
