@@ -12,7 +12,7 @@ static __noinline void stream_activity(void *ctx, __u32 site_and_one, const void
 	const struct bt_site *site = element(&sites, hit.site);
 
 	if (site && attribute_hit(&hit))
-		stream(ctx, &hit, site, FROM_TRACEPOINT);
+		stream(ctx, &hit, site, FROM_TRACEPOINT, false);
 }
 
 /*

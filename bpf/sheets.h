@@ -120,7 +120,8 @@ static __always_inline void start_key(struct bt_row *draft)
 static __always_inline bool has_same_key(const struct bt_row *row, const struct bt_row *draft)
 {
 	__u64 count = at_most(draft->key_words, most_key_words());
-	__u64 difference = (row->key_words ^ draft->key_words) | (row->begin_words ^ draft->begin_words);
+	__u64 difference =
+		(row->key_words ^ draft->key_words) | (row->begin_words ^ draft->begin_words);
 
 #pragma unroll
 	for (__u64 i = 0; i < HEADER_WORDS; i++)

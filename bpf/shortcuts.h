@@ -7,9 +7,9 @@
 
 #include "bpf/sheets.h"
 
-static __always_inline bool takes_shortcuts(enum origin origin)
+static __always_inline bool takes_shortcuts(void)
 {
-	return origin != FROM_SAMPLE && (config.shortcuts.holds || config.shortcuts.sums);
+	return config.shortcuts.holds || config.shortcuts.sums;
 }
 
 /* User space says which events and names never came, so it must see one of each. */
@@ -204,11 +204,10 @@ VERIFIED_ONCE int settle_span(const struct hit *hit)
 }
 
 /* Returns whether the hit is done with, before anything is read. */
-static __always_inline bool is_spared_unbuilt(const struct hit *hit, enum origin origin)
+static __always_inline bool is_spared_unbuilt(const struct hit *hit)
 {
-	const struct bt_shortcut *shortcut = takes_shortcuts(origin) && config.shortcuts.slower_ns
-						     ? element(&shortcuts, hit->site)
-						     : NULL;
+	const struct bt_shortcut *shortcut =
+		config.shortcuts.slower_ns ? element(&shortcuts, hit->site) : NULL;
 
 	return shortcut && shortcut->part == BT_ENDS && drop_quick_span(hit);
 }
@@ -228,7 +227,7 @@ static __always_inline bool take_record(struct hit *hit, const struct bt_shortcu
 static __always_inline bool is_spared(struct hit *hit, enum origin origin)
 {
 	const struct bt_shortcut *shortcut =
-		takes_shortcuts(origin) ? element(&shortcuts, hit->site) : NULL;
+		takes_shortcuts() ? element(&shortcuts, hit->site) : NULL;
 
 	if (!shortcut)
 		return false;

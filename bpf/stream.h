@@ -77,7 +77,8 @@ static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
 
 /* Leaves room for the totals, which must be taken together with the stamp. Returns whether some
  * number was out of reach. */
-static __always_inline int write_fixed_part(void *ctx, bool has_registers, struct hit *hit, const struct bt_site *site)
+static __always_inline int write_fixed_part(void *ctx, bool has_registers, struct hit *hit,
+					    const struct bt_site *site)
 {
 	struct scratch *space = scratch_of(hit);
 	struct bt_section *totals;
@@ -102,19 +103,18 @@ VERIFIED_ONCE int begin_record(struct hit *hit, const struct bt_site *site)
 VERIFIED_ONCE int begin_record_by_registers(struct bpf_user_pt_regs_t *registers, struct hit *hit,
 					    const struct bt_site *site)
 {
-	return takes_shortcuts(FROM_UPROBE) ? write_fixed_part(registers, true, hit, site) : 0;
+	return takes_shortcuts() ? write_fixed_part(registers, true, hit, site) : 0;
 }
 
 /* Returns whether some argument was out of reach. */
 static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt_site *site,
-				     enum origin origin)
+				     enum origin origin, bool spares)
 {
-	int out_of_reach = is_uprobe(origin) && takes_shortcuts(origin)
-				   ? begin_record_by_registers(ctx, hit, site)
-				   : begin_record(hit, site);
+	int out_of_reach = is_uprobe(origin) && spares ? begin_record_by_registers(ctx, hit, site)
+						       : begin_record(hit, site);
 
 	for (__u32 i = 0; site->has_text && i < config.max_args && i < site->nr_args; i++) {
-		if (takes_shortcuts(origin) && site->unwanted_texts >> i & 1)
+		if (spares && site->unwanted_texts >> i & 1)
 			continue;
 		out_of_reach |= is_uprobe(origin) ? add_uprobe_text(ctx, hit, &site->args[i], i)
 						  : add_text(hit, &site->args[i], i);
@@ -124,17 +124,18 @@ static __always_inline bool add_args(void *ctx, struct hit *hit, const struct bt
 
 /* A thread that waits for a page holds no scratch space meanwhile, as any number of them may. */
 static __always_inline bool claim_and_add_args(void *ctx, struct hit *hit,
-					       const struct bt_site *site, enum origin origin)
+					       const struct bt_site *site, enum origin origin,
+					       bool spares)
 {
-	if (!(takes_shortcuts(origin) && try_scratch(hit, hit->cpu * 2)) && !claim_scratch(hit))
+	if (!(spares && try_scratch(hit, hit->cpu * 2)) && !claim_scratch(hit))
 		return false;
-	if (!add_args(ctx, hit, site, origin) || origin != FROM_SLEEPABLE_UPROBE)
+	if (!add_args(ctx, hit, site, origin, spares) || origin != FROM_SLEEPABLE_UPROBE)
 		return true;
 	give_back_scratch(hit);
 	fault_in_args(hit, site);
 	if (!claim_scratch(hit))
 		return false;
-	add_args(ctx, hit, site, origin);
+	add_args(ctx, hit, site, origin, spares);
 	return true;
 }
 
@@ -226,19 +227,19 @@ VERIFIED_ONCE int end_record_without_counters(const struct hit *hit)
 }
 
 static __always_inline bool stream_sections(void *ctx, struct hit *hit, const struct bt_site *site,
-					    enum origin origin)
+					    enum origin origin, bool spares)
 {
 	hit->is_sample = origin == FROM_SAMPLE;
-	if (is_spared_unbuilt(hit, origin))
+	if (spares && is_spared_unbuilt(hit))
 		return true;
-	if (!claim_and_add_args(ctx, hit, site, origin)) {
-		if (takes_shortcuts(origin))
+	if (!claim_and_add_args(ctx, hit, site, origin, spares)) {
+		if (spares)
 			make_way(hit);
 		atomic_add(&state.lost_to_scratch, 1 + hit->repeats);
 		return false;
 	}
 	add_sections(ctx, hit, site, origin);
-	if (is_spared(hit, origin)) {
+	if (spares && is_spared(hit, origin)) {
 		give_back_scratch(hit);
 		return true;
 	}
@@ -247,11 +248,12 @@ static __always_inline bool stream_sections(void *ctx, struct hit *hit, const st
 					       : end_record_with_counters(hit);
 }
 
+/* Like `origin`, `spares` is a constant: whether the program has the shortcuts. */
 static __always_inline void stream(void *ctx, struct hit *hit, const struct bt_site *site,
-				   enum origin origin)
+				   enum origin origin, bool spares)
 {
 	bool written = config.streams_sections && site->has_sections
-			       ? stream_sections(ctx, hit, site, origin)
+			       ? stream_sections(ctx, hit, site, origin, spares)
 			       : origin != FROM_SAMPLE && stream_numbers(ctx, hit, site, origin);
 
 	if (!written)

@@ -219,6 +219,22 @@ int on_hotplug(__u64 *args)
 
 /* Hits */
 
+/*
+ * Makes on_NAME, and sparing_NAME with the shortcuts, from the body that follows. Even as dead code
+ * those would add a tenth to the time that any run takes to start.
+ */
+#define HIT_PROGRAMS(section, name, type, context)                         \
+	static __always_inline int run_##name(type *context, bool spares); \
+	SEC(section) int on_##name(type *context)                          \
+	{                                                                  \
+		return run_##name(context, false);                         \
+	}                                                                  \
+	SEC(section) int sparing_##name(type *context)                     \
+	{                                                                  \
+		return run_##name(context, true);                          \
+	}                                                                  \
+	static __always_inline int run_##name(type *context, bool spares)
+
 static __always_inline __u64 amount_of(const struct hit *hit, const struct bt_site *site)
 {
 	__u64 amount = 1 + hit->repeats;
@@ -243,30 +259,30 @@ static __always_inline const struct bt_site *site_of_target(struct hit *hit)
 
 /* Returns whether the filter passed it. */
 static __always_inline bool handle_at(void *ctx, struct hit *hit, const struct bt_site *site,
-				      enum origin origin)
+				      enum origin origin, bool spares)
 {
 	if (config.most_tests && !filter_accepts(ctx, hit, site, origin))
 		return false;
 	if (config.streams && site->total == BT_STREAMED)
-		stream(ctx, hit, site, origin);
+		stream(ctx, hit, site, origin, spares);
 	else
 		count(hit, site);
 	return true;
 }
 
-static __always_inline void handle(void *ctx, struct hit *hit, enum origin origin)
+static __always_inline void handle(void *ctx, struct hit *hit, enum origin origin, bool spares)
 {
 	const struct bt_site *site = site_of_target(hit);
 
 	if (site)
-		handle_at(ctx, hit, site, origin);
+		handle_at(ctx, hit, site, origin, spares);
 }
 
 /* Each of these visits one site of an instruction, and returns its `next`. */
 typedef int site_visitor(struct bpf_user_pt_regs_t *registers, struct hit *hit);
 
 static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hit *hit,
-				 enum origin origin)
+				 enum origin origin, bool spares)
 {
 	struct bt_site *site = hit ? element(&sites, hit->site) : NULL;
 	__u32 times;
@@ -281,7 +297,7 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 	if (!times)
 		return site->next;
 	hit->repeats = times - 1;
-	passed = handle_at(registers, hit, site, origin);
+	passed = handle_at(registers, hit, site, origin, spares);
 	if (config.has_marks && site->has_filtered_calls && site->role == BT_HIT)
 		note_verdict(hit, passed);
 	return site->next;
@@ -289,12 +305,22 @@ static __always_inline int visit(struct bpf_user_pt_regs_t *registers, struct hi
 
 VERIFIED_ONCE int visit_site(struct bpf_user_pt_regs_t *registers, struct hit *hit)
 {
-	return visit(registers, hit, FROM_UPROBE);
+	return visit(registers, hit, FROM_UPROBE, false);
+}
+
+VERIFIED_ONCE int spare_site(struct bpf_user_pt_regs_t *registers, struct hit *hit)
+{
+	return visit(registers, hit, FROM_UPROBE, true);
 }
 
 VERIFIED_ONCE int visit_site_with_text(struct bpf_user_pt_regs_t *registers, struct hit *hit)
 {
-	return visit(registers, hit, FROM_SLEEPABLE_UPROBE);
+	return visit(registers, hit, FROM_SLEEPABLE_UPROBE, false);
+}
+
+VERIFIED_ONCE int spare_site_with_text(struct bpf_user_pt_regs_t *registers, struct hit *hit)
+{
+	return visit(registers, hit, FROM_SLEEPABLE_UPROBE, true);
 }
 
 VERIFIED_ONCE int visit_only_text(struct bpf_user_pt_regs_t *registers, struct hit *hit)
@@ -332,40 +358,37 @@ static __always_inline int visit_chain(struct bpf_user_pt_regs_t *registers, sit
 }
 
 /* Most runs have no chains, and a call with its guarded return adds 2% to the cost of a hit. */
-static __always_inline int visit_alone(struct bpf_user_pt_regs_t *registers, enum origin origin)
+static __always_inline int visit_alone(struct bpf_user_pt_regs_t *registers, enum origin origin,
+				       bool spares)
 {
 	struct hit hit;
 	__u32 next = begin_chain(registers, &hit);
 
 	hit.site = next - 1;
 	if (next)
-		visit(registers, &hit, origin);
+		visit(registers, &hit, origin, spares);
 	return 0;
 }
 
-SEC("uprobe")
-int on_uprobe(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe", uprobe, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_alone(ctx, FROM_UPROBE);
+	return visit_alone(ctx, FROM_UPROBE, spares);
 }
 
-SEC("uprobe.s")
-int on_uprobe_with_text(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe.s", uprobe_with_text, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_alone(ctx, FROM_SLEEPABLE_UPROBE);
+	return visit_alone(ctx, FROM_SLEEPABLE_UPROBE, spares);
 }
 
 /* Programs of their own, since Linux 6.1 verifies a function even if no path leads to it. */
-SEC("uprobe")
-int on_chain(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe", chain, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_chain(ctx, visit_site);
+	return visit_chain(ctx, spares ? spare_site : visit_site);
 }
 
-SEC("uprobe.s")
-int on_chain_with_text(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe.s", chain_with_text, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_chain(ctx, visit_site_with_text);
+	return visit_chain(ctx, spares ? spare_site_with_text : visit_site_with_text);
 }
 
 /* Runs before one of those where a record needs both strings and perf counters. */
@@ -387,35 +410,32 @@ static __always_inline int visit_defined(struct bpf_user_pt_regs_t *registers,
 	return 1;
 }
 
-SEC("uprobe")
-int on_defined(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe", defined, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_defined(ctx, visit_site);
+	return visit_defined(ctx, spares ? spare_site : visit_site);
 }
 
-SEC("uprobe.s")
-int on_defined_with_text(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("uprobe.s", defined_with_text, struct bpf_user_pt_regs_t, ctx)
 {
-	return visit_defined(ctx, visit_site_with_text);
+	return visit_defined(ctx, spares ? spare_site_with_text : visit_site_with_text);
 }
 
-SEC("kprobe")
-int on_kprobe(struct bpf_user_pt_regs_t *ctx)
+HIT_PROGRAMS("kprobe", kprobe, struct bpf_user_pt_regs_t, ctx)
 {
 	struct hit hit = { .context = (__u64)ctx, .site = bpf_get_attach_cookie(ctx) };
 
 	if (attribute_hit(&hit))
-		visit(ctx, &hit, FROM_KPROBE);
+		visit(ctx, &hit, FROM_KPROBE, spares);
 	return 0;
 }
 
 /* A tracepoint takes a program only once, so the events that share one are chained. */
-static __always_inline void handle_chain(void *ctx, struct hit *hit)
+static __always_inline void handle_chain(void *ctx, struct hit *hit, bool spares)
 {
 	for (__u32 i = 0; i < config.longest_chain; i++) {
 		const struct bt_site *site = element(&sites, hit->site);
 
-		handle(ctx, hit, FROM_TRACEPOINT);
+		handle(ctx, hit, FROM_TRACEPOINT, spares);
 		if (!site || !site->next)
 			break;
 		hit->site = site->next - 1;
@@ -423,17 +443,16 @@ static __always_inline void handle_chain(void *ctx, struct hit *hit)
 }
 
 /* Returning 0 would hide the event from every other user of perf. */
-SEC("tracepoint")
-int on_tracepoint(void *ctx)
+HIT_PROGRAMS("tracepoint", tracepoint, void, ctx)
 {
 	struct hit hit = { .context = (__u64)ctx, .site = bpf_get_attach_cookie(ctx) };
 
-	handle_chain(ctx, &hit);
+	handle_chain(ctx, &hit, spares);
 	return 1;
 }
 
 /* Two raw tracepoints serve all of syscalls:*, whose perf events take 0.1 s each to close. */
-static __always_inline void handle_syscall(__u64 *args, int side, __u32 number)
+static __always_inline void handle_syscall(__u64 *args, int side, __u32 number, bool spares)
 {
 	struct hit hit = { .context = args[0] };
 
@@ -441,21 +460,19 @@ static __always_inline void handle_syscall(__u64 *args, int side, __u32 number)
 		return;
 	hit.site = syscall_sites[side][at_most(number, BT_MAX_SYSCALLS - 1)];
 	if (hit.site-- && !task_in_32bit_syscall(bpf_get_current_task_btf()))
-		handle_chain(args, &hit);
+		handle_chain(args, &hit, spares);
 }
 
-SEC("raw_tp/sys_enter")
-int on_syscall_enter(__u64 *args)
+HIT_PROGRAMS("raw_tp/sys_enter", syscall_enter, __u64, args)
 {
 	count_32bit_call();
-	handle_syscall(args, 0, args[1]);
+	handle_syscall(args, 0, args[1], spares);
 	return 0;
 }
 
-SEC("raw_tp/sys_exit")
-int on_syscall_exit(__u64 *args)
+HIT_PROGRAMS("raw_tp/sys_exit", syscall_exit, __u64, args)
 {
-	handle_syscall(args, 1, read_register(args[0], REGISTER_SYSCALL_NR));
+	handle_syscall(args, 1, read_register(args[0], REGISTER_SYSCALL_NR), spares);
 	return 0;
 }
 
@@ -480,7 +497,7 @@ static __noinline void handle_sample(struct bpf_perf_event_data *sample, __u32 s
 
 	if (config.waiting.wall && site == config.waiting.wall_site && !weigh_sample(&hit.period))
 		return;
-	handle(sample, &hit, FROM_SAMPLE);
+	handle(sample, &hit, FROM_SAMPLE, false);
 }
 
 /* An event that a new thread inherits keeps its program, but not its cookie. */

@@ -113,6 +113,7 @@ static void choose_programs(const struct tracer *tracer)
 		(tracer->route || tracer->plan.nr_with_hook[HOOK_DEFINED_UPROBE]) && !is_open);
 	bpf_program__set_autoload(object->progs.copy_marks, config->has_marks);
 	bpf_program__set_autoload(object->progs.drop_marks, config->has_marks);
+	bpf_program__set_autoload(object->progs.drop_pad, config->shortcuts.holds);
 	choose_site_programs(tracer);
 }
 
@@ -171,11 +172,11 @@ static void size_maps(const struct tracer *tracer)
 static void fit_object(const struct tracer *tracer)
 {
 	tracer->object->rodata->config = tracer->plan.config;
+	tracer_shortcuts_fit(tracer);
 	choose_programs(tracer);
 	size_maps(tracer);
 	tracer_waits_fit(tracer);
 	tracer_activities_fit(tracer);
-	tracer_shortcuts_fit(tracer);
 }
 
 static int explain(int code, struct error *err)

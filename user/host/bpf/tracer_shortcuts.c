@@ -16,6 +16,23 @@ static void size_or_omit(struct bpf_map *map, size_t count)
 	bpf_map__set_autocreate(map, count);
 }
 
+#define TAKE_SPARING(name) (object->progs.on_##name = object->progs.sparing_##name)
+
+/* From here on, each goes by the name of its twin. */
+static void take_sparing_programs(struct tracer_bpf *object)
+{
+	TAKE_SPARING(uprobe);
+	TAKE_SPARING(uprobe_with_text);
+	TAKE_SPARING(chain);
+	TAKE_SPARING(chain_with_text);
+	TAKE_SPARING(defined);
+	TAKE_SPARING(defined_with_text);
+	TAKE_SPARING(kprobe);
+	TAKE_SPARING(tracepoint);
+	TAKE_SPARING(syscall_enter);
+	TAKE_SPARING(syscall_exit);
+}
+
 void tracer_shortcuts_fit(const struct tracer *tracer)
 {
 	struct tracer_bpf *object = tracer->object;
@@ -23,7 +40,8 @@ void tracer_shortcuts_fit(const struct tracer *tracer)
 	size_t nr_sheets = config->sums ? MAX(LEAST_SHEETS, 2 * tracer->online.count) : 0;
 
 	object->rodata->config.shortcuts.nr_sheets = nr_sheets;
-	bpf_program__set_autoload(object->progs.drop_pad, config->holds);
+	if (config->holds || config->sums)
+		take_sparing_programs(object);
 	size_or_omit(object->maps.shortcuts,
 		     config->holds || config->sums ? tracer->plan.nr_sites : 0);
 	size_or_omit(object->maps.pads, config->holds ? MAX_PADS : 0);
