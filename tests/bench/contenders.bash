@@ -30,9 +30,10 @@ to_text() {
 	rm out
 }
 
-# A keeper cleans up after its tool has exited, and would hold up whoever came next.
+# A keeper cleans up after its tool has exited, and would hold up whoever came next. Ours are in this
+# mount namespace.
 await_keepers() {
-	while pgrep -x -r D,R,S bttools-keeper >/dev/null; do
+	while pgrep -x -r D,R,S --ns $$ --nslist mnt bttools-keeper >/dev/null; do
 		sleep 0.01
 	done
 }
