@@ -73,7 +73,7 @@ static void test_limits(void)
 	for (int i = 0; i <= BT_MAX_COUNTERS; i++)
 		add_counted(counters, CYCLES);
 	check_refused(counters, "at most 64 counters");
-	add_streamed(waits, named_event(EVENT_RUNQ_WAIT, "runq-wait"));
+	add_streamed(waits, named_event(EVENT_VOLUNTARY_SWITCHES, "voluntary-switches"));
 	check_refused(waits, "use it in --counters");
 }
 

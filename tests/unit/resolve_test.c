@@ -354,10 +354,10 @@ static void test_filters_see_each_event_s_fields(void)
 	CHECK_STR(call.events[0].filter->tests[0].text, "/");
 
 	struct error lacking = failure_of("sched:*", "prev_pid == 1");
-	struct error untestable = failure_of("runq-wait", "pid == 1");
+	struct error untestable = failure_of("voluntary-switches", "pid == 1");
 
 	check_mistake(&lacking, "^prev_pid == 1", "--filter for sched:sched_wakeup: unknown name");
-	CHECK_CONTAINS(untestable.text, "runq-wait cannot be filtered");
+	CHECK_CONTAINS(untestable.text, "voluntary-switches cannot be filtered");
 }
 
 static void collect_name(void *context, const struct event_name *name)
