@@ -30,7 +30,7 @@ bpftrace_histogram() {
 	local program=$build/workloads/paired
 
 	inside bpftrace_hist "${on_one_cpu[@]}" bpftrace -q -f json -o out -c "$program $FEW_HITS 16" \
-		-e "usdt:$program:paired:request_start { @h[str(arg1)] = hist(arg2); }"
+		-e "usdt:$program:paired:request_start { @h[str(arg1)] = hist(arg2); }" >/dev/null
 	expect "bpftrace's events" "$(jq -s '[.. | .count? | numbers] | add' out)" "$FEW_HITS"
 }
 
