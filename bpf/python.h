@@ -18,7 +18,6 @@
 #define PY_TYPE_SIZES 32
 #define PY_BYTES_DATA 32
 #define PY_THREAD_ID_MOST 152
-#define PY_CFRAME_PREVIOUS 16
 #define PY_FRAME_INSTRUCTION 56
 #define PY_FRAME_OWNER_MOST 74
 #define PY_CODE_FILE 112
@@ -33,7 +32,7 @@ struct python_layout {
 	__u8 thread_id;
 	__u8 thread_frame;
 	bool has_cframe;   /* that pointer leads to a structure on the native stack, */
-	__u8 cframe_frame; /* which has the frame here */
+	__u8 cframe_frame; /* which has the frame here, and then the one before itself */
 	__u8 frame_code;
 	__u8 frame_previous;
 	__u8 frame_owner;
@@ -42,7 +41,7 @@ struct python_layout {
 	__u8 code_size; /* up to its instructions; no two versions have the same */
 	__u8 ascii_data;
 	__u8 string_data;
-};
+} __attribute__((aligned(8)));
 
 /* user/symbols/python.c knows which versions these are. */
 static const struct python_layout python_layouts[] = {
@@ -61,9 +60,8 @@ struct python_string {
 	__u8 interned : 2, width : 3, is_compact : 1, is_ascii : 1;
 };
 
-/* The data of the section, and behind that the state of the walk: the BPF stack has no room. */
+/* The state of a walk lies behind the data of its section, as the BPF stack has no room. */
 struct python_room {
-	char frames[BT_PYTHON_BYTES];
 	__u64 size;
 	struct python_layout layout;
 	__u64 thread_pointer;
@@ -71,6 +69,14 @@ struct python_room {
 	__u64 frame; /* the next one, or 0 */
 	__u64 code;  /* of the last one that was written */
 	__u64 code_type;
+	__u64 milestone; /* a frame that has been passed, by which a circle shows */
+	/*
+	 * The evaluator links in its cframe before it sets the frame there. So a walk is in doubt
+	 * until it has come to the frame of the cframe before, and starts again from that if it
+	 * fails.
+	 */
+	__u64 outer_cframe;
+	__u64 outer_frame; /* or 0 */
 
 	/* Copies. */
 	__u64 keys[KEY_WORDS];
@@ -81,7 +87,8 @@ struct python_room {
 	struct python_string string;
 };
 
-_Static_assert(sizeof(struct python_room) <= BT_PYTHON_ROOM, "user space sets aside this much");
+_Static_assert(BT_PYTHON_BYTES + sizeof(struct python_room) <= BT_PYTHON_ROOM,
+	       "user space sets aside this much");
 
 struct python_walk {
 	struct python_room *room;
@@ -146,13 +153,18 @@ static __always_inline bool python_layout_fits(struct python_walk walk)
 	if (!is_thread_id(MEMBER(__u64, room->of_thread, layout->thread_id), room->thread_pointer))
 		return false;
 	leaf = room->cframe = MEMBER(__u64, room->of_thread, layout->thread_frame);
-	if (leaf && layout->has_cframe)
-		leaf = python_word(walk, room->cframe + layout->cframe_frame);
-	room->frame = leaf;
-	if (!leaf || !take_python_frame(walk) ||
+	room->outer_frame = 0;
+	if (leaf && layout->has_cframe) {
+		peek(walk.other, room->words, sizeof(room->words), leaf + layout->cframe_frame);
+		leaf = room->words[0];
+		room->outer_cframe = room->words[1];
+		room->outer_frame = python_word(walk, room->outer_cframe + layout->cframe_frame);
+	}
+	room->frame = room->outer_frame ?: leaf;
+	if (!room->frame || !take_python_frame(walk) ||
 	    (!python_frame_has_code(room) && !take_python_frame(walk)))
 		return false;
-	room->frame = leaf;
+	room->frame = leaf ?: room->outer_frame;
 	room->code_type = python_word(walk, python_frame_code(room) + PY_OBJECT_TYPE);
 	peek(walk.other, room->words, sizeof(room->words), room->code_type + PY_TYPE_SIZES);
 	return room->words[0] == layout->code_size && room->words[1] == PY_INSTRUCTION_SIZE;
@@ -186,7 +198,7 @@ PYTHON_STEP(try_python_key)
 /* Where the next bytes go, of which there may be `most`. */
 static __always_inline void *python_end(struct python_room *room, __u32 most)
 {
-	return room->frames + at_most(room->size, BT_PYTHON_BYTES - most);
+	return (void *)room - BT_PYTHON_BYTES + at_most(room->size, BT_PYTHON_BYTES - most);
 }
 
 static __always_inline void add_python_text(struct python_walk walk, __u64 address, bool keeps_end,
@@ -273,9 +285,16 @@ static __always_inline bool add_python_caller(struct python_walk walk)
 	if (room->layout.frame_is_entry &&
 	    MEMBER(__u8, room->of_frame, room->layout.frame_is_entry)) {
 		add_python_frame(room, BT_PYTHON_ENTRY, room->cframe);
-		room->cframe = python_word(walk, room->cframe + PY_CFRAME_PREVIOUS);
+		room->cframe = python_word(walk, room->cframe + room->layout.cframe_frame + 8);
 	}
 	return true;
+}
+
+static __always_inline void begin_python_walk(struct python_room *room, __u64 frame)
+{
+	room->frame = frame;
+	room->size = room->milestone = 0;
+	room->code = ~0ULL;
 }
 
 /* A walk that ends early leaves its last calls without an entry. */
@@ -286,8 +305,16 @@ static __always_inline long continue_python_walk(__u32 index, struct python_walk
 
 	if (!room->frame || room->size > BT_PYTHON_BYTES - most)
 		return 1;
-	if (!add_python_caller(walk))
+	if (!(index & (index - 1)))
+		room->milestone = room->frame;
+	if (!add_python_caller(walk) || room->frame == room->milestone)
 		room->frame = 0;
+	if (!room->frame && room->outer_frame) {
+		begin_python_walk(room, room->outer_frame);
+		room->cframe = room->outer_cframe;
+	}
+	if (room->frame == room->outer_frame)
+		room->outer_frame = 0;
 	return 0;
 }
 
@@ -297,14 +324,14 @@ PYTHON_STEP(continue_python_walk)
 static __always_inline void add_python_frames_of(struct hit *hit, struct task_struct *other)
 {
 	struct bt_section *section = config.python ? next_section(hit) : NULL;
-	struct python_walk walk = { section ? (void *)section->data : NULL, other };
+	struct python_walk walk = { section ? (void *)section->data + BT_PYTHON_BYTES : NULL,
+				    other };
 	struct python_room *room = walk.room;
 
 	if (!section)
 		return;
 	room->thread_pointer = task_thread_pointer(other ?: bpf_get_current_task_btf());
-	room->size = room->frame = 0;
-	room->code = ~0ULL;
+	begin_python_walk(room, 0);
 	if (!room->thread_pointer || !read_thread_keys(other, room->thread_pointer, room->keys))
 		return;
 	PYTHON_LOOP(KEY_WORDS, try_python_key, walk);

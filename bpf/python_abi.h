@@ -6,7 +6,7 @@
 #define BT_PYTHON_MAX_TEXT 512	  /* bytes of a name, or of the end of a path */
 #define BT_PYTHON_MAX_LINES 16384 /* bytes of a table of lines */
 #define BT_PYTHON_BYTES 65536	  /* of a whole stack */
-#define BT_PYTHON_ROOM (BT_PYTHON_BYTES + 1024)
+#define BT_PYTHON_ROOM (BT_PYTHON_BYTES + 2048)
 
 enum bt_python_kind {
 	BT_PYTHON_CALL,

@@ -83,6 +83,15 @@ agrees() {
 	same "$(ask 'select(.sym == "spin") | .stack | map(select(.lang) | .sym) | join(" ")' | sort -u)" 'spin <module>'
 }
 
+# bats test_tags=host
+@test "samples that fall while the interpreter is entered have whole stacks" {
+	btscript --python -e cpu-clock --period 200000 --buffer-size 64M --format folded -o out -- \
+		./python -S scenes.py reenter 2>errors
+	grep -E 'reenter|Same|echo|turns' out >own
+	between "$(wc -l <own)" 3 1e6
+	same "$(grep -v ';<module>;reenter[; ]' own)" ""
+}
+
 @test "a wait has the frames of its thread and of its waker" {
 	btscript --python -j -o out -e blocked-time --wakers -- ./python -S scenes.py hand_over
 	contains "$(ask 'select(.stack | python | test("^hand_over.<locals>.await_stock ")) | .waker_stack // [] | python')" \
@@ -155,7 +164,7 @@ is_reading() {
 	contains "$(btscript --python -e "$MARK" -- fake_python sound)" ' fa\x1bk\ne;+0x0 (/fake.py:42)'
 	btscript --python -j -o out -e "$MARK" -- sh -c 'for how in circle lengths pointers; do fake_python $how; done'
 	same "$(ask '.stack | map(select(.lang)) | "\(length) \(.[0].sym | length) \(.[0].dso)"')" \
-		$'512 7 /fake.py\n1 512 null\n1 0 null'
+		$'1 7 /fake.py\n1 512 null\n1 0 null'
 }
 
 # bats test_tags=host

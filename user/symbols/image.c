@@ -318,7 +318,7 @@ static struct hosted find_interpreter(struct image *image)
 	AUTO_FREE char *text = NULL;
 
 	load_symbols(image);
-	for (enum language language = LANG_NATIVE + 1; language < NR_LANGUAGES; language++) {
+	for (int language = LANG_NATIVE + 1; language < NR_LANGUAGES; language++) {
 		if (!interpreters[language]->is_in(image->main.file, &problem))
 			continue;
 		if (problem.len && problems->count < MAX_PROBLEMS) {
