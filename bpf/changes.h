@@ -146,25 +146,31 @@ static __always_inline void change_slot(struct task_struct *task, struct thread 
 }
 
 /* An exec renames the thread, and gives it the leader's tid if it was not the leader. */
-static __always_inline void follow_rename(struct task_struct *task, const char *comm)
+static __always_inline void follow_rename(struct task_struct *task, const char *comm, bool by_name)
 {
 	struct thread *thread = find_thread(task);
 
-	if (thread) {
-		thread->tid = visible_tid(task);
-		if (config.by_name)
-			change_slot(task, thread, comm);
-		else
-			name_slot(thread->slot, thread, comm);
-	} else if (config.scope == BT_SCOPE_COMMAND && !state.command_started &&
-		   visible_tid(task) == config.command_pid) {
-		state.command_started = true;
-		thread = adopt(task, BT_RUNNING, 0);
-		if (!thread)
-			return;
-		thread->is_founder = true;
+	if (!thread)
+		return;
+	thread->tid = visible_tid(task);
+	if (by_name)
+		change_slot(task, thread, comm);
+	else
 		name_slot(thread->slot, thread, comm);
-		if (config.switches)
-			flush_cpu();
-	}
+}
+
+static __always_inline void adopt_if_command(struct task_struct *task, const char *comm)
+{
+	struct thread *thread;
+
+	if (state.command_started || visible_tid(task) != config.command_pid)
+		return;
+	state.command_started = true;
+	thread = adopt(task, BT_RUNNING, 0);
+	if (!thread)
+		return;
+	thread->is_founder = true;
+	name_slot(thread->slot, thread, comm);
+	if (config.switches)
+		flush_cpu();
 }

@@ -48,11 +48,26 @@ int on_birth(__u64 *args)
 	return 0;
 }
 
-/* An exec renames its task just after the point at which perf would enable its counters. */
+/* These three are apart because the verifier takes its time over unused code too. */
 SEC("tp_btf/task_rename")
 int on_rename(__u64 *args)
 {
-	follow_rename((struct task_struct *)args[0], (const char *)args[1]);
+	follow_rename((struct task_struct *)args[0], (const char *)args[1], false);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int on_rename_by_name(__u64 *args)
+{
+	follow_rename((struct task_struct *)args[0], (const char *)args[1], true);
+	return 0;
+}
+
+/* An exec renames its task just after the point at which perf would enable its counters. */
+SEC("tp_btf/task_rename")
+int on_command(__u64 *args)
+{
+	adopt_if_command((struct task_struct *)args[0], (const char *)args[1]);
 	return 0;
 }
 

@@ -133,6 +133,16 @@ void kernel_btf_close(struct kernel_btf *kernel)
 	free(kernel);
 }
 
+struct btf *kernel_btf_parse(void)
+{
+	struct kernel_btf *kernel = kernel_btf_open();
+	struct btf *btf = kernel ? btf__new(kernel->data, kernel->size) : NULL;
+
+	if (kernel)
+		kernel_btf_close(kernel);
+	return btf;
+}
+
 __u32 kernel_btf_find(const struct kernel_btf *kernel, __u32 kind, const char *name)
 {
 	for (__u32 id = 1; id < kernel->count; id++)

@@ -15,6 +15,9 @@ struct kernel_btf;
 struct kernel_btf *kernel_btf_open(void);
 void kernel_btf_close(struct kernel_btf *kernel);
 
+/* All of them, for libbpf's functions and then btf__free(); or NULL. */
+struct btf *kernel_btf_parse(void);
+
 /* The id of the first type with this kind and name, or 0. */
 __u32 kernel_btf_find(const struct kernel_btf *kernel, __u32 kind, const char *name);
 

@@ -114,7 +114,9 @@ int tracer_attach(struct tracer *tracer, struct error *err)
 		object->progs.on_move,		object->progs.drop_pad,
 	};
 
-	if (tracer_attach_fixed(tracer, object->progs.on_rename, err))
+	if (tracer_attach_fixed(tracer, object->progs.on_rename, err) ||
+	    tracer_attach_fixed(tracer, object->progs.on_rename_by_name, err) ||
+	    tracer_attach_fixed(tracer, object->progs.on_command, err))
 		return -1;
 	for (size_t i = 0; i < tracer->plan.nr_sites; i++)
 		if (attach_site(tracer, i, err))

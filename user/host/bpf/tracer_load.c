@@ -92,7 +92,10 @@ static void choose_programs(const struct tracer *tracer)
 	bpf_program__set_autoload(object->progs.sweep,
 				  follows_threads && config->scope != BT_SCOPE_COMMAND);
 	bpf_program__set_autoload(object->progs.on_birth, follows_threads);
-	bpf_program__set_autoload(object->progs.on_rename, follows_threads);
+	bpf_program__set_autoload(object->progs.on_rename, follows_threads && !config->by_name);
+	bpf_program__set_autoload(object->progs.on_rename_by_name,
+				  follows_threads && config->by_name);
+	bpf_program__set_autoload(object->progs.on_command, config->scope == BT_SCOPE_COMMAND);
 	bpf_program__set_autoload(object->progs.find_cgroups, config->nr_cgroups);
 	bpf_program__set_autoload(object->progs.on_mkdir, config->nr_cgroups);
 	bpf_program__set_autoload(object->progs.on_rmdir, config->nr_cgroups);
@@ -134,7 +137,8 @@ static void size_maps(const struct tracer *tracer)
 	size_t section_size = MAX(config->max_section, string_size) + BT_SMALLEST_PAGE +
 			      config->activities.max_argv;
 
-	size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
+	if (bpf_program__autoload(object->progs.on_birth))
+		size_map(object->maps.threads, MAX(4 * threads, MIN_FOLLOWED_THREADS));
 	size_map(object->maps.seeds, plan->request.target->ids.count);
 	size_map(object->maps.cgroups, config->nr_cgroups);
 	size_map(object->maps.keys_by_name, config->nr_cgroups);

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "host/bpf/kernel_btf.h"
 #include "host/bpf/tracer_load.h"
 #include "host/bpf/wait_args.h"
 #include "host/perf/perf_event.h"
@@ -102,7 +103,7 @@ static int survey_types(struct tracer *tracer, const struct btf *btf, struct err
 
 int tracer_waits_survey(struct tracer *tracer, struct error *err)
 {
-	struct btf *btf = plan_streams_waits(&tracer->plan) ? btf__load_vmlinux_btf() : NULL;
+	struct btf *btf = plan_streams_waits(&tracer->plan) ? kernel_btf_parse() : NULL;
 	/* Without any types, loading will say so. */
 	int result = btf ? survey_types(tracer, btf, err) : 0;
 
