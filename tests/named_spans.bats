@@ -22,12 +22,12 @@ replayed() {
 
 # bats test_tags=smoke
 @test "--span finds a pair of USDT probes by its name, and takes a list for each end" {
-	local span=(--span 'sdt_pool:job(id,shard)(_,status)')
+	local flags=(--span 'sdt_pool:job(id,shard)(_,status)')
 	local expected='["sdt_pool:job",{"status":500,"id":0,"shard":0}]
 ["sdt_pool:job",{"status":200,"id":1,"shard":1}]'
 
-	same "$(btscript -j "${span[@]}" ./pool queue 2 | jq -c '[.event, .args]')" "$expected"
-	same "$(replayed 'queue 2' "${span[@]}" | jq -c '[.event, .args]')" "$expected"
+	same "$(btscript -j "${flags[@]}" ./pool queue 2 | jq -c '[.event, .args]')" "$expected"
+	same "$(replayed 'queue 2' "${flags[@]}" | jq -c '[.event, .args]')" "$expected"
 	matches "$(btscript --span 'usdt:./pool:*:*' -F event,trace ./pool queue 1)" \
 		'^sdt_pool:job: \([0-9a-f]+\) arg1=0 arg2=0 duration=[0-9.]+$'
 }
