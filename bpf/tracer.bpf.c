@@ -238,6 +238,7 @@ int on_hotplug(__u64 *args)
  * Makes on_NAME, and sparing_NAME with the shortcuts, from the body that follows. Even as dead code
  * those would add a tenth to the time that any run takes to start.
  */
+// NOLINTBEGIN(bugprone-macro-parentheses): its arguments are declarators
 #define HIT_PROGRAMS(section, name, type, context)                         \
 	static __always_inline int run_##name(type *context, bool spares); \
 	SEC(section) int on_##name(type *context)                          \
@@ -249,6 +250,7 @@ int on_hotplug(__u64 *args)
 		return run_##name(context, true);                          \
 	}                                                                  \
 	static __always_inline int run_##name(type *context, bool spares)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static __always_inline __u64 amount_of(const struct hit *hit, const struct bt_site *site)
 {

@@ -44,17 +44,17 @@ replayed() {
 
 # bats test_tags=host
 @test "a span's filter names its begin, its end and its duration" {
-	local span='sdt_pool:job(id,shard)(_,status)'
+	local job='sdt_pool:job(id,shard)(_,status)'
 
-	same "$(btscript -j --span "$span" --filter 'status == 500 && shard != 0 && duration >= 2000000' \
+	same "$(btscript -j --span "$job" --filter 'status == 500 && shard != 0 && duration >= 2000000' \
 		./pool queue 16 | jq .args.id | xargs)" '5 10'
 	same "$(btscript -j --span uprobe:./pool:work --filter 'arg1 > 1 && retval < 8' ./pool queue 6 |
 		jq .args.arg1 | xargs)" '2 3'
-	same "$(btscript --span "$span" --filter 'duration < 2000000' ./pool queue 3)" ''
+	same "$(btscript --span "$job" --filter 'duration < 2000000' ./pool queue 3)" ''
 	refuses 2 "unknown name 'sharp'; did you mean shard?" \
-		btscript --span "$span" --filter 'sharp > 1' ./pool queue 1
+		btscript --span "$job" --filter 'sharp > 1' ./pool queue 1
 	refuses 2 "unknown name 'id'" \
-		btscript --span "$span" --span uprobe:./pool:work --filter 'id > 1' ./pool queue 1
+		btscript --span "$job" --span uprobe:./pool:work --filter 'id > 1' ./pool queue 1
 }
 
 # bats test_tags=host

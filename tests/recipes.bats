@@ -317,7 +317,7 @@ note_pids_of() {
 	SERVER_PID=$spawned follow_recipe
 	wait "$staller"
 	set -- "$ROOT/tests/read_perfetto.py" stall.pftrace
-	same "$("$@" "$(sed -n '/^```sql/,/^```$/{/```/!p}' "$ROOT/docs/recipes.md")")" compactor
+	same "$("$@" "$(grep -A3 '^select thread' "$ROOT/docs/recipes.md")")" compactor
 	between "$("$@" "select max(ts) - min(ts + dur) from slice where name = 'sdt_shop:request'")" 1500000000 2000000000
 }
 
