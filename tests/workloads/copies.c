@@ -126,6 +126,7 @@ static long f_recursive(long depth)
 {
 	total++;
 	if (depth)
+		// NOLINTNEXTLINE(misc-redundant-expression): each call counts
 		total += f_recursive(depth - 1) ^ f_recursive(depth - 1);
 	return total;
 }

@@ -159,7 +159,7 @@ static void make_missing_page(void)
 
 static void touch_page(void)
 {
-	word = *(volatile char *)page;
+	word = *(volatile unsigned char *)page;
 }
 
 static void supply_page(void)
