@@ -23,23 +23,23 @@ struct live_options {
 	uint64_t frequency_hz;
 	uint64_t period;
 	enum call_graph call_graph;
-	unsigned int stack_bytes; /* --call-graph dwarf,SIZE */
-	bool waker_stacks;
+	unsigned int stack_bytes;  /* --call-graph dwarf,SIZE */
 	uint64_t shortest_wait_ns; /* that is of any use */
 	uint64_t shortest_for_why_ns;
-	bool stacks_only_for_why;
 	struct naming naming;
-	unsigned int owner_parts;
 	struct shortcut_finder shortcuts;
-	unsigned int max_string;  /* --strlen */
 	uint64_t buffer_bytes;	  /* --buffer-size */
 	unsigned int max_threads; /* --max-threads */
+	unsigned int max_string;  /* --strlen */
 	unsigned int timeout_ms;
-	bool marks_cuts;  /* the sink must see the hits on other CPUs than the target's too */
-	bool task_events; /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
-	bool to_stdout;	  /* the sink writes there, so the command must not */
+	unsigned int owner_parts;
+	bool waker_stacks;
+	bool stacks_only_for_why;
+	bool marks_cuts;     /* the sink must see the hits on other CPUs than the target's too */
+	bool task_events;    /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
+	bool to_stdout;	     /* the sink writes there, so the command must not */
+	bool empties_output; /* as opposed to setting the old file aside */
 	const char *output_path; /* the one file that the sink writes; or NULL */
-	bool empties_output;	 /* as opposed to setting the old file aside */
 	const char *command_line;
 };
 

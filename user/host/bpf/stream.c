@@ -1,28 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "host/bpf/stream.h"
 
-#include <inttypes.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/hashmap.h"
 #include "base/mem.h"
-#include "host/bpf/cpu_counters.h"
-#include "host/bpf/deputy.h"
-#include "host/bpf/misses.h"
-#include "host/bpf/pads.h"
-#include "host/bpf/rings.h"
-#include "host/bpf/sheets.h"
-#include "host/bpf/slots.h"
+#include "host/bpf/stream_state.h"
 #include "host/bpf/tracer_waits.h"
-#include "host/bpf/wait_queue.h"
-#include "host/machine/cgroup_names.h"
-#include "host/perf/sideband.h"
-#include "host/process/introductions.h"
-#include "plan/unpacker.h"
 #include "symbols/kernel_names.h"
-#include "symbols/unnamed.h"
 
 /* Covers the kernel's records of mappings, which are stamped before they become visible. */
 #define SLACK_NS NSEC_PER_MSEC
@@ -30,50 +15,9 @@
 #define MAX_WAKE_BYTES (1 << 20)
 /* At the end, how long to wait for a writer that was preempted in the middle of a record. */
 #define LAST_WRITER_MS 2000
-/* When a thread that has been woken and has no CPU gets its stack taken; and when it is too late.
- */
+/* When a thread that is woken and has no CPU gets its stack taken, and when it is too late. */
 #define COLLECT_STACKS_NS (100 * NSEC_PER_MSEC)
 #define GIVE_UP_STACKS_NS NSEC_PER_SEC
-
-struct stream {
-	struct tracer *tracer;
-	struct cpu_counters *counters;
-	struct slots *slots;
-	struct rings rings;
-	struct order *order;
-	struct sideband *sideband;    /* if names or task events are wanted */
-	struct deputy *deputy;	      /* if names are wanted, and it can be had */
-	struct cgroup_names *cgroups; /* if they are wanted */
-	struct wait_queue *waits;     /* if there are such events */
-	struct sheets *sheets;	      /* if the kernel sums */
-	struct pad_reader pads;
-	struct unpacker unpacker;
-	struct naming naming;
-	struct unnamed unnamed;
-	struct kernel_names kernel_names;
-	bool task_events;
-	struct introductions introductions;
-	struct utsname names;
-	struct stream_host host;
-
-	/* Times are the kernel's, until a record is handed out. */
-	uint64_t limit_ns;
-	uint64_t latest_ns;
-	const struct bt_record *waiting; /* behind the records that must come before it */
-	uint32_t repeated;		 /* times that it has been handed out already */
-	uint64_t lost_before_round;
-	uint64_t lost;
-	uint64_t malformed;
-	uint64_t late;
-	uint64_t next_visit_ns;
-	bool is_last_round;
-	bool cut_short;
-	struct record aside;
-
-	struct loss_notes *notes;
-	uint64_t next_look_ns;
-	struct strmap causes; /* of missed hits, that the user has been told */
-};
 
 static bool needs_names(const struct stream_options *options, const struct plan *plan)
 {
@@ -208,28 +152,6 @@ void stream_wake_fds(const struct stream *stream, int fds[STREAM_WAKE_FDS])
 	fds[1] = stream->slots ? slots_alert_fd(stream->slots) : -1;
 }
 
-static void tell_of_miss(struct stream *stream, const struct event *event)
-{
-	const char *cause = misses_cause(stream->tracer->misses, event);
-	size_t told = stream->causes.count;
-
-	if (cause && strmap_add(&stream->causes, cause, strlen(cause))->index == told)
-		loss_notes_add(stream->notes, "events are missing: %s", cause);
-}
-
-/* Someone who watches a stream fall silent should not have to end it to learn why. */
-static void tell_of_misses(struct stream *stream)
-{
-	const struct plan_request *request = &stream->tracer->plan.request;
-
-	stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
-	misses_update(stream->tracer->misses);
-	for (size_t i = 0; i < request->nr_streamed; i++)
-		tell_of_miss(stream, &request->streamed[i]);
-	for (size_t i = 0; i < request->nr_counted; i++)
-		tell_of_miss(stream, request->counted[i]);
-}
-
 /* A failure shows as waits that lack their stacks. */
 static void collect_overdue_stacks(struct stream *stream)
 {
@@ -271,8 +193,10 @@ void stream_poll(struct stream *stream)
 		cpu_counters_follow_hotplug(stream->counters);
 		slots_harvest(stream->slots, HARVEST_DEAD, NULL, NULL);
 	}
-	if (monotonic_ns() >= stream->next_look_ns)
-		tell_of_misses(stream);
+	if (monotonic_ns() >= stream->next_look_ns) {
+		stream->next_look_ns = monotonic_ns() + LOOK_FOR_MISSES_NS;
+		stream_tell_of_misses(stream);
+	}
 }
 
 static bool has_all_until(struct stream *stream, uint64_t time_ns)
@@ -471,76 +395,4 @@ uint64_t stream_complete_ns(const struct stream *stream)
 		limit_ns = MIN(limit_ns, sheets_complete_ns(stream->sheets));
 	limit_ns += stream->tracer->clock_offset_ns;
 	return stream->waits ? MIN(limit_ns, wait_queue_oldest_ns(stream->waits)) : limit_ns;
-}
-
-static void say(void *notes, const char *line)
-{
-	loss_notes_add(notes, "%s", line);
-}
-
-static bool hides_multiplexing(const struct stream *stream)
-{
-	const struct tracer *tracer = stream->tracer;
-
-	for (uint32_t i = 0; tracer->counters_lack_times && i < tracer->plan.config.nr_counters;
-	     i++) {
-		struct reading times = cpu_counters_times(stream->counters, i);
-
-		if (times.running < times.enabled)
-			return true;
-	}
-	return false;
-}
-
-/* Only a full ring is helped by a larger one. */
-static void report_lost(struct stream *stream)
-{
-	const volatile struct bt_state *state = stream->tracer->state;
-	const struct {
-		uint64_t count;
-		const char *why;
-	} causes[] = {
-		{ state->lost_to_locks,
-		  "samples were lost because another CPU held the lock of their buffer, as one that came online shares it; start the run again" },
-		{ state->lost_to_scratch,
-		  "events were lost because too many threads were preempted while they wrote one; trace fewer threads, or narrow the events with --filter" },
-		{ stream->malformed,
-		  "events were lost because they were garbled; report this as a bug" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
-		if (causes[i].count)
-			loss_notes_add(stream->notes, "%" PRIu64 " %s", causes[i].count,
-				       causes[i].why);
-	if (stream->lost > state->lost_to_locks + state->lost_to_scratch)
-		loss_notes_add(
-			stream->notes,
-			"events came faster than they could be written; raise --buffer-size (now %" PRIu64
-			"K for each CPU), or narrow them with --filter",
-			stream->rings.rings[0].size >> 10);
-}
-
-void stream_report(struct stream *stream)
-{
-	tell_of_misses(stream);
-	tracer_report(stream->tracer, say, stream->notes);
-	if (stream->sideband)
-		sideband_report(stream->sideband, stream->notes);
-	if (stream->waits)
-		wait_queue_report(stream->waits, stream->notes);
-	if (hides_multiplexing(stream))
-		loss_notes_add(
-			stream->notes,
-			"the counters were multiplexed, which this kernel hides from BPF, so they are too low; name fewer --counters");
-	if (stream->late)
-		loss_notes_add(
-			stream->notes,
-			"%" PRIu64
-			" events came too late for their place, and are out of order; the CPUs' clocks disagree",
-			stream->late);
-	if (stream->cut_short)
-		loss_notes_add(
-			stream->notes,
-			"a thread was left without a CPU while it wrote an event, and the events behind that one are missing");
-	report_lost(stream);
 }

@@ -16,7 +16,6 @@
 #include "host/bpf/cgroup_keys.h"
 #include "host/bpf/misses.h"
 #include "host/bpf/tracer_load.h"
-#include "host/bpf/tracer_shortcuts.h"
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/keeper.h"
 #include "host/machine/cpus.h"
@@ -81,105 +80,6 @@ static int survey(struct tracer *tracer, struct error *err)
 	return tracer_waits_survey(tracer, err);
 }
 
-void *tracer_share(struct tracer *tracer, const struct bpf_map *map)
-{
-	size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-	void *address = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
-
-	if (address == MAP_FAILED)
-		return NULL;
-	*ARRAY_PUSH(tracer->arrays, tracer->nr_arrays) = (struct shared_array){ address, size };
-	return address;
-}
-
-static int index_by_offset(const struct tracer *tracer, __u64 key, __u64 site, struct error *err)
-{
-	if (bpf_map_update_elem(bpf_map__fd(tracer->object->maps.sites_by_offset), &key,
-				&(__u64){ site + 1 }, BPF_NOEXIST))
-		return fail_errno(err, errno, "cannot hand the probes' offsets to BPF");
-	return 0;
-}
-
-static int index_defined(const struct tracer *tracer, struct error *err)
-{
-	const struct plan *plan = &tracer->plan;
-
-	for (size_t i = 0; i < plan->nr_sites; i++) {
-		const struct plan_site *site = &plan->sites[i];
-
-		if (site->hook == HOOK_DEFINED_UPROBE && !site->is_chained &&
-		    index_by_offset(tracer,
-				    bt_offset_key(defined_cookie(plan, site), site->place->offset),
-				    i, err))
-			return -1;
-	}
-	return 0;
-}
-
-/* At the kernel's return probe, the instruction pointer is not at the breakpoint. */
-static int index_batch(const struct tracer *tracer, const struct uprobe_batch *batch,
-		       __u64 *by_place, struct error *err)
-{
-	uint32_t sharers[BT_SMALLEST_PAGE] = { 0 };
-
-	for (size_t i = 0; i < batch->count; i++)
-		sharers[batch->breakpoints[i].offset % BT_SMALLEST_PAGE]++;
-	for (size_t i = 0; i < batch->count; i++) {
-		__u64 offset = batch->breakpoints[i].offset, site = batch->breakpoints[i].site;
-
-		if (sharers[offset % BT_SMALLEST_PAGE] == 1 && !batch->is_return)
-			by_place[bt_place_key(batch->index, offset)] = site + 1;
-		else if (index_by_offset(tracer, bt_offset_key(batch->index, offset), site, err))
-			return -1;
-	}
-	return 0;
-}
-
-static int fill_maps(struct tracer *tracer, struct error *err)
-{
-	const struct plan *plan = &tracer->plan;
-	const struct target *target = plan->request.target;
-	struct tracer_bpf *object = tracer->object;
-	struct bt_site *sites = tracer_share(tracer, object->maps.sites);
-	struct bt_fetch *fetches = tracer_share(tracer, object->maps.fetches);
-	struct bt_filter *filters = tracer_share(tracer, object->maps.filters);
-	__u64 *sites_by_place = tracer_share(tracer, object->maps.sites_by_place);
-
-	tracer->state = &object->bss->state;
-	tracer->sites = sites;
-	tracer->cpus = tracer_share(tracer, object->maps.cpus);
-	tracer->slots = tracer_share(tracer, object->maps.slots);
-	tracer->free_slots = tracer_share(tracer, object->maps.free_slots);
-	tracer->dirty_slots = tracer_share(tracer, object->maps.dirty_slots);
-	tracer->cgroup_entries = tracer_share(tracer, object->maps.cgroups);
-	if (!sites || !sites_by_place || !fetches || !filters || !tracer->cpus || !tracer->slots ||
-	    !tracer->free_slots || !tracer->dirty_slots || !tracer->cgroup_entries ||
-	    tracer_shortcuts_fill(tracer))
-		return fail_errno(err, errno, "cannot map the BPF arrays");
-
-	for (size_t i = 0; i < plan->nr_sites; i++)
-		sites[i] = plan->sites[i].abi;
-	for (size_t i = 0; plan->config.inherits_probes && i < plan->nr_batches; i++)
-		if (index_batch(tracer, &plan->batches[i], sites_by_place, err))
-			return -1;
-	if (index_defined(tracer, err))
-		return -1;
-	for (size_t i = 0; i < plan->nr_fetches; i++)
-		fetches[i] = plan->fetches[i];
-	for (size_t i = 0; i < plan->nr_filters; i++)
-		filters[i] = plan->filters[i];
-	memcpy(object->bss->syscall_sites, plan->syscall_sites, sizeof(plan->syscall_sites));
-	for (uint32_t cpu = 0; cpu < tracer->nr_cpus; cpu++) {
-		tracer->cpus[cpu].slot = BT_NO_SLOT;
-		tracer->cpus[cpu].left_out = target->cpus.count && !id_list_has(&target->cpus, cpu);
-	}
-	for (size_t i = 0; i < target->ids.count; i++)
-		if (bpf_map_update_elem(bpf_map__fd(object->maps.seeds), &target->ids.ids[i],
-					&(bool){ true }, BPF_ANY))
-			return fail_errno(err, errno, "cannot hand the target's ids to BPF");
-	return 0;
-}
-
 struct tracer *tracer_open(const struct plan_request *request, uint32_t wake_bytes,
 			   struct error *err)
 {
@@ -188,7 +88,7 @@ struct tracer *tracer_open(const struct plan_request *request, uint32_t wake_byt
 	tracer->visit = -1;
 	if (!plan_build(&tracer->plan, request, err) && !survey(tracer, err)) {
 		tracer->plan.config.wake_bytes = wake_bytes;
-		if (!tracer_load(tracer, err) && !fill_maps(tracer, err))
+		if (!tracer_load(tracer, err) && !tracer_fill(tracer, err))
 			return tracer;
 	}
 	tracer_close(tracer);
@@ -244,29 +144,6 @@ void tracer_prime_cpus(struct tracer *tracer)
 			flush_cpu(tracer, cpu);
 }
 
-int tracer_iterator(const struct bpf_program *program, union bpf_iter_link_info *range)
-{
-	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = range,
-		    .iter_info_len = range ? sizeof(*range) : 0);
-	int link AUTO_CLOSE =
-		bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, &options);
-
-	return link < 0 ? -1 : bpf_iter_create(link);
-}
-
-int tracer_iterate(const struct bpf_program *program, union bpf_iter_link_info *range,
-		   const char *things, struct error *err)
-{
-	int iterator AUTO_CLOSE = tracer_iterator(program, range);
-	char nothing;
-
-	/* The kernel takes a break after each million tasks. */
-	while (iterator < 0 || read(iterator, &nothing, 1) < 0)
-		if (iterator < 0 || errno != EAGAIN)
-			return fail_errno(err, errno, "cannot go through the kernel's %s", things);
-	return 0;
-}
-
 /* Adopts the threads that exist already. A listing of /proc would race with their births. */
 static int sweep(const struct bpf_program *program, struct error *err)
 {
@@ -304,21 +181,6 @@ void tracer_stop(struct tracer *tracer)
 		close_fd(&tracer->visit);
 	tracer->state->until_ns = MIN(tracer->state->until_ns, tracer_now(tracer));
 	tracer->state->running = false;
-}
-
-uint64_t tracer_now(const struct tracer *tracer)
-{
-	return monotonic_ns() - tracer->clock_offset_ns;
-}
-
-uint64_t program_skipped_runs(const struct bpf_program *program)
-{
-	struct bpf_prog_info info = { 0 };
-	__u32 size = sizeof(info);
-
-	if (bpf_program__autoload(program))
-		bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
-	return info.recursion_misses;
 }
 
 static uint64_t skipped_tracepoints(const struct tracer *tracer)

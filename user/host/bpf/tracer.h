@@ -2,6 +2,7 @@
 /* The BPF object of one run: loaded for a plan, and attached. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/fd_list.h"
 #include "plan/plan.h"
 
@@ -66,7 +67,10 @@ void tracer_flush_cpus(struct tracer *tracer);
 void tracer_prime_cpus(struct tracer *tracer);
 
 /* The time, on the clock that the programs read. */
-uint64_t tracer_now(const struct tracer *tracer);
+static inline uint64_t tracer_now(const struct tracer *tracer)
+{
+	return monotonic_ns() - tracer->clock_offset_ns;
+}
 
 /* Calls `say` with a line for each way, but for those of misses_cause(), in which hits or threads
  * escaped the programs. */

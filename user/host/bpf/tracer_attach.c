@@ -83,18 +83,6 @@ static int attach_site(struct tracer *tracer, size_t index, struct error *err)
 	}
 }
 
-int tracer_attach_fixed(struct tracer *tracer, const struct bpf_program *program, struct error *err)
-{
-	const char *name = strchr(bpf_program__section_name(program), '/') + 1;
-	bool knows_its_place = bpf_program__type(program) == BPF_PROG_TYPE_TRACING;
-
-	if (bpf_program__autoload(program) &&
-	    fd_list_keep(&tracer->attached, bpf_raw_tracepoint_open(knows_its_place ? NULL : name,
-								    bpf_program__fd(program))))
-		return fail_errno(err, errno, "cannot attach to the kernel's tracepoint %s", name);
-	return 0;
-}
-
 int tracer_attach(struct tracer *tracer, struct error *err)
 {
 	const struct tracer_bpf *object = tracer->object;

@@ -9,6 +9,9 @@
 /* Opens the object, fits it to the plan, and loads it. */
 int tracer_load(struct tracer *tracer, struct error *err);
 
+/* Hands the plan's tables to the loaded programs. */
+int tracer_fill(struct tracer *tracer, struct error *err);
+
 /* Maps an array until the tracer is closed. Returns NULL and sets errno if it cannot. */
 void *tracer_share(struct tracer *tracer, const struct bpf_map *map);
 
