@@ -4,7 +4,7 @@
 #include "parse/spec/event_format.h"
 #include "printed.h"
 #include "random.h"
-#include "stages/open_spans.h"
+#include "stages/spans/open_spans.h"
 
 static const struct stream_field begin_fields[] = { { "id" }, { "path" }, { "arg3" } };
 static const struct stream_event events[] = {

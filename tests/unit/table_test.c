@@ -7,7 +7,7 @@
 #include "model/summary.h"
 #include "printed.h"
 #include "random.h"
-#include "stages/text_shape.h"
+#include "stages/tables/text_shape.h"
 
 #define NR_KEYS 12
 #define NR_INTERVALS 6

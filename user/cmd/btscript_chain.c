@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "cmd/btscript_chain.h"
 
+#include "cmd/shortcut_choice.h"
 #include "recording/writer.h"
 #include "script/formats.h"
 #include "script/table_export.h"
-#include "stages/activities.h"
-#include "stages/flight.h"
-#include "stages/labels.h"
-#include "stages/name_wait.h"
-#include "stages/shortcut_choice.h"
-#include "stages/tee.h"
-#include "stages/triggers.h"
+#include "stages/flight/flight.h"
+#include "stages/flight/tee.h"
+#include "stages/flight/triggers.h"
+#include "stages/spans/activities.h"
+#include "stages/tables/labels.h"
+#include "stages/tables/name_wait.h"
+#include "stages/tables/weights.h"
 #include "stages/unmatched.h"
-#include "stages/weights.h"
 #include "stages/with.h"
 
 void chain_options_fit(struct chain_options *options)

@@ -7,11 +7,11 @@
 #include "model/shortcuts.h"
 #include "script/script.h"
 #include "stages/deltas.h"
-#include "stages/explain.h"
-#include "stages/pairing.h"
+#include "stages/flight/windows.h"
 #include "stages/selection.h"
-#include "stages/tabulate.h"
-#include "stages/windows.h"
+#include "stages/spans/pairing.h"
+#include "stages/tables/tabulate.h"
+#include "stages/why/explain.h"
 
 struct chain_options {
 	struct span_options spans;

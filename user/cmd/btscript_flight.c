@@ -4,7 +4,7 @@
 #include "base/mem.h"
 #include "base/signals.h"
 #include "stages/event_names.h"
-#include "stages/history.h"
+#include "stages/flight/history.h"
 
 int option_before(void *field, const char *value, struct error *err)
 {

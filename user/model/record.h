@@ -130,8 +130,8 @@ struct record {
 	const struct why *why;	   /* of a span, or NULL */
 	const struct carried_value *carried;
 	uint32_t nr_carried;
-	const struct value *weight; /* see stages/weights.h */
-	const struct value *labels; /* see stages/labels.h; they are not copied */
+	const struct value *weight; /* see stages/tables/weights.h */
+	const struct value *labels; /* see stages/tables/labels.h; they are not copied */
 	bool is_hidden;		    /* later stages take note of it, and nothing shows it */
 
 	uint64_t lost;

@@ -8,7 +8,7 @@
 #include "base/mem.h"
 #include "base/output.h"
 #include "script/formats.h"
-#include "stages/table_columns.h"
+#include "stages/tables/table_columns.h"
 
 struct destination {
 	struct output output;

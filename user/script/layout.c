@@ -4,7 +4,7 @@
 #include "base/escape.h"
 #include "base/mem.h"
 #include "model/look.h"
-#include "stages/table_keys.h"
+#include "stages/tables/table_keys.h"
 
 static void label_init(struct label *label, const char *name)
 {

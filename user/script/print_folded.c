@@ -7,7 +7,7 @@
 #include "model/wait.h"
 #include "model/why.h"
 #include "script/formats.h"
-#include "stages/weights.h"
+#include "stages/tables/weights.h"
 
 /* Past this the sums so far are written. Readers add up the lines that repeat a stack. */
 #define MAX_HELD_BYTES (64UL << 20)

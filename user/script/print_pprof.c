@@ -10,7 +10,7 @@
 #include "model/wait.h"
 #include "model/why.h"
 #include "script/formats.h"
-#include "stages/labels.h"
+#include "stages/tables/labels.h"
 
 /* Past this, all that is held is written and forgotten. Readers add up what repeats. */
 #define MAX_HELD_BYTES (64UL << 20)

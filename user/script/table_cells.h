@@ -3,7 +3,7 @@
 #pragma once
 
 #include "script/line.h"
-#include "stages/table_page.h"
+#include "stages/tables/table_page.h"
 
 #define OTHER_KEY "[other]"
 

@@ -2,7 +2,7 @@
 /* The running totals of a table as series of Prometheus. */
 #pragma once
 
-#include "stages/table_columns.h"
+#include "stages/tables/table_columns.h"
 
 #define BUCKET_LABEL "le"
 #define COUNTER_LABEL "counter"
