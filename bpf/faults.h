@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Reaching an argument's text, or what is behind its pointers. Only after a read has failed is its
- * page brought in. */
+/*
+ * Reaching an argument's text, or what is behind its pointers. Only after a read has failed is its
+ * page brought in.
+ */
 #pragma once
 
 #include "bpf/operands.h"

@@ -115,7 +115,9 @@ static __always_inline void check_exec(struct task_struct *task, const struct th
 {
 	if (!lacks_events(task))
 		return;
-	/* An event that we hold open keeps its process's breakpoints, even once it is taken away.
+	/*
+	 * An event that we hold open keeps its process's breakpoints, even once it is taken
+	 * away.
 	 */
 	if (state.running && !thread->is_founder)
 		atomic_add(&state.late_execs, 1);

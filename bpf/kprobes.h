@@ -22,7 +22,9 @@ static __always_inline __u32 follow_kprobe(struct bpf_user_pt_regs_t *registers,
 	return 1;
 }
 
-/* At its first instruction a function has no frame, so a walk of frame pointers skips its caller.
+/*
+ * At its first instruction a function has no frame, so a walk of frame pointers skips its
+ * caller.
  */
 static __always_inline void add_frames_at_call(struct bpf_user_pt_regs_t *registers,
 					       struct hit *hit)

@@ -255,7 +255,9 @@ VERIFIED_ONCE int add_begin_to_draft(struct bt_sheet *sheet, struct bt_pad *pad,
 	return 0;
 }
 
-/* Sums the record in scratch space: a hit, or with a pad the end of a span. Returns whether it did.
+/*
+ * Sums the record in scratch space: a hit, or with a pad the end of a span. Returns whether it
+ * did.
  */
 VERIFIED_ONCE int sum_record(const struct hit *hit, struct bt_pad *pad,
 			     const struct span_times *times)

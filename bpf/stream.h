@@ -75,8 +75,10 @@ static __always_inline bool stream_numbers(void *ctx, const struct hit *hit,
 	return may_retry && written < 0 ? write_numbers_after_faults(hit, site) : written;
 }
 
-/* Leaves room for the totals, which must be taken together with the stamp. Returns whether some
- * number was out of reach. */
+/*
+ * Leaves room for the totals, which must be taken together with the stamp. Returns whether some
+ * number was out of reach.
+ */
 static __always_inline int write_fixed_part(void *ctx, bool has_registers, struct hit *hit,
 					    const struct bt_site *site)
 {

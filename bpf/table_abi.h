@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The keys and the buckets of tables, for both the kernel and user space. Needs __u32 and its kin.
+/*
+ * The keys and the buckets of tables, for both the kernel and user space. Needs __u32 and its
+ * kin.
  */
 #pragma once
 

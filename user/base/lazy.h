@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Functions of a library that few runs need, and that would slow the start of every run if linked.
+/*
+ * Functions of a library that few runs need, and that would slow the start of every run if
+ * linked.
  */
 #pragma once
 

@@ -14,7 +14,9 @@ static inline void proto_string(struct buf *out, unsigned int field, const char 
 	proto_bytes(out, field, text, strlen(text));
 }
 
-/* What is appended between these two is the field's content: a message, a string or packed numbers.
+/*
+ * What is appended between these two is the field's content: a message, a string or packed
+ * numbers.
  */
 size_t proto_open(struct buf *out, unsigned int field);
 void proto_close(struct buf *out, size_t opened);

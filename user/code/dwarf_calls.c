@@ -91,7 +91,9 @@ static bool is_sought(struct search *search, Dwarf_Die die)
 	return verdict == &yes;
 }
 
-/* gcc splits a function, and may inline the .part again. That call is at the function's own name.
+/*
+ * gcc splits a function, and may inline the .part again. That call is at the function's own
+ * name.
  */
 static bool is_continuation(struct search *search, const struct code_scope *scope)
 {

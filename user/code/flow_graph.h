@@ -31,7 +31,9 @@ struct flow_graph {
 bool flow_graph_move(struct flow_graph *graph, uint64_t address);
 void flow_graph_free(struct flow_graph *graph);
 
-/* Finds all that may run after `from`, going no further than those with one of the flags `stops`.
+/*
+ * Finds all that may run after `from`, going no further than those with one of the flags
+ * `stops`.
  */
 void flow_graph_spread(struct flow_graph *graph, size_t from, unsigned int stops);
 

@@ -20,7 +20,9 @@ struct passage {
 	uint64_t *marks;
 	size_t nr_marks;
 	void *die; /* as probe_site.inlined_die */
-	/* Or NULL, for a compiler that does not copy or hoist: the line and column of an address.
+	/*
+	 * Or NULL, for a compiler that does not copy or hoist: the line and column of an
+	 * address.
 	 */
 	uint64_t (*position_of)(void *unit, uint64_t address);
 	void *unit;

@@ -29,7 +29,9 @@ static const struct instruction *writer_of(const struct sweep *sweep, const stru
 	return NULL;
 }
 
-/* A case at the function's first instruction is a loop, at which no probe can tell it from others.
+/*
+ * A case at the function's first instruction is a loop, at which no probe can tell it from
+ * others.
  */
 static void add_loop(struct sweep *sweep)
 {

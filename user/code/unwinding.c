@@ -77,7 +77,9 @@ const char *unwinding_sign(const struct elf_file *file)
 	for (size_t i = 0; i < file->nr_symbols && !sign; i++)
 		if (file->symbols[i].type == STT_FUNC)
 			sign = sign_of(file->symbols[i].name, false);
-	/* A stripped file may have the runtime linked in. In a static one, this is the C library's.
+	/*
+	 * A stripped file may have the runtime linked in. In a static one, this is the C
+	 * library's.
 	 */
 	if (!sign && file->nr_imports && elf_file_has_section(file, ".gcc_except_table"))
 		return THROWS;

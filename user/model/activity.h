@@ -61,8 +61,10 @@ static inline bool call_never_returns(const char *call)
 	       !strcmp(call, "rt_sigreturn");
 }
 
-/* After stages/spans/activities.h: its end has all the fields, so nothing is carried from its
- * begin. */
+/*
+ * After stages/spans/activities.h: its end has all the fields, so nothing is carried from its
+ * begin.
+ */
 static inline bool event_is_activity(const struct stream_event *event)
 {
 	return event->parts & PART_FOR_SPAN &&

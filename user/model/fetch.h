@@ -16,7 +16,9 @@ struct fetch {
 	int64_t offsets[MAX_STEPS];
 	uint8_t nr_steps;
 	uint8_t size;
-	/* The value is so many bits of the result, from bit `shift` up; all of it if `bits` is 0.
+	/*
+	 * The value is so many bits of the result, from bit `shift` up; all of it if `bits` is
+	 * 0.
 	 */
 	uint8_t shift;
 	uint8_t bits;

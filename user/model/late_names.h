@@ -17,7 +17,9 @@ struct late_name {
 	const char *sym;
 };
 
-/* A source's, for the one sink that sets `are_wanted` and empties `queue`. Without one, no ticket.
+/*
+ * A source's, for the one sink that sets `are_wanted` and empties `queue`. Without one, no
+ * ticket.
  */
 struct late_names {
 	bool are_wanted;
@@ -54,6 +56,8 @@ struct ticket_table {
 void ticket_table_add(struct ticket_table *table, const struct late_name *name);
 void ticket_table_free(struct ticket_table *table);
 
-/* Takes the frame's ticket away, and gives it the name, if any, which lasts as long as the table.
+/*
+ * Takes the frame's ticket away, and gives it the name, if any, which lasts as long as the
+ * table.
  */
 void ticket_table_redeem(const struct ticket_table *table, struct frame *frame);

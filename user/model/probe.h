@@ -52,7 +52,9 @@ enum site_place {
 struct probe_site {
 	const struct probe_file *file; /* NULL unless the probe's origin is PROBE_IN_FILES */
 	enum site_role role;
-	/* In the kernel, the place is `address`; or if that is 0, `offset` bytes past the symbol.
+	/*
+	 * In the kernel, the place is `address`; or if that is 0, `offset` bytes past the
+	 * symbol.
 	 */
 	const char *symbol;
 	const char *module; /* or NULL */

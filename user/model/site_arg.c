@@ -31,7 +31,9 @@ struct site_arg site_arg_of_operand(const struct event_arg *arg, const struct op
 	bool is_float = read.type == VALUE_FLOAT || read.type == VALUE_DOUBLE;
 	uint32_t size = operand->size;
 
-	/* The operand is a pointer to the text or, if it is wider than a pointer, the text itself.
+	/*
+	 * The operand is a pointer to the text or, if it is wider than a pointer, the text
+	 * itself.
 	 */
 	if (read.type == VALUE_STR || read.type == VALUE_BYTES) {
 		read.has_length = arg->length || size > 8;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "plan/plan_kprobes.h"
 
-/* Each is attached and detached by itself, which for all the kernel's functions would take hours.
+/*
+ * Each is attached and detached by itself, which for all the kernel's functions would take
+ * hours.
  */
 #define MAX_KPROBES 1024
 

@@ -7,6 +7,8 @@
 /* For the plan's last site, which is a uprobe. May add another. */
 void plan_role(struct plan *plan);
 
-/* Once all sites are there: finds the functions whose calls are filtered, and whose returns stream.
+/*
+ * Once all sites are there: finds the functions whose calls are filtered, and whose returns
+ * stream.
  */
 void plan_filtered_calls(struct plan *plan);

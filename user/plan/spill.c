@@ -22,7 +22,9 @@ bool spill_add(struct spill *spill, const struct ring *ring, uint64_t from, uint
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 		if (spill->data == MAP_FAILED)
 			return false;
-		/* Faults on small pages would cost more than all else that is done with a record.
+		/*
+		 * Faults on small pages would cost more than all else that is done with a
+		 * record.
 		 */
 		madvise(spill->data, spill->capacity, MADV_HUGEPAGE);
 	}

@@ -11,8 +11,10 @@ struct redeemer {
 	void (*redeem)(struct redeemer *redeemer, struct frame *frame);
 };
 
-/* All are borrowed; `redeemer` may be NULL. Records have the names that `naming` asks for, as far
- * as they were stored. */
+/*
+ * All are borrowed; `redeemer` may be NULL. Records have the names that `naming` asks for, as far
+ * as they were stored.
+ */
 struct decoder *decoder_new(const struct stream_info *info, const struct naming *naming,
 			    struct redeemer *redeemer);
 void decoder_free(struct decoder *decoder);

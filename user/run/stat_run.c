@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 
-/* on_started() waits this long, as its own time would count in that of a command that is quicker.
+/*
+ * on_started() waits this long, as its own time would count in that of a command that is
+ * quicker.
  */
 #define START_NOTICE_NS (100 * NSEC_PER_MSEC)
 /* A command that takes longer than this to end does so without probes. */

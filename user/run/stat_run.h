@@ -32,7 +32,9 @@ struct counted_run {
 	struct sources sources; /* left open, as closing can be slow and results come first */
 };
 
-/* The run is to be freed even after a failure. A callback's failure does not cut a command short.
+/*
+ * The run is to be freed even after a failure. A callback's failure does not cut a command
+ * short.
  */
 int count_run(const struct run_request *request, struct counted_run *run, struct error *err);
 void counted_run_free(struct counted_run *run);

@@ -29,7 +29,9 @@ int subject_init(struct subject *subject, const struct stat_options *options, co
 		 struct error *err);
 void subject_free(struct subject *subject);
 
-/* Before each run, and after its --pre: makes sure that the events fit the files as they are now.
+/*
+ * Before each run, and after its --pre: makes sure that the events fit the files as they are
+ * now.
  */
 int subject_prepare(struct subject *subject, const struct stat_options *options, struct error *err);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Perfetto's protobuf: spans and waits as slices, samples with their stacks, and the rest as
- * instants. */
+/*
+ * Perfetto's protobuf: spans and waits as slices, samples with their stacks, and the rest as
+ * instants.
+ */
 #include "base/deflater.h"
 #include "base/escape.h"
 #include "base/mem.h"

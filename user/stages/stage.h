@@ -41,6 +41,8 @@ void chain_append(struct chain *chain, struct stage *stage, const struct stream_
 /* A sink that takes all, and does nothing. */
 struct record_sink *nowhere(void);
 
-/* Returns the head, which owns all the rest. If `last` is NULL, frees the stages and returns NULL.
+/*
+ * Returns the head, which owns all the rest. If `last` is NULL, frees the stages and returns
+ * NULL.
  */
 struct record_sink *chain_end(struct chain *chain, struct record_sink *last);

@@ -22,7 +22,9 @@ struct with {
 	struct stream_event *events;
 	struct carried_field *fields; /* events that share a name share its field */
 	struct strmap names;	      /* in the same order */
-	/* For each event: a giver's fields as indexes of `fields`, or whether a taker hides those.
+	/*
+	 * For each event: a giver's fields as indexes of `fields`, or whether a taker hides
+	 * those.
 	 */
 	struct role {
 		size_t *gives;

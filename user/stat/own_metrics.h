@@ -10,6 +10,8 @@ double own_value(const struct tally *tally, const struct tally_row *row, size_t 
 /* The column under whose line it is printed, or NO_COLUMN. */
 size_t own_column(const struct tally *tally, const struct tally_row *row, size_t metric);
 
-/* That value, with the spread of the runs that had one. Empty unless `row` is of a tally of runs.
+/*
+ * That value, with the spread of the runs that had one. Empty unless `row` is of a tally of
+ * runs.
  */
 struct moments own_moments(const struct tally *tally, const struct tally_row *row, size_t metric);

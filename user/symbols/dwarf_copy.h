@@ -48,7 +48,9 @@ struct dwarf_head {
 /* Under either of its names, .debug_* and .zdebug_*. */
 bool dwarf_section_exists(const struct elf_file *file, enum dwarf_section section, bool is_split);
 
-/* Fills the empty `copy` with the sections of the set `wanted`: with their .dwo kin if `is_split`.
+/*
+ * Fills the empty `copy` with the sections of the set `wanted`: with their .dwo kin if
+ * `is_split`.
  */
 int dwarf_copy(struct buf *copy, const struct elf_file *file, unsigned int wanted, bool is_split,
 	       struct error *err);

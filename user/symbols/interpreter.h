@@ -11,7 +11,9 @@
 
 struct interpreted_frame {
 	struct frame frame;
-	/* An address in the native frame that runs it; 0 in the last frames of a stack that is cut.
+	/*
+	 * An address in the native frame that runs it; 0 in the last frames of a stack that is
+	 * cut.
 	 */
 	uint64_t host;
 	char name[MAX_INTERPRETED_TEXT + 1];

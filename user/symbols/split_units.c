@@ -209,7 +209,9 @@ static bool take_unit_file(const struct elf_file *file, void *context)
 	return false;
 }
 
-/* Where the compiler put it; or near the binary, if they were moved or built with relative paths.
+/*
+ * Where the compiler put it; or near the binary, if they were moved or built with relative
+ * paths.
  */
 static void find_unit_file(struct quest *quest, const char *directory, const char *name)
 {

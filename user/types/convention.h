@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* The C calling conventions of x86-64 and arm64: where a call leaves its arguments and its result.
+/*
+ * The C calling conventions of x86-64 and arm64: where a call leaves its arguments and its
+ * result.
  */
 #pragma once
 

@@ -33,7 +33,9 @@ static struct location as_passed(const struct dwarf_function *function, struct f
 	if (!entry->addr)
 		return passed;
 	noted = location_noted(&view, entry);
-	/* A place that counts from a register, and not from the call, assumes the prologue has run.
+	/*
+	 * A place that counts from a register, and not from the call, assumes the prologue has
+	 * run.
 	 */
 	view.base.offset++;
 	counts_from_call = function->is_by_gcc && noted.location.count &&
@@ -87,7 +89,9 @@ static bool are_in_order(const struct location *noted, size_t count)
 	return true;
 }
 
-/* Whether DWARF has it, once the frame is set up, just where the convention puts it on the stack.
+/*
+ * Whether DWARF has it, once the frame is set up, just where the convention puts it on the
+ * stack.
  */
 static bool stays_on_stack(struct dwarf_function *function, struct frame_view view,
 			   Dwarf_Die *entry, const struct location *usual)
@@ -119,7 +123,9 @@ static bool is_made_from(const struct frame_view *view, Dwarf_Die *entry,
 	return source.kind == OPERAND_VALUE && source.base == usual->pieces->start.base;
 }
 
-/* Whether the register that DWARF names may be that of a parameter which was assigned to this one.
+/*
+ * Whether the register that DWARF names may be that of a parameter which was assigned to this
+ * one.
  */
 static bool may_be_anothers(const struct frame_view *view, Dwarf_Die *entries,
 			    const struct variables *parameters, size_t index)
@@ -200,8 +206,10 @@ void settle_parameters(struct dwarf_function *function, const struct frame_view 
 			*location = if_it_is_used(function, view, &entries[i], &noted[i], location);
 		else if (is_kept && location->count && agrees)
 			continue;
-		/* With another convention, as in ms_abi, the caller's frame may be a place to
-		 * spill. */
+		/*
+		 * With another convention, as in ms_abi, the caller's frame may be a place to
+		 * spill.
+		 */
 		else if (!in_order ||
 			 (!agrees && !is_clone && is_in_callers_frame(noted[i].pieces)) ||
 			 (!function->tells_first_values &&

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* What must be known of a compiled function to tell which of its DWARF is true at an instruction.
+/*
+ * What must be known of a compiled function to tell which of its DWARF is true at an
+ * instruction.
  */
 #pragma once
 

@@ -59,7 +59,9 @@ static int find_type(struct types *types, enum type_kind kind, const char *name,
 	return dwarf_find_type(&source->shared->names, home_of(source), kind, name, type, err);
 }
 
-/* A program that uses a library's variable has the live copy, and the library looks up its address.
+/*
+ * A program that uses a library's variable has the live copy, and the library looks up its
+ * address.
  */
 static void go_through_got(struct source *source, struct location *location)
 {

@@ -72,8 +72,10 @@ static inline uint64_t tracer_now(const struct tracer *tracer)
 	return monotonic_ns() - tracer->clock_offset_ns;
 }
 
-/* Calls `say` with a line for each way, but for those of misses_cause(), in which hits or threads
- * escaped the programs. */
+/*
+ * Calls `say` with a line for each way, but for those of misses_cause(), in which hits or threads
+ * escaped the programs.
+ */
 void tracer_report(const struct tracer *tracer, void (*say)(void *context, const char *line),
 		   void *context);
 

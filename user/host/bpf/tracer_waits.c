@@ -62,7 +62,9 @@ static int64_t per_cpu_offset(const struct btf *btf, const char *name)
 	return -1;
 }
 
-/* The address of a per-CPU variable takes CONFIG_KALLSYMS_ALL, but a task leads to its run queue.
+/*
+ * The address of a per-CPU variable takes CONFIG_KALLSYMS_ALL, but a task leads to its run
+ * queue.
  */
 static UNUSED int locate_preempt_count(const struct btf *btf, __s64 *offset, struct error *err)
 {

@@ -46,6 +46,8 @@ int heirs_serve(struct heirs *heirs, struct error *err);
 /* Makes an event, and the copies that are inherited from it, known to count_event_users(). */
 void tag_event(struct perf_event_attr *attr);
 
-/* 0 if the task at this kernel address has no such event; else the users of its tracepoint, or 1.
+/*
+ * 0 if the task at this kernel address has no such event; else the users of its tracepoint, or
+ * 1.
  */
 uint32_t count_event_users(int program, uint64_t task, const struct perf_event_attr *attr);

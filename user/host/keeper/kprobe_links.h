@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Attaches the probes that are in no file of ours: kprobes, and uprobes that others have defined.
+/*
+ * Attaches the probes that are in no file of ours: kprobes, and uprobes that others have
+ * defined.
  */
 #pragma once
 

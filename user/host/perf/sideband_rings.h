@@ -39,7 +39,9 @@ typedef void sideband_preview(void *context, const struct perf_record *record);
 /* Queues the new records. `preview`, unless it is NULL, sees each at once, ring by ring. */
 void sideband_rings_drain(struct sideband_rings *rings, sideband_preview *preview, void *context);
 
-/* Takes the oldest from the queue, if it is no later than `time_ns`. It lasts until the next call.
+/*
+ * Takes the oldest from the queue, if it is no later than `time_ns`. It lasts until the next
+ * call.
  */
 bool sideband_rings_next(struct sideband_rings *rings, uint64_t time_ns,
 			 struct perf_record *record);

@@ -335,7 +335,9 @@ static int run_search(struct search *search, bool wants_defaults, struct error *
 						: search_kernel(search, err);
 }
 
-/* Their calls would never seem to return. The return probe's note has said that they are left out.
+/*
+ * Their calls would never seem to return. The return probe's note has said that they are left
+ * out.
  */
 static void drop_inlined_sites(struct probe *probe)
 {

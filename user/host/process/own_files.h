@@ -12,6 +12,8 @@ int open_own_vdso(const struct mapping *mapping);
 
 int open_own_kallsyms(void);
 
-/* A perf-PID.map in `directory`, as for openat(). Anyone may write there, so no link is followed.
+/*
+ * A perf-PID.map in `directory`, as for openat(). Anyone may write there, so no link is
+ * followed.
  */
 int open_jit_map_at(int at, const char *directory, uint32_t pid);

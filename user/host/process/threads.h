@@ -16,12 +16,16 @@ struct thread_list {
 /* Adds the live descendants of these processes to `found`, but for the tool and its own. */
 void descendants_of(const struct id_list *pids, struct id_list *found);
 
-/* What to tell the user if -p leaves out descendants that exist, for the caller to free; or NULL.
+/*
+ * What to tell the user if -p leaves out descendants that exist, for the caller to free; or
+ * NULL.
  */
 char *explain_left_out(const struct target *target);
 
-/* The live threads of a -p or -t target, with those of --children; none for any other. The caller
- * frees `items`. */
+/*
+ * The live threads of a -p or -t target, with those of --children; none for any other. The caller
+ * frees `items`.
+ */
 struct thread_list threads_of(const struct target *target);
 
 /* Leaves `comm` as it is if the thread is gone. */

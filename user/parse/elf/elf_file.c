@@ -506,7 +506,9 @@ int elf_file_linkage(const struct elf_file *file, struct elf_linkage *linkage, s
 	return 0;
 }
 
-/* On x86-64 they end at the thread pointer. On arm64 they follow the two words that it points to.
+/*
+ * On x86-64 they end at the thread pointer. On arm64 they follow the two words that it points
+ * to.
  */
 bool elf_file_thread_offset(const struct elf_file *file, uint64_t *offset)
 {

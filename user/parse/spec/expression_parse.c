@@ -57,7 +57,9 @@ static int parse_number(struct scanner *scanner, const char *what, int64_t *numb
 	return 0;
 }
 
-/* Moves past the words, the stars and the closing parenthesis of a cast, if that is what follows.
+/*
+ * Moves past the words, the stars and the closing parenthesis of a cast, if that is what
+ * follows.
  */
 static bool accept_cast(struct scanner *scanner, struct buf *type, int64_t *nr_stars)
 {

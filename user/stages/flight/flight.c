@@ -76,7 +76,9 @@ static int release(struct flight *flight, const struct time_range *window, struc
 	return state;
 }
 
-/* Does what is due once the stream has got to this time. *is_inside tells if that is in a window.
+/*
+ * Does what is due once the stream has got to this time. *is_inside tells if that is in a
+ * window.
  */
 static int advance(struct flight *flight, uint64_t now_ns, bool *is_inside, struct error *err)
 {

@@ -52,7 +52,9 @@ void open_spans_close(struct open_spans *spans, const char *const texts[NR_MISHA
 void open_spans_add(struct open_spans *spans, const struct record *record, struct span_key key,
 		    const struct span_begin *begin);
 
-/* Ends the latest span with this key. Its begin lasts until the next call; NULL if there is none.
+/*
+ * Ends the latest span with this key. Its begin lasts until the next call; NULL if there is
+ * none.
  */
 const struct span_begin *open_spans_end(struct open_spans *spans, const struct record *record,
 					struct span_key key);

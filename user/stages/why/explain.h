@@ -9,7 +9,9 @@
 struct why_options {
 	bool is_wanted;
 	uint64_t slower_ns; /* spans up to this are passed on as they are */
-	/* Short waits may have no records. The last counters are WHY_COUNTERS, and tell their sums.
+	/*
+	 * Short waits may have no records. The last counters are WHY_COUNTERS, and tell their
+	 * sums.
 	 */
 	bool has_counters;
 };
