@@ -62,7 +62,7 @@ names() {
 	same "$(values FORMAT)" "$(names script/formats.c 's/.*\[FORMAT_\w+\] = \{ "(\w+)".*/\1/p')"
 	same "$(values FIELD)" "$(names model/field.h '/F_HOST/,/NR_LINE_FIELDS/s/^\tF_(\w+),/\L\1/p')"
 	same "$(values COLUMN | grep -vx key)" \
-		"$(names stages/table_columns.c 's/.*\{ "(\w+)", MEASURE_.*/\1/p' | grep -vx queued)"
+		"$(names stages/tables/table_columns.c 's/.*\{ "(\w+)", MEASURE_.*/\1/p' | grep -vx queued)"
 	same "$(values EVENT | grep -vx mem:)" \
 		"$(names parse/spec/event_spec.c '/probe_forms\[\] =/,/^};/s/.*\{ "([a-z]+:)".*/\1/p')"
 	same "$(btstat --help | grep '^  EVENT:')" "$(btscript --help | grep '^  EVENT:')"
