@@ -107,6 +107,11 @@ struct python_walk {
 				   : 1;                                                           \
 	}
 
+/*
+ * The compiler has to know whether there is another task. Else it loads the addresses of both
+ * steps, and the kernel, having dropped the step that is never called, warns and refuses the
+ * program.
+ */
 #define PYTHON_LOOP(times, step, walk)                             \
 	bpf_loop(times, (walk).other ? step##_there : step##_here, \
 		 &(struct python_walk){ (walk).room, (walk).other }, 0)

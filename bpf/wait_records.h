@@ -145,5 +145,7 @@ static __always_inline void add_stack_of(struct hit *hit, struct task_struct *ta
 	add_user_stack_of(hit, task, read_register(registers, REGISTER_SP));
 	if (config.walk_user_frames)
 		add_user_frames_of(hit, task, registers);
-	add_python_frames_of(hit, task);
+	/* Tells the compiler which steps PYTHON_LOOP() takes. */
+	if (task)
+		add_python_frames_of(hit, task);
 }
