@@ -37,11 +37,13 @@ static int compare_turns(const void *first, const void *second)
 
 static struct uprobe_batch *batch_for(struct plan *plan, struct uprobe_batch kind)
 {
-	for (struct uprobe_batch *batch = plan->batches; batch < plan->batches + plan->nr_batches;
-	     batch++)
+	for (size_t i = 0; i < plan->nr_batches; i++) {
+		struct uprobe_batch *batch = &plan->batches[i];
+
 		if (batch->file == kind.file && batch->is_return == kind.is_return &&
 		    batch->is_shadowed == kind.is_shadowed)
 			return batch;
+	}
 	kind.index = plan->nr_batches;
 	*ARRAY_PUSH(plan->batches, plan->nr_batches) = kind;
 	return &plan->batches[plan->nr_batches - 1];
