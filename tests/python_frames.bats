@@ -29,7 +29,15 @@ agrees() {
 }
 
 @test "frames are there at once after a fork, and after an exec" {
-	agrees 7 sh -c './python -S scenes.py children'
+	if [[ $(uname -m) != aarch64 ]] || grep -qw atomics /proc/cpuinfo; then
+		agrees 7 sh -c './python -S scenes.py children'
+		return
+	fi
+	# ARMv8.0 lets BPF read no page that a child has yet to touch, so a frame is right, or lacking.
+	btscript --python -j -o out -e "$MARK" -- sh -c './python -S scenes.py children' >expected
+	ask '.stack | python' >frames
+	same "$(tail -n +2 frames)" "$(tail -n 6 expected)"
+	matches "$(head -1 expected)" "^$(sed '1!d; s/null/[^ ;]+/g' frames)"
 }
 
 # bats test_tags=host
