@@ -95,6 +95,8 @@ has_uprobe_multi() {
 @test "tracepoints take CAP_DAC_READ_SEARCH, and CAP_SYS_ADMIN where tracefs is not mounted" {
 	local trace=(btscript -F event -e syscalls:sys_enter_getppid)
 
+	# perf mounts it, and leaves it so.
+	umount -a -t tracefs
 	refuses_in_a_sentence CAP_SYS_ADMIN with bpf,perfmon,dac_read_search "${trace[@]}"
 	refuses_in_a_sentence CAP_DAC_READ_SEARCH with bpf,perfmon,sys_admin "${trace[@]}"
 	refuses_in_a_sentence CAP_DAC_READ_SEARCH mounted with bpf,perfmon "${trace[@]}"
