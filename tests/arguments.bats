@@ -78,7 +78,8 @@ path=NULL tag="x" top=? method=BROKEN priority=0 is_urgent=0 weight=0 cell=0 nam
 		'id=1 path="/buy" tag="abc" port=8080 back=? also=1 weight=2.5'
 }
 
-# bats test_tags=host
+# Under a sanitizer it is the sanitizer's library that calls dlopen.
+# bats test_tags=host,unsanitized
 @test "a run that needs no debug information reads none" {
 	local list
 

@@ -84,7 +84,8 @@ start_hung() {
 @test "in a pid namespace, a waker has the id that it has there" {
 	unshare -pf --mount-proc btscript -j -o out -e blocked-time -- waiter pipe 1 >object
 	same "$(ask '(map(select(.comm == "peer"))[0].tid) as $peer |
-		map(select(.args.syscall == "read").args.waker_tid) == [$peer] and $peer < 100')" true
+		map(select(.comm == "waiter" and .args.syscall == "read").args.waker_tid) == [$peer] and
+		$peer < 100')" true
 }
 
 @test "a file has its path, a fault and a stop are told from a call" {
