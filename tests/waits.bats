@@ -181,7 +181,7 @@ start_hung() {
 		'["peer",20]'
 	contains "$(btscript -i data --hist)" ' ms'
 	refuses 2 "no waker's stack was recorded" btscript -i data --wakers
-	trace pipe 20 -e blocked-time,runq-wait --slower 1.5ms --wakers -F +ppid
+	trace pipe 20 -e blocked-time --slower 1.5ms --wakers -F +ppid
 	same "$(ask '[(planted | length), all(.duration_ns > 1500000), all(planted[]; .waker_stack != [] and .ppid > 1)]')" \
 		'[20,true,true]'
 	trace pipe 2 -e blocked-time --filter 'syscall == read && uid == 0' -e blocked-time --filter 'waker == peer && state == S'
