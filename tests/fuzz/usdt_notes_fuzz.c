@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "code/function.h"
+#include "parse/elf/elf_loading.h"
+#include "parse/elf/elf_notes.h"
 #include "parse/elf/usdt.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

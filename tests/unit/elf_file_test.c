@@ -12,6 +12,7 @@
 #include "base/mem.h"
 #include "check.h"
 #include "code/function.h"
+#include "parse/elf/elf_loading.h"
 #include "parse/elf/usdt.h"
 
 static int copy_of_self(void)

@@ -6,6 +6,7 @@
 #include "base/hashmap.h"
 #include "base/mem.h"
 #include "model/registers.h"
+#include "parse/elf/elf_loading.h"
 #include "parse/elf/go_table.h"
 #include "parse/elf/instruction.h"
 

@@ -2,6 +2,7 @@
 #include "code/unwinding.h"
 
 #include "base/mem.h"
+#include "parse/elf/elf_loading.h"
 #include "parse/elf/go_table.h"
 
 #define THROWS "uses exceptions"

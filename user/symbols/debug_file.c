@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/mem.h"
+#include "parse/elf/elf_notes.h"
 #include "symbols/decompress.h"
 
 #define LARGE_FILE_SIZE (256 << 20)

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
+#include "parse/elf/elf_loading.h"
 #include "symbols/jitdump.h"
 #include "symbols/moved_code.h"
 

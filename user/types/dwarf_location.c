@@ -2,6 +2,7 @@
 #include "types/dwarf_location.h"
 
 #include "model/fetch.h"
+#include "parse/elf/elf_loading.h"
 #include "symbols/machine.h"
 #include "types/convention.h"
 #include "types/dwarf_entry.h"

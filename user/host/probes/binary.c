@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "host/probes/file_change.h"
 #include "host/process/own_files.h"
+#include "parse/elf/elf_loading.h"
 
 static int read_binary(struct binary *binary, struct error *err)
 {

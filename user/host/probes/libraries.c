@@ -10,6 +10,7 @@
 #include "host/probes/ld_cache.h"
 #include "host/process/proc_maps.h"
 #include "parse/elf/elf_file.h"
+#include "parse/elf/elf_loading.h"
 
 #define LD_CACHE "/etc/ld.so.cache"
 #define MAX_LIBRARIES 4096

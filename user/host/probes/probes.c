@@ -8,6 +8,7 @@
 #include "host/probes/inner_places.h"
 #include "host/probes/kprobes.h"
 #include "host/probes/named_places.h"
+#include "parse/elf/elf_loading.h"
 #include "parse/elf/go_table.h"
 
 #define NAME_THE_FILE "name the file that has the probe: usdt:PATH:PROVIDER:NAME"

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "host/process/proc_maps.h"
 #include "parse/elf/elf_file.h"
+#include "parse/elf/elf_loading.h"
 
 #define EXEC_STOP (SIGTRAP | PTRACE_EVENT_EXEC << 8)
 #define SYSCALL_STOP (SIGTRAP | 0x80)

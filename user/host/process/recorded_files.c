@@ -9,6 +9,7 @@
 #include "base/mem.h"
 #include "host/process/own_files.h"
 #include "host/process/proc_maps.h"
+#include "parse/elf/elf_notes.h"
 #include "symbols/debug_file.h"
 
 struct recorded_files {

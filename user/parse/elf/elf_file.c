@@ -10,7 +10,7 @@
 /* A sparse file can claim tables of any size. The largest real ones have some 300 MiB. */
 #define MAX_TABLE_SIZE (UINT64_C(1) << 30)
 
-static int fail_malformed(const char *part, struct error *err)
+int elf_fail_damaged(const char *part, struct error *err)
 {
 	return fail(err, "the ELF file is damaged: cannot read its %s", part);
 }
@@ -22,7 +22,7 @@ static int read_headers(struct elf_file *file, struct error *err)
 	size_t nr_sections;
 
 	if (!gelf_getehdr(file->elf, &header))
-		return fail_malformed("header", err);
+		return elf_fail_damaged("header", err);
 	file->machine = header.e_machine;
 	file->type = header.e_type;
 	file->entry = header.e_entry;
@@ -32,12 +32,12 @@ static int read_headers(struct elf_file *file, struct error *err)
 	file->segments = xcalloc(file->nr_segments, sizeof(*file->segments));
 	for (size_t i = 0; i < file->nr_segments; i++)
 		if (!gelf_getphdr(file->elf, (int)i, &file->segments[i]))
-			return fail_malformed("program headers", err);
+			return elf_fail_damaged("program headers", err);
 
 	/* libelf takes a table that is cut short for an empty one. Asking for one reads all. */
 	if (elf_getshdrnum(file->elf, &nr_sections) || nr_sections != header.e_shnum ||
 	    (nr_sections && !gelf_getshdr(elf_getscn(file->elf, 0), &section)))
-		return fail_malformed("section headers", err);
+		return elf_fail_damaged("section headers", err);
 	return 0;
 }
 
@@ -213,7 +213,7 @@ static struct cursor string_table(const struct elf_file *file, size_t index)
 	return cursor_over(data->d_buf, data->d_size);
 }
 
-static const char *string_at(struct cursor table, uint64_t offset)
+const char *elf_string_at(struct cursor table, uint64_t offset)
 {
 	return offset < table.left ? (const char *)table.at + offset : "";
 }
@@ -235,7 +235,7 @@ bool elf_file_section(const struct elf_file *file, const char *name, size_t *ind
 	if (!index)
 		index = &start;
 	while (gelf_getshdr(elf_getscn(file->elf, ++*index), header))
-		if (!strcmp(string_at(names, header->sh_name), name))
+		if (!strcmp(elf_string_at(names, header->sh_name), name))
 			return true;
 	return false;
 }
@@ -273,7 +273,7 @@ struct elf_code_section *elf_file_code_sections(const struct elf_file *file, siz
 	for (size_t i = 1; gelf_getshdr(elf_getscn(file->elf, i), &header); i++)
 		if ((header.sh_flags & SHF_EXECINSTR) && header.sh_size)
 			*ARRAY_PUSH(sections, *count) =
-				(struct elf_code_section){ string_at(names, header.sh_name),
+				(struct elf_code_section){ elf_string_at(names, header.sh_name),
 							   header.sh_addr, header.sh_size };
 	if (sections)
 		qsort(sections, *count, sizeof(*sections), compare_sections);
@@ -288,9 +288,9 @@ static int load_symbol_table(struct elf_file *file, const struct elf_file *sourc
 	GElf_Sym symbol;
 
 	if (!table || names.failed)
-		return fail_malformed("symbols", err);
+		return elf_fail_damaged("symbols", err);
 	for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
-		const char *name = string_at(names, symbol.st_name);
+		const char *name = elf_string_at(names, symbol.st_name);
 
 		if (*name && symbol.st_shndx == SHN_UNDEF && header->sh_type == SHT_DYNSYM)
 			*ARRAY_PUSH(file->imports, file->nr_imports) = name;
@@ -348,180 +348,4 @@ int elf_file_load_symbols(struct elf_file *file, struct error *err)
 	load_go_symbols(file);
 	file->symbols_loaded = true;
 	return 0;
-}
-
-static struct cursor take_padded(struct cursor *notes, uint32_t size)
-{
-	struct cursor field = cursor_slice(notes, size);
-
-	cursor_take(notes, MIN(-size % 4, notes->left));
-	return field;
-}
-
-bool elf_note_next(struct cursor *notes, struct elf_note *note)
-{
-	uint32_t owner_size, data_size;
-	struct cursor owner;
-
-	if (!notes->left)
-		return false;
-	owner_size = cursor_u32(notes);
-	data_size = cursor_u32(notes);
-	note->type = cursor_u32(notes);
-	owner = take_padded(notes, owner_size);
-	note->owner = cursor_string(&owner);
-	note->data = take_padded(notes, data_size);
-	return !notes->failed;
-}
-
-static bool find_build_id(struct cursor notes, struct elf_note *note)
-{
-	while (elf_note_next(&notes, note))
-		if (note->type == NT_GNU_BUILD_ID && !strcmp(note->owner, ELF_NOTE_GNU))
-			return true;
-	return false;
-}
-
-struct cursor elf_file_build_id(const struct elf_file *file)
-{
-	const uint64_t max_notes_size = 4096; /* there can be 65,535 such segments */
-	struct elf_note note;
-	Elf64_Shdr section;
-
-	/* The section comes first, since the segments of a separate debug file may be stale. */
-	if (elf_file_section(file, ".note.gnu.build-id", NULL, &section) &&
-	    find_build_id(elf_file_bytes(file, section.sh_offset, section.sh_size), &note))
-		return note.data;
-	for (size_t i = 0; i < file->nr_segments; i++) {
-		const Elf64_Phdr *segment = &file->segments[i];
-		uint64_t size = MIN(segment->p_filesz, max_notes_size);
-
-		if (segment->p_type == PT_NOTE &&
-		    find_build_id(elf_file_bytes(file, segment->p_offset, size), &note))
-			return note.data;
-	}
-	return cursor_over(NULL, 0);
-}
-
-static bool dynamic_next(const struct elf_file *file, struct cursor *entries, uint64_t *tag,
-			 uint64_t *value)
-{
-	size_t word = file->is_64_bit ? 8 : 4;
-
-	*tag = cursor_uint(entries, word);
-	*value = cursor_uint(entries, word);
-	return *tag != DT_NULL;
-}
-
-static struct cursor dynamic_entries(const struct elf_file *file)
-{
-	const Elf64_Phdr *dynamic = elf_file_segment(file, PT_DYNAMIC);
-
-	return dynamic ? elf_file_bytes(file, dynamic->p_offset, dynamic->p_filesz)
-		       : cursor_over(NULL, 0);
-}
-
-bool elf_file_is_program(const struct elf_file *file)
-{
-	struct cursor entries = dynamic_entries(file);
-	uint64_t tag, value;
-
-	/* Linkers make the slot for a debugger only in programs, and older ones set no flag. */
-	while (dynamic_next(file, &entries, &tag, &value))
-		if (tag == DT_DEBUG || (tag == DT_FLAGS_1 && (value & DF_1_PIE)))
-			return true;
-	return file->type == ET_EXEC;
-}
-
-uint64_t elf_file_startup(const struct elf_file *file)
-{
-	struct cursor entries = dynamic_entries(file);
-	uint64_t tag, value;
-
-	if (elf_file_is_program(file))
-		return file->entry;
-	while (dynamic_next(file, &entries, &tag, &value))
-		if (tag == DT_INIT)
-			return value;
-	return 0;
-}
-
-const Elf64_Phdr *elf_file_protected_segment(const struct elf_file *file)
-{
-	bool is_static = elf_file_is_program(file) && !elf_file_segment(file, PT_INTERP);
-
-	/* With no loader, it is up to the C library. glibc, which leaves this note, sees to it. */
-	if (is_static && !elf_file_has_section(file, ".note.ABI-tag"))
-		return NULL;
-	return elf_file_segment(file, PT_GNU_RELRO);
-}
-
-static struct cursor dynamic_strings(const struct elf_file *file, struct cursor entries)
-{
-	uint64_t tag, value, address = 0, size = 0, offset;
-	struct cursor strings;
-
-	while (dynamic_next(file, &entries, &tag, &value)) {
-		if (tag == DT_STRTAB)
-			address = value;
-		else if (tag == DT_STRSZ)
-			size = value;
-	}
-	if (!size || !elf_file_offset_of(file, address, 0, &offset))
-		return (struct cursor){ .failed = true };
-	strings = elf_file_bytes(file, offset, size);
-	if (!strings.failed && strings.at[size - 1])
-		cursor_fail(&strings);
-	return strings;
-}
-
-int elf_file_linkage(const struct elf_file *file, struct elf_linkage *linkage, struct error *err)
-{
-	const Elf64_Phdr *interpreter = elf_file_segment(file, PT_INTERP);
-	struct cursor entries = dynamic_entries(file), strings;
-	uint64_t tag, value;
-
-	*linkage = (struct elf_linkage){ 0 };
-	if (interpreter) {
-		strings = elf_file_bytes(file, interpreter->p_offset, interpreter->p_filesz);
-		linkage->interpreter = cursor_string(&strings);
-	}
-	if (!entries.left && !entries.failed)
-		return 0;
-	strings = dynamic_strings(file, entries);
-	if (strings.failed)
-		return fail_malformed("dynamic section", err);
-	while (dynamic_next(file, &entries, &tag, &value)) {
-		const char *text = string_at(strings, value);
-
-		if (tag == DT_NEEDED)
-			*ARRAY_PUSH(linkage->needed, linkage->nr_needed) = text;
-		else if (tag == DT_SONAME)
-			linkage->soname = text;
-		else if (tag == DT_RPATH)
-			linkage->rpath = text;
-		else if (tag == DT_RUNPATH)
-			linkage->runpath = text;
-	}
-	return 0;
-}
-
-/*
- * On x86-64 they end at the thread pointer. On arm64 they follow the two words that it points
- * to.
- */
-bool elf_file_thread_offset(const struct elf_file *file, uint64_t *offset)
-{
-	const Elf64_Phdr *block = elf_file_segment(file, PT_TLS);
-	const uint64_t header_size = 16;
-	uint64_t alignment;
-
-	if (!block)
-		return false;
-	alignment = MAX(block->p_align, 1);
-	if (file->machine == EM_X86_64)
-		*offset -= block->p_memsz + (-(block->p_vaddr + block->p_memsz) % alignment);
-	else
-		*offset += header_size + (block->p_vaddr - header_size) % alignment;
-	return true;
 }

@@ -99,38 +99,8 @@ struct elf_code_section *elf_file_code_sections(const struct elf_file *file, siz
 /* Does its work once. A stripped file has no symbols, which is no error. */
 int elf_file_load_symbols(struct elf_file *file, struct error *err);
 
-struct elf_note {
-	uint32_t type;
-	const char *owner;
-	struct cursor data;
-};
+/* The string at an offset in a table that ends in a NUL; "" past its end. */
+const char *elf_string_at(struct cursor table, uint64_t offset);
 
-/* Takes the next note. At the end it is false, and `notes` has failed if they were malformed. */
-bool elf_note_next(struct cursor *notes, struct elf_note *note);
-
-/* Empty if the file has none. */
-struct cursor elf_file_build_id(const struct elf_file *file);
-
-/* As opposed to a shared library, even one that can be run. */
-bool elf_file_is_program(const struct elf_file *file);
-
-/* Turns an offset among a program's own thread-locals into one from the thread pointer. */
-bool elf_file_thread_offset(const struct elf_file *file, uint64_t *offset);
-
-/* The first of the file's code to run once it is loaded, as linked; 0 if that is not known. */
-uint64_t elf_file_startup(const struct elf_file *file);
-
-/* The RELRO segment, if something will make it read-only while the file is loaded; else NULL. */
-const Elf64_Phdr *elf_file_protected_segment(const struct elf_file *file);
-
-/* What the dynamic loader is told. A string that the file lacks is NULL. */
-struct elf_linkage {
-	const char *interpreter;
-	const char *soname;
-	const char *rpath;
-	const char *runpath;
-	const char **needed; /* the caller frees the array, even after a failure */
-	size_t nr_needed;
-};
-
-int elf_file_linkage(const struct elf_file *file, struct elf_linkage *linkage, struct error *err);
+/* Fails, and names the part that cannot be read. */
+int elf_fail_damaged(const char *part, struct error *err);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "parse/elf/got.h"
 
+#include "parse/elf/elf_loading.h"
+
 void got_free(struct got *got)
 {
 	idmap_free(&got->slots, NULL);

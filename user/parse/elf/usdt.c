@@ -5,6 +5,8 @@
 
 #include "base/hashmap.h"
 #include "base/mem.h"
+#include "parse/elf/elf_loading.h"
+#include "parse/elf/elf_notes.h"
 #include "parse/elf/instruction.h"
 #include "parse/elf/usdt_operand.h"
 
