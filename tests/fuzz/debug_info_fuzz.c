@@ -3,10 +3,8 @@
  * Takes the input for a binary, and for every file that the binary asks for: its .dwo files, their
  * package, and what dwz has made. So a seed has the sections of them all.
  */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/mem.h"
+#include "elf_input.h"
 #include "symbols/source_info.h"
 
 #define MAX_LOOK_UPS 256
@@ -16,15 +14,6 @@ static int input;
 static int open_path(UNUSED struct file_opener *opener, UNUSED uint32_t pid, const char *path)
 {
 	return strstr(path, ".dw") ? dup(input) : -1;
-}
-
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* These leak a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\nleak:libdw.so\n";
 }
 
 static void look_up_code(const struct debug_search *search, const struct elf_file *binary)
@@ -49,9 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(held_elf_close) struct held_elf binary = {};
 	struct held_elf symbols;
 
-	input = memfd_create("input", 0);
-	if (write(input, data, size) != (ssize_t)size)
-		abort();
+	input = input_as_file(data, size);
 	binary = held_elf_adopt(input);
 	if (!binary.file)
 		return 0;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Takes the input for a probed file, and works out arguments by name all over its functions. */
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/mem.h"
+#include "elf_input.h"
 #include "parse/spec/event_args.h"
 #include "parse/spec/event_release.h"
 #include "types/bind.h"
@@ -17,15 +14,6 @@
 	"uprobe:f:f(*), uprobe:f:f(req->next->name, req->grid[1][2], req->flag, req->state),"    \
 	"uprobe:f:f(pair.b, config.limit, local=total, retval->id), uprobe:f:f(req->hidden->x)," \
 	"uprobe:f:f(((request_t *)arg1)->id, arg1->nothing)"
-
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* These leak a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\nleak:libdw.so\n";
-}
 
 static int open_no_file(UNUSED struct file_opener *opener, UNUSED uint32_t pid,
 			UNUSED const char *path)
@@ -83,20 +71,15 @@ static void try_functions(struct elf_file *file, struct dwarf_scopes *scopes)
 	}
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_file(struct elf_file *file)
 {
 	struct file_opener opener = { .open_path = open_no_file };
 	struct debug_search search = { &opener, .path = "/input" };
-	int fd AUTO_CLOSE = memfd_create("input", 0);
 	struct debug_info *info = NULL;
 	struct dwarf_scopes *scopes;
-	struct elf_file *file;
 	struct error err;
 
-	if (pwrite(fd, data, size, 0) != (ssize_t)size)
-		abort();
-	file = elf_file_open(fd, &err);
-	if (file && elf_file_is_native(file) && !elf_file_load_symbols(file, &err))
+	if (elf_file_is_native(file) && !elf_file_load_symbols(file, &err))
 		info = debug_info_open(&search, file, DEBUG_ALL);
 	if (info) {
 		scopes = dwarf_scopes_new(file, info);
@@ -104,6 +87,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		dwarf_scopes_free(scopes);
 	}
 	debug_info_close(info);
-	elf_file_close(file);
-	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return check_as_elf(data, size, check_file);
 }

@@ -1,22 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Looks for the exits of all the code in an ELF file, and for signs that it unwinds. */
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/file.h"
 #include "base/mem.h"
 #include "code/exits.h"
 #include "code/listing.h"
 #include "code/unwinding.h"
-
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* These leak a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\nleak:libdw.so\n";
-}
+#include "elf_input.h"
 
 static void check_function(struct code_map *map, uint64_t function)
 {
@@ -34,24 +22,20 @@ static void check_function(struct code_map *map, uint64_t function)
 	free(sites.items);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_file(struct elf_file *file)
 {
-	int fd AUTO_CLOSE = memfd_create("input", 0);
-	struct elf_file *file;
 	struct code_map *map;
 	struct error err;
 
-	if (write(fd, data, size) != (ssize_t)size)
-		abort();
-	file = elf_file_open(fd, &err);
-	if (!file)
-		return 0;
 	elf_file_load_symbols(file, &err);
 	unwinding_sign(file);
 	map = code_map_new(file, &err);
 	for (size_t i = 0; map && i < map->nr_regions; i++)
 		check_function(map, map->regions[i].start);
 	code_map_free(map);
-	elf_file_close(file);
-	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return check_as_elf(data, size, check_file);
 }

@@ -1,20 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reads all that a Go program's table says of its functions. */
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "base/file.h"
+#include "elf_input.h"
 #include "parse/elf/go_table.h"
-
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* It leaks a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\n";
-}
 
 static void check_function(const struct go_table *table, const struct go_function *function)
 {
@@ -30,21 +17,17 @@ static void check_function(const struct go_table *table, const struct go_functio
 	}
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_file(struct elf_file *file)
 {
-	int fd AUTO_CLOSE = memfd_create("input", 0);
 	struct go_function function;
-	struct elf_file *file;
 	struct error err;
 
-	if (write(fd, data, size) != (ssize_t)size)
-		abort();
-	file = elf_file_open(fd, &err);
-	if (!file)
-		return 0;
 	elf_file_load_symbols(file, &err);
 	for (size_t position = 0; file->go && go_table_next(file->go, &position, &function);)
 		check_function(file->go, &function);
-	elf_file_close(file);
-	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	return check_as_elf(data, size, check_file);
 }

@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Places probes in an ELF file: by the names of its functions, at offsets and on lines. */
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/mem.h"
+#include "elf_input.h"
 #include "host/probes/inner_places.h"
 #include "host/probes/named_places.h"
-
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* These leak a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\nleak:libdw.so\n";
-}
 
 static int open_no_file(UNUSED struct file_opener *opener, UNUSED uint32_t pid,
 			UNUSED const char *path)
@@ -46,12 +35,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct target_files files AUTO(
 		target_files_free) = { &(struct target){ .kernel_returns = true } };
 	struct file_opener opener = { .open_path = open_no_file };
-	int fd = memfd_create("input", 0);
+	int fd = input_as_file(data, size);
 	struct binary *binary;
 	struct error err;
 
-	if (write(fd, data, size) != (ssize_t)size)
-		abort();
 	binary = binary_new(fd, "/input", OWN_ROOT, NULL, &err);
 	if (!binary)
 		return 0;

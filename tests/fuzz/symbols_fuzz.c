@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Takes the input for a mapped file, a perf-PID.map, kallsyms and a stack, all at once. */
 #include <elf.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/mem.h"
+#include "elf_input.h"
 #include "symbols/machine.h"
 #include "symbols/symbolizer.h"
 
@@ -32,18 +30,10 @@ static int open_jit_map(struct file_opener *opener, struct perf_map_home *home)
 	return open_path(opener, home->pid, NULL);
 }
 
-const char *__lsan_default_suppressions(void);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-/* These leak a little on some damaged files. */
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libelf.so\nleak:libdw.so\n";
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = { { open_mapped, open_path, open_jit_map }, memfd_create("input", 0) };
+	struct input input = { { open_mapped, open_path, open_jit_map },
+			       input_as_file(data, size) };
 	struct symbolizer *symbolizer = symbolizer_new(
 		&(struct naming){ .srcline = true, .inlines = true, .max_stack = 16 },
 		&input.opener);
@@ -51,8 +41,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct user_state state = { .stack = data, .stack_size = size, .machine = machine->id };
 	const struct frame *frames;
 
-	if (pwrite(input.fd, data, size, 0) != (ssize_t)size)
-		abort();
 	symbolizer_map(symbolizer, &(struct mapping){ PID, START, START + size, 0, "/input" });
 	symbolizer_name(symbolizer, PID, &(struct frame){ .ip = 0xffffffff81000010 });
 	for (uint64_t ip = START; ip < START + MIN(size, 4096); ip += 12) {
