@@ -23,6 +23,11 @@ struct option_spec {
 	const char *help; /* NULL keeps the flag out of --help */
 };
 
+#define HEADING(text)          \
+	{                      \
+		.help = (text) \
+	}
+
 /* A relation between two flags, by long name. */
 struct option_rule {
 	const char *name;

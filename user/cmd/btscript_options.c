@@ -71,10 +71,6 @@ static int option_cgroup(void *field, const char *value, struct error *err)
 #define SPANS(member) AT(chain.spans.member)
 #define TABLE(member) AT(chain.table.member)
 #define NAMING(member) AT(live.naming.member)
-#define HEADING(text)          \
-	{                      \
-		.help = (text) \
-	}
 
 /* clang-format off */
 static const struct option_spec options[] = {
@@ -85,12 +81,7 @@ static const struct option_spec options[] = {
 	{ 0, "cgroup", "NAME", option_cgroup, AT(cgroup), "trace a cgroup and those below it" },
 	{ 0, "no-inherit", NULL, option_true, AT(common.no_inherit),
 	  "follow new threads, but not new processes" },
-	{ 0, "children", NULL, option_true, AT(common.children),
-	  "with -p, also the descendants that exist already" },
-	{ 0, "probe-scope", "target|file", option_probe_scope, AT(common.probe_scope),
-	  "set probes in the target only, or wherever the file is mapped" },
-	{ 0, "kernel-returns", NULL, option_true, AT(common.kernel_returns),
-	  "allow the kernel's return probes where they may do harm" },
+	REACH_OPTIONS,
 	{ 0, "timeout", "MS", option_positive, AT(common.timeout_ms), "stop after this long" },
 
 	HEADING("Events:"),

@@ -81,10 +81,6 @@ static int set_delay(void *field, const char *value, struct error *err)
 
 #define AT(member) offsetof(struct btstat_settings, member)
 #define WHOLE 0
-#define HEADING(text)          \
-	{                      \
-		.help = (text) \
-	}
 #define GROUPING AT(run.counting.grouping)
 
 /* clang-format off */
@@ -99,12 +95,7 @@ static const struct option_spec options[] = {
 	  "every event in each of these cgroups" },
 	{ 'i', "no-inherit", NULL, option_true, AT(common.no_inherit),
 	  "follow new threads, but not new processes" },
-	{ 0, "children", NULL, option_true, AT(common.children),
-	  "with -p, also the descendants that exist already" },
-	{ 0, "probe-scope", "target|file", option_probe_scope, AT(common.probe_scope),
-	  "set probes in the target only, or wherever the file is mapped" },
-	{ 0, "kernel-returns", NULL, option_true, AT(common.kernel_returns),
-	  "allow the kernel's return probes where they may do harm" },
+	REACH_OPTIONS,
 	{ 0, "symfs", "DIR", option_string, AT(common.symfs), "look for debug files under DIR" },
 
 	HEADING("Events:"),

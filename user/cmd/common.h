@@ -40,6 +40,17 @@ option_setter option_list;	  /* --list [GLOB]: struct list_request */
 option_setter option_separator;	  /* -x: const char * */
 option_setter option_probe_scope; /* enum probe_scope */
 
+/* Rows for both tables, each of which defines AT(), on how far probes reach. */
+/* clang-format off */
+#define REACH_OPTIONS \
+	{ 0, "children", NULL, option_true, AT(common.children), \
+	  "with -p, also the descendants that exist already" }, \
+	{ 0, "probe-scope", "target|file", option_probe_scope, AT(common.probe_scope), \
+	  "set probes in the target only, or wherever the file is mapped" }, \
+	{ 0, "kernel-returns", NULL, option_true, AT(common.kernel_returns), \
+	  "allow the kernel's return probes where they may do harm" }
+/* clang-format on */
+
 struct tool {
 	const char *usage; /* what --help prints before the flags */
 	struct option_table table;
