@@ -27,16 +27,20 @@ setup_file() {
 	rm -rf clone origin
 }
 
-# Runs both tools and a pipeline with nothing of this tree on PATH.
+# Runs both headline commands, a table, --why and the bt-* commands with nothing of this tree on PATH.
 does_the_main_job() {
 	needs_bpf
-	cp "$WORKLOADS"/{hits,event_loop} .
+	cp "$WORKLOADS"/{hits,event_loop,causes} .
 	PATH=$1/bin:/usr/bin:/bin
 
 	run -0 btstat -I 1000 --per-thread -x, -e sdt_hits:hit -- ./hits 1000 2
 	same "$(awk -F, '$2 ~ /^w[01]-/ { sum += $3 } END { print sum }' <<<"$output")" 2000
 	run -0 btscript --deltatime -e 'sdt_app:begin(id,path:str)' -- ./event_loop 1
 	matches "$output" 'worker-0 .* 0\.000000: sdt_app:begin: .* id=0 path="/index"$'
+	run -0 btscript --span 'sdt_shop:request(path:str)' --by path --sort key -- ./causes mixed 5 1
+	same "$(awk 'NR > 1 { print $1, $2 }' <<<"$output" | xargs)" '/ping 5 /render 5 /search 5'
+	run -0 btscript --span 'sdt_shop:request(path:str)' --slower 20ms --why -- ./causes mixed 1 50
+	matches "$output" 'blocked  futex[^;]* in cache_get < search < handle < serve; woken by compactor-'
 
 	for command in "$ROOT"/scripts/bt-*; do
 		run -0 "${command##*/}" --help
@@ -61,9 +65,23 @@ does_the_main_job() {
 	lintian --allow-root --fail-on error,warning "$BATS_FILE_TMPDIR/package.deb"
 }
 
-@test "the package has the version of the tools, and depends on their libraries" {
+@test "the package has the version of the tools" {
 	same "btstat $(dpkg-deb -f "$BATS_FILE_TMPDIR/package.deb" Version)" "$(btstat --version)"
-	contains "$(dpkg-deb -f "$BATS_FILE_TMPDIR/package.deb" Depends)" libbpf1
+}
+
+@test "the package depends on each library that the tools link or load" {
+	local depends libraries library package
+
+	depends=$(dpkg-deb -f "$BATS_FILE_TMPDIR/package.deb" Depends)
+	# Zydis's name is put together at run time.
+	libraries=$(strings "$BATS_FILE_TMPDIR"/package/usr/bin/{btstat,btscript} |
+		sed -nE 's/^(lib[[:alnum:]]+\.so\.)([0-9]+|%d\.%d)$/\1\2/p' | sed 's/%.*/?.?/' | sort -u)
+	contains "$libraries" libbpf.so.1
+	contains "$libraries" libdw.so.1
+	while read -r library; do
+		package=$(dpkg -S "*/$(gcc -dumpmachine)/$library" | sed -n '1s/:.*//p')
+		matches " $depends," " ${package:-$library}[ ,]"
+	done <<<"$libraries"
 }
 
 @test "every command and every manual has a man page, which formats without warnings" {
