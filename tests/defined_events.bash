@@ -3,12 +3,6 @@
 
 GROUP=probe_test$$
 
-# Not every tracefs is mounted, and perf would leave one so.
-in_tracefs() {
-	unshare -m bash -c 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
-		exec "$@"' - "$@"
-}
-
 # define LINE...: each is as in dynamic_events.
 define() {
 	printf '%s\n' "$@" | in_tracefs dd of=/sys/kernel/tracing/dynamic_events oflag=append conv=notrunc status=none

@@ -90,6 +90,12 @@ as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
 }
 
+# Runs a command or an exported function where tracefs is mounted; perf would leave it so for all.
+in_tracefs() {
+	unshare -m bash -ec 'mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
+		"$@"' - "$@"
+}
+
 # Starts a command in the background, with SIGINT enabled, and sets $spawned to its pid. It is
 # killed at the end of the test.
 spawn() {

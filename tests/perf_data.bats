@@ -14,23 +14,18 @@ setup() {
 }
 
 teardown() {
-	[[ -z $group ]] || with_tracefs perf probe -q -d "$group:*"
+	[[ -z $group ]] || in_tracefs perf probe -q -d "$group:*"
 	common_teardown
 }
 
-with_tracefs() {
-	unshare -m sh -ec 'mountpoint -q /sys/kernel/tracing ||
-		mount -t tracefs none /sys/kernel/tracing; exec "$@"' sh "$@"
-}
-
 record() {
-	with_tracefs perf record -q --no-bpf-event "$@"
+	in_tracefs perf record -q --no-bpf-event "$@"
 }
 
 define_probes() {
 	# perf wants a name to be unique across groups.
 	group=probe_bttools$$ step=step$$
-	with_tracefs perf probe -q -x ./recorded -a "$group:$step=step i negated text=text:string h=i:x64" \
+	in_tracefs perf probe -q -x ./recorded -a "$group:$step=step i negated text=text:string h=i:x64" \
 		-a "$group:$step=step%return retval=\$retval:s64"
 }
 
@@ -90,13 +85,13 @@ define_sdt_event() {
 	name=z${provider:2}
 	sed -i "s/hits\x00hit\x00/$provider\x00$name\x00/" hits
 	perf buildid-cache --add ./hits
-	with_tracefs perf probe -q -x ./hits -a "sdt_$provider:$name"
+	in_tracefs perf probe -q -x ./hits -a "sdt_$provider:$name"
 	group=sdt_$provider
 }
 
 @test "both tools and perf on one probe each get every hit" {
 	define_sdt_event
-	with_tracefs btstat -x, -o counted -e "usdt:./hits:*:$name" \
+	in_tracefs btstat -x, -o counted -e "usdt:./hits:*:$name" \
 		btscript -o printed -e "usdt:./hits:*:$name" \
 		perf stat -x, -o by_perf -e "$group:$name" ./hits 5000 2
 	same "$(grep -ho '^[0-9][0-9]*' counted by_perf | paste -sd' ') $(wc -l <printed)" "10000 10000 10000"

@@ -9,11 +9,6 @@ setup() {
 	common_setup
 }
 
-teardown() {
-	end_spawned
-	common_teardown
-}
-
 # bats test_tags=smoke
 @test "a filter sees a string whose page is not present, and does not count it as undecided" {
 	btscript -j -e 'sdt_text:string(s:str)' --filter 's == "untouched"' probe_strings >events 2>notes

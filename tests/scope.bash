@@ -10,9 +10,7 @@ rounds() {
 
 # The groups of uprobe events in tracefs.
 defined() {
-	# shellcheck disable=SC2016
-	unshare -m sh -c 'mount -t tracefs none /sys/kernel/tracing; cut -d" " -f1 /sys/kernel/tracing/uprobe_events' |
-		sed 's/^.://; s,/.*,,' | sort -u
+	in_tracefs cut -d' ' -f1 /sys/kernel/tracing/uprobe_events | sed 's/^.://; s,/.*,,' | sort -u
 }
 
 # The pids of the keepers that hold ./app open.

@@ -21,8 +21,7 @@ counts() {
 }
 
 record_with_perf() {
-	HOME=$PWD unshare -m sh -ec 'mountpoint -q /sys/kernel/tracing ||
-		mount -t tracefs none /sys/kernel/tracing; exec perf record -q --no-bpf-event "$@"' sh "$@"
+	HOME=$PWD in_tracefs perf record -q --no-bpf-event "$@"
 }
 
 PATHS='openat(AT_FDCWD, "made", O_WRONLY|O_CREAT|O_TRUNC, 0640) = 3 +

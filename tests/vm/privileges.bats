@@ -22,10 +22,6 @@ with() {
 	shift
 	as_nobody "--inh-caps=$capabilities" "--ambient-caps=$capabilities" "$@"
 }
-
-mounted() {
-	unshare -m bash -c 'mount -t tracefs none /sys/kernel/tracing && "$@"' - "$@"
-}
 export -f with as_nobody
 
 has_begun() {
@@ -99,8 +95,8 @@ has_uprobe_multi() {
 	umount -a -t tracefs
 	refuses_in_a_sentence CAP_SYS_ADMIN with bpf,perfmon,dac_read_search "${trace[@]}"
 	refuses_in_a_sentence CAP_DAC_READ_SEARCH with bpf,perfmon,sys_admin "${trace[@]}"
-	refuses_in_a_sentence CAP_DAC_READ_SEARCH mounted with bpf,perfmon "${trace[@]}"
-	same "$(mounted with bpf,perfmon,dac_read_search "${trace[@]}" steps bbb | wc -l)" 3
+	refuses_in_a_sentence CAP_DAC_READ_SEARCH in_tracefs with bpf,perfmon "${trace[@]}"
+	same "$(in_tracefs with bpf,perfmon,dac_read_search "${trace[@]}" steps bbb | wc -l)" 3
 	same "$(with bpf,perfmon,dac_read_search,sys_admin "${trace[@]}" steps bbb | wc -l)" 3
 }
 
