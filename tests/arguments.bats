@@ -246,3 +246,18 @@ NETWORK='handle(req->method, req->peer.port:be16, req->peer.address:ipv4, req->p
 		'probe_handler:main.handle r="/b" name="bob" ratio=? n=-5 body=? len=2
 probe_handler:main.handle__return retval="ob"'
 }
+
+# bats test_tags=cross
+@test "a result and a position have their declared width and sign, in lines, filters, tables and recordings" {
+	local result=(-e uretprobe:widths:as_int) run=(-- widths)
+
+	same "$(trace -e 'uretprobe:widths:as_*' "${run[@]}" | cut -d' ' -f2 | xargs)" \
+		'retval=-1 retval=-2 retval=255 retval=18446744073709551615 retval=-3 retval=16 retval=? retval=?'
+	same "$(trace -e 'uprobe:widths:takes(a,b:int,c)' "${run[@]}")" 'probe_widths:takes a=-1 b=-2 c=4294967295'
+	same "$(count "${result[@]}" --filter 'retval == -1' -e uprobe:widths:takes --filter 'arg1 < 0' "${run[@]}" | xargs)" \
+		'probe_widths:as_int__return 1 probe_widths:takes 1'
+	matches "$(btscript "${result[@]}" --by retval "${run[@]}")" ' -1\b'
+	btscript -w data "${result[@]}" "${run[@]}"
+	same "$(trace -i data -e probe_widths:as_int__return --filter 'retval < 0')" 'probe_widths:as_int__return retval=-1'
+	same "$(trace -e 'uretprobe:widths:as_int(retval:s64)' "${run[@]}")" 'probe_widths:as_int__return retval=4294967295'
+}

@@ -163,6 +163,7 @@ struct event_request {
 	const char *events;
 	const char *filter; /* or NULL */
 	unsigned int use;   /* USE_PARTS */
+	bool is_streamed;   /* so its arguments are read, even without a filter */
 };
 
 struct event_requests {

@@ -122,9 +122,11 @@ static int take_request(void *context, const struct event_request *part,
 			const struct event_request *whole, struct error *err)
 {
 	struct live *live = context;
+	struct event_request streamed = *part;
 	size_t first = live->events.count;
 
-	if (resolve_events(&live->events, part, &live->target, err))
+	streamed.is_streamed = true;
+	if (resolve_events(&live->events, &streamed, &live->target, err))
 		return -1;
 	for (size_t i = first; i < live->events.count; i++) {
 		live->events.events[i].request = whole;

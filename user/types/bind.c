@@ -7,6 +7,7 @@
 #include "model/site_arg.h"
 #include "parse/spec/event_args.h"
 #include "parse/spec/event_release.h"
+#include "types/positions.h"
 #include "types/reading.h"
 
 struct site_scope {
@@ -147,7 +148,8 @@ static const struct variable *find_numbered(const struct binder *binder, const c
 }
 
 /* A clone may have argN in another register, or be made for one value of it. */
-static struct operand operand_in_clone(struct binder *binder, size_t number)
+static struct operand operand_in_clone(struct binder *binder, const struct event_arg *arg,
+				       size_t number)
 {
 	const struct variables *parameters = &scope_here(binder)->parameters;
 
@@ -160,8 +162,10 @@ static struct operand operand_in_clone(struct binder *binder, size_t number)
 
 		operand.is_signed = true;
 		if (parameter->number == number && parameter->location.count &&
-		    piece->size == WHOLE_OBJECT && !piece->nr_loads)
+		    piece->size == WHOLE_OBJECT && !piece->nr_loads) {
+			position_fit(&operand, arg, scope_here(binder), parameter);
 			return operand;
+		}
 	}
 	return (struct operand){ 0 };
 }
@@ -193,7 +197,7 @@ static int start_from_number(struct binder *binder, const struct expression *exp
 	if (number <= site->nr_args)
 		*operand = site->args[number - 1];
 	if (site->place == PLACE_CLONE && operand->kind == OPERAND_UNAVAILABLE)
-		*operand = operand_in_clone(binder, number);
+		*operand = operand_in_clone(binder, arg, number);
 	*object = object_of_operand(operand);
 	return 0;
 }
@@ -426,7 +430,7 @@ static void bind_position(struct binder *binder, struct event_arg *arg)
 		if (site->place != PLACE_CLONE || !site->file ||
 		    site->args[arg->position].kind != OPERAND_UNAVAILABLE)
 			continue;
-		operand = operand_in_clone(binder, arg->position + 1);
+		operand = operand_in_clone(binder, arg, arg->position + 1);
 		if (operand.kind != OPERAND_UNAVAILABLE)
 			*ARRAY_PUSH(arg->bound, arg->nr_bound) =
 				bound_arg_at(site, site_arg_of_operand(arg, &operand));

@@ -10,6 +10,7 @@
 #include "parse/spec/event_args.h"
 #include "parse/spec/event_release.h"
 #include "parse/spec/generic_events.h"
+#include "types/positions.h"
 
 #define FUNCTION_ADVICE "a function is uprobe:PATH:FUNCTION"
 
@@ -226,6 +227,9 @@ static int add_events(struct resolver *resolver, const struct event_spec *spec,
 		error_point_at(err, request->events, resolver->error_offset);
 	for (size_t i = first; i < list->count && request->filter && !result; i++)
 		result = event_set_filter(&list->events[i], request->filter, !spec->has_args, err);
+	for (size_t i = first; i < list->count && !result; i++)
+		if (spec->kind == SPEC_PROBE && (request->is_streamed || request->filter))
+			event_fit_positions(&list->events[i], site_scope_open, list->probes);
 	return result;
 }
 
