@@ -76,6 +76,24 @@ socket(AF_INET6, SOCK_STREAM, 0) = 5 +
 bind(4, "[::1]:443", 28) = 0 +'
 }
 
+@test "an address is not read past a buffer that is too short for it" {
+	local spans=(--span 'syscalls:getsockname,syscalls:recvfrom') file
+
+	btscript -j "${spans[@]}" calls short >live
+	rm socket
+	btscript -w data "${spans[@]}" calls short
+	btscript -j -i data "${spans[@]}" >replayed
+	for file in live replayed; do
+		same "$(jq -c '[(.args | .usockaddr // .addr, .family, .port), .truncated != null]' $file | uniq -c | xargs)" \
+			"$(xargs <<<'2 [null,null,null,false] 2 [null,AF_INET,null,false] 4 [null,AF_INET,80,false]
+				2 [127.0.0.1:80,AF_INET,80,false] 2 [null,AF_INET6,443,false] 2 [soc,AF_UNIX,null,true]')"
+	done
+	same "$(jq -c '.args | keys_unsorted' live | head -n 1)" \
+		'["fd","usockaddr","usockaddr_len","ret","errno","family","port"]'
+	rm socket
+	same "$(counts --span syscalls:getsockname --by usockaddr calls short)" '127.0.0.1:80 1 ? 5 soc... 1'
+}
+
 # bats test_tags=smoke,cross
 @test "an exec has its command line, whatever call or thread makes it" {
 	local at='execveat(AT_FDCWD, "/proc/self/exe", ["second", "thread"], NULL, 0) = 0 +'
@@ -111,9 +129,19 @@ restart_syscall() = ? ERESTART_RESTARTBLOCK +'
 
 # bats test_tags=x86
 @test "32-bit calls do not pass for others, and are counted" {
+	local events
+
 	run -0 btscript --span syscalls:writev calls 32-bit
 	contains "$output" '3 system calls of 32-bit code were left out'
 	[[ $output != *'writev('* ]]
+	for events in syscalls:sys_{enter,exit,'*'}_writev; do
+		run -0 btscript -e "$events" calls 32-bit
+		contains "$output" ': 3 system calls of 32-bit code were left out'
+		[[ $output != *'_writev:'* ]]
+		run -0 btstat -x, -e "$events" calls 32-bit
+		contains "$output" ' 3 system calls of 32-bit code were left out'
+		matches "$output" '0,,syscalls:sys_e[a-z]*_writev,'
+	done
 }
 
 @test "calls under way at either end of a run make no noise" {

@@ -4,6 +4,7 @@
  *
  *   paths    opens and links, some by names on pages that it has not touched
  *   sockets  connects to itself, in a network namespace of its own
+ *   short    there, asks for addresses with buffers that are too short for them
  *   execs    execs with an untouched argv, then by execveat, then from a second thread
  *   signals  a read that is restarted, and a sleep that is stopped
  *   orphan   its first thread exits, and a second ends the process with status 7
@@ -85,21 +86,54 @@ static void connect_to_self(const void *address, socklen_t size, const void *fro
 	close(server);
 }
 
+static void leave_network(void)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	must(unshare(CLONE_NEWNET));
+	must(ioctl(must(socket(AF_INET, SOCK_DGRAM, 0)), SIOCSIFFLAGS, &loopback));
+}
+
 static void sockets(void)
 {
 	struct sockaddr_in v4 = { AF_INET, htons(80), { htonl(INADDR_LOOPBACK) }, { 0 } },
 			   from = v4;
 	struct sockaddr_in6 v6 = { AF_INET6, htons(443), 0, IN6ADDR_LOOPBACK_INIT, 0 };
 	struct sockaddr_un named = { AF_UNIX, "sock" }, abstract = { AF_UNIX, "\0hidden" };
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
 
-	must(unshare(CLONE_NEWNET));
-	must(ioctl(must(socket(AF_INET, SOCK_DGRAM, 0)), SIOCSIFFLAGS, &loopback));
+	leave_network();
 	from.sin_port = htons(5000);
 	connect_to_self(&v4, sizeof(v4), &from);
 	connect_to_self(&v6, sizeof(v6), NULL);
 	connect_to_self(&named, sizeof(named), NULL);
 	connect_to_self(&abstract, offsetof(struct sockaddr_un, sun_path) + 7, NULL);
+}
+
+/* Asks once by getsockname() and once by recvfrom(). */
+static void ask_with_room(const void *address, socklen_t size, socklen_t room)
+{
+	int own = must(socket(((const struct sockaddr *)address)->sa_family, SOCK_DGRAM, 0));
+	struct sockaddr_storage answer;
+
+	memset(&answer, 'x', sizeof(answer));
+	must(bind(own, address, size));
+	must(getsockname(own, (void *)&answer, &(socklen_t){ room }));
+	must(sendto(own, "", 0, 0, address, size));
+	must(recvfrom(own, NULL, 0, 0, (void *)&answer, &(socklen_t){ room }));
+	close(own);
+}
+
+static void short_buffers(void)
+{
+	struct sockaddr_in v4 = { AF_INET, htons(80), { htonl(INADDR_LOOPBACK) }, { 0 } };
+	struct sockaddr_in6 v6 = { AF_INET6, htons(443), 0, IN6ADDR_LOOPBACK_INIT, 0 };
+	struct sockaddr_un named = { AF_UNIX, "socket" };
+
+	leave_network();
+	for (socklen_t room = 0; room <= 8; room += 2)
+		ask_with_room(&v4, sizeof(v4), room);
+	ask_with_room(&v6, sizeof(v6), sizeof(struct sockaddr));
+	ask_with_room(&named, sizeof(named), 5);
 }
 
 static void execs(void)
@@ -227,9 +261,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*take)(void);
 	} steps[] = {
-		{ "paths", paths },   { "sockets", sockets },	    { "execs", execs },
-		{ "at", exec_at },    { "thread", exec_in_thread }, { "signals", signals },
-		{ "orphan", orphan }, { "32-bit", in_32_bits },	    { "time", time_rounds },
+		{ "paths", paths },	    { "sockets", sockets },	  { "execs", execs },
+		{ "at", exec_at },	    { "thread", exec_in_thread }, { "signals", signals },
+		{ "orphan", orphan },	    { "32-bit", in_32_bits },	  { "time", time_rounds },
+		{ "short", short_buffers },
 	};
 
 	close_range(3, ~0U, 0);

@@ -12,6 +12,9 @@
 #define ISSUE_EVENT "block:block_rq_issue"
 #define COMPLETION_EVENT "block:block_rq_complete"
 #define PROCESS_SPAN "process"
+/* An entry's last argument, if the kernel is to fill in a socket's address: the buffer's size. */
+#define CALL_ROOM "__room"
+
 #define DISK_SPAN "block:io"
 
 enum activity {

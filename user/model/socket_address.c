@@ -21,6 +21,11 @@ static void format_local(const char *path, size_t len, struct buf *out)
 	buf_add(out, path + is_abstract, is_abstract ? len - 1 : strnlen(path, len));
 }
 
+static bool is_internet(const union address *address)
+{
+	return address->family == AF_INET || address->family == AF_INET6;
+}
+
 /* Returns the port, or -1. */
 static int format_address(const union address *address, size_t len, struct buf *out)
 {
@@ -49,7 +54,9 @@ static int format_address(const union address *address, size_t len, struct buf *
 
 struct socket_address socket_address_read(const struct value *bytes, struct buf *room)
 {
-	enum value_state lack = value_is_known(bytes) ? VALUE_NULL : bytes->state;
+	enum value_state lack = bytes->state == VALUE_OK    ? VALUE_NULL
+				: bytes->state == VALUE_CUT ? VALUE_UNREADABLE
+							    : bytes->state;
 	struct socket_address read = { { VALUE_STR, lack },
 				       { VALUE_STR, lack },
 				       { VALUE_UINT, lack } };
@@ -63,9 +70,18 @@ struct socket_address socket_address_read(const struct value *bytes, struct buf 
 	memcpy(&address, bytes->bytes, len);
 	room->len = 0;
 	port = format_address(&address, len, room);
+	/* Of a host's number, a part is no use. */
+	if (port < 0 && is_internet(&address) && bytes->state == VALUE_CUT) {
+		room->len = 0;
+		port = len >= offsetof(struct sockaddr_in, sin_addr) ? ntohs(address.v4.sin_port)
+								     : -1;
+	} else {
+		read.text =
+			(struct value){ VALUE_STR, port < 0 ? bytes->state : VALUE_OK, room->len };
+		read.port.state = VALUE_NULL;
+	}
 	if (port >= 0)
 		read.port = (struct value){ VALUE_UINT, .u = port };
-	read.text = (struct value){ VALUE_STR, port < 0 ? bytes->state : VALUE_OK, room->len };
 	family = constants_choice(&address_families, address.family);
 	if (family)
 		buf_str(room, family);

@@ -126,19 +126,27 @@ static struct bt_operand syscall_operand(const struct plan_site *site, int posit
 	return (struct bt_operand){ word * sizeof(uint64_t), BT_FIELD, size };
 }
 
-/* The length of a socket's address is an int, in the next argument or behind it. */
+/* The length of a socket's address is an int, in an argument or behind it. */
+static struct bt_operand address_length(struct plan *plan, const struct plan_site *site,
+					int position, bool is_behind)
+{
+	const struct fetch behind = { .nr_steps = 1, .size = sizeof(int), .bits = 32 };
+	struct bt_operand length = syscall_operand(site, position, is_behind ? 8 : sizeof(int));
+
+	length.is_signed = true;
+	if (is_behind)
+		length.fetch = add_fetch(plan, &behind);
+	return length;
+}
+
 static void plan_address(struct plan *plan, struct plan_site *site, size_t i)
 {
 	const struct event_arg *arg = &site->event->args[i];
-	const struct fetch behind = { .nr_steps = 1, .size = sizeof(int), .bits = 32 };
 	struct bt_arg *out = &site->abi.args[i];
 
 	out->kind = BT_BYTES;
 	out->has_length = true;
-	out->length = syscall_operand(site, arg->position + 1, arg->is_filled_in ? 8 : sizeof(int));
-	out->length.is_signed = true;
-	if (arg->is_filled_in)
-		out->length.fetch = add_fetch(plan, &behind);
+	out->length = address_length(plan, site, arg->position + 1, arg->is_filled_in);
 }
 
 /* An exit has its result first, and for a span some of the call's arguments after that. */
@@ -159,6 +167,10 @@ static void plan_syscall_arg(struct plan *plan, struct plan_site *site, size_t i
 		out->value.offset = SYSCALL_RESULT * sizeof(uint64_t);
 	if (arg->type == ARG_BYTES)
 		plan_address(plan, site, i);
+	if (arg->type == ARG_INT && arg->is_filled_in) {
+		out->value = address_length(plan, site, arg->position, true);
+		site->abi.fetched_args |= 1 << i;
+	}
 	if (arg->type == ARG_WORDS)
 		site->abi.argv = i + 1;
 }

@@ -31,6 +31,12 @@ static void enrich_entry(struct event *entry)
 
 	if (address && !address->is_filled_in)
 		entry->args[address->position].type = ARG_BYTES;
+	if (address && address->is_filled_in && entry->syscall_nr != UNKNOWN_SYSCALL)
+		*ARRAY_PUSH(entry->args, entry->nr_args) =
+			(struct event_arg){ .name = xstrdup(CALL_ROOM),
+					    .type = ARG_INT,
+					    .position = address->position + 1,
+					    .is_filled_in = true };
 	for (size_t i = 1; call_execs(call_name_in(entry->name)) && i < entry->nr_args; i++)
 		if (!strcmp(entry->args[i].name, "argv"))
 			entry->args[i].type = ARG_WORDS;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* System calls. A thread is in at most one. */
+/* System calls. A thread is in at most one. An entry keeps room_for_address() in its `addr`. */
 #include "base/mem.h"
 #include "model/constants.h"
 #include "model/record_copy.h"
@@ -137,6 +137,26 @@ static void spell_address(const struct call_fields *fields, struct value *args, 
 	args[fields->nr_args + CALL_PORT] = address.port;
 }
 
+/* A buffer whose size could not be read may have had no room at all. */
+static uint64_t room_for_address(const struct call_fields *fields, const struct record *entry)
+{
+	struct value room;
+
+	if (fields->room == NOWHERE)
+		return UINT64_MAX;
+	room = record_field(entry, fields->room);
+	return room.state == VALUE_OK ? room.u : 0;
+}
+
+/* The kernel tells the address's whole length, however little of it the buffer took. */
+static void cut_to_room(struct value *address, uint64_t room)
+{
+	if (address->type != VALUE_BYTES || !value_is_known(address) || address->len <= room)
+		return;
+	address->len = room;
+	address->state = VALUE_CUT;
+}
+
 /* A summed entry comes just before its exit, and leaves its thread's own call alone. */
 static uint64_t caller_of(const struct activities *activities, const struct record *record)
 {
@@ -156,6 +176,7 @@ static int see_entry(struct activities *activities, const struct side *side,
 				   &fields->items[i]);
 	if (fields->address != NOWHERE)
 		spell_address(fields, args, &activities->text);
+	begin.addr = room_for_address(fields, record);
 	record_free(begun_take(activities, &activities->open_calls, thread));
 	if (!side->call->never_returns)
 		begun_add(activities, &activities->open_calls, thread, &begin);
@@ -179,7 +200,8 @@ static void set_result(struct value *results, struct value ret)
 
 /* Fills in what the entry could not read. A failed call has left its buffers as they were. */
 static void complete_args(const struct call_fields *fields, const int *places,
-			  const struct record *exit, struct value *args, struct buf *room)
+			  const struct record *begin, const struct record *exit, struct value *args,
+			  struct buf *room)
 {
 	bool has_failed = args[fields->nr_args + CALL_ERRNO].state == VALUE_OK;
 
@@ -190,6 +212,8 @@ static void complete_args(const struct call_fields *fields, const int *places,
 		    (is_address && fields->is_filled_in && has_failed))
 			continue;
 		args[i] = record_field(exit, places[i]);
+		if (is_address && begin)
+			cut_to_room(&args[i], begin->addr);
 		if (is_address)
 			spell_address(fields, args, room);
 	}
@@ -220,7 +244,7 @@ static int pass_exit(struct activities *activities, const struct call *call,
 		end.event = &activities->events[call->exit->index];
 	}
 	set_result(args + fields->nr_args, result_of(side, exit));
-	complete_args(fields, places, exit, args, &activities->text);
+	complete_args(fields, places, begin, exit, args, &activities->text);
 	if (begin)
 		end.tid = begin->tid;
 	else if (!exit->summed)

@@ -47,7 +47,7 @@ static void take_args(struct call_fields *fields, const struct stream_event *ent
 	struct stream_event typed = { .fields = fields->items, .format = entry->format };
 
 	for (size_t i = is_raw; i < entry->nr_fields && typed.nr_fields < MAX_CALL_ARGS; i++)
-		if (!is_raw || strncmp(entry->fields[i].name, "__", 2) != 0)
+		if (is_raw ? strncmp(entry->fields[i].name, "__", 2) != 0 : (int)i != fields->room)
 			fields->items[typed.nr_fields++] = entry->fields[i];
 	fields->nr_args = typed.nr_fields;
 	if (!is_raw)
@@ -93,7 +93,8 @@ void call_fields_init(struct call_fields *fields, const struct stream_event *ent
 		[CALL_PORT] = { "port", VALUE_UINT },
 	};
 
-	*fields = (struct call_fields){ .address = NOWHERE };
+	*fields = (struct call_fields){ .address = NOWHERE,
+					.room = place_of(entry, "", CALL_ROOM, "") };
 	take_args(fields, entry);
 	for (size_t i = 0; i < fields->nr_args; i++) {
 		struct stream_field *arg = &fields->items[i];

@@ -22,6 +22,7 @@ struct call_fields {
 	size_t nr_args;
 	int address;	   /* which argument that is; or NOWHERE */
 	bool is_filled_in; /* by the kernel */
+	int room;	   /* where the entry has the size of its buffer; or NOWHERE */
 };
 
 /* `exit` may be NULL. Borrows names from the events, and `errors`. */
