@@ -48,11 +48,10 @@ int activity_exit(void *ctx)
 }
 
 /* They have numbers of their own, and no tracepoints. */
-static __always_inline void count_32bit_call(void)
+static __always_inline void count_32bit_call(bool is_entry)
 {
 	struct hit hit;
 
-	if (config.activities.has_calls && task_in_32bit_syscall(bpf_get_current_task_btf()) &&
-	    attribute_hit(&hit))
+	if (is_entry == config.activities.has_entries && attribute_hit(&hit))
 		atomic_add(&state.calls_in_32_bits, 1);
 }

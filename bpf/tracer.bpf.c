@@ -473,16 +473,19 @@ static __always_inline void handle_syscall(__u64 *args, int side, __u32 number, 
 {
 	struct hit hit = { .context = args[0] };
 
+	if (task_in_32bit_syscall(bpf_get_current_task_btf())) {
+		count_32bit_call(!side);
+		return;
+	}
 	if (number >= BT_MAX_SYSCALLS)
 		return;
 	hit.site = syscall_sites[side][at_most(number, BT_MAX_SYSCALLS - 1)];
-	if (hit.site-- && !task_in_32bit_syscall(bpf_get_current_task_btf()))
+	if (hit.site--)
 		handle_chain(args, &hit, spares);
 }
 
 HIT_PROGRAMS("raw_tp/sys_enter", syscall_enter, __u64, args)
 {
-	count_32bit_call();
 	handle_syscall(args, 0, args[1], spares);
 	return 0;
 }

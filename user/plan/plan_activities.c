@@ -98,7 +98,8 @@ void plan_calls(struct plan *plan)
 	for (size_t i = 0; i < plan->nr_sites; i++) {
 		const struct plan_site *site = &plan->sites[i];
 
-		config->has_calls |= site->hook == HOOK_SYSCALL && site->event->activity;
+		config->has_entries |=
+			site->hook == HOOK_SYSCALL && site->event->syscall_side == SYSCALL_ENTER;
 		if (site->abi.argv)
 			config->max_argv = MAX(plan->config.max_string, LEAST_ARGV_BYTES);
 	}

@@ -11,8 +11,6 @@
 #include "host/process/threads.h"
 #include "host/process/tool_times.h"
 
-/* The kernel takes some 50 ms to release each tracepoint; BPF serves all system calls from two. */
-#define MAX_PERF_SYSCALLS 8
 /* Perf counters cost a descriptor and a read for each thread and event, busy or not. */
 #define MAX_PERF_THREADS 256
 
@@ -57,18 +55,15 @@ static void choose_methods(const struct stat_events *chosen, enum method *method
 	bool by_thread = groups_threads(chosen->options->grouping);
 	bool prefers_bpf =
 		by_thread || chosen->options->prefers_bpf || has_many_threads(chosen->target);
-	size_t nr_syscalls = 0;
 
-	for (size_t i = 0; i < chosen->nr_events; i++)
-		nr_syscalls += chosen->events[i].event.syscall_side != NOT_A_SYSCALL;
 	for (size_t i = 0; i < chosen->nr_events; i++) {
 		const struct event *event = &chosen->events[i].event;
 		bool perf_can = event_is_for_perf(event) && !event->filter &&
 				(!by_thread || chosen->target->ids.count);
-		bool one_of_many = nr_syscalls > MAX_PERF_SYSCALLS && event->syscall_side &&
-				   event->syscall_nr != UNKNOWN_SYSCALL;
+		/* A perf counter takes 50 ms to release, and misses 32-bit calls in silence. */
+		bool is_syscall = event->syscall_side && event->syscall_nr != UNKNOWN_SYSCALL;
 		/* Perf counters do not follow a cgroup that is made again, nor find a new one. */
-		bool suits_bpf = prefers_bpf || one_of_many || event->cgroup;
+		bool suits_bpf = prefers_bpf || is_syscall || event->cgroup;
 
 		if (chosen->events[i].unsupported)
 			methods[i] = USE_NONE;
