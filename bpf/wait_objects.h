@@ -74,6 +74,43 @@ static __always_inline struct file *file_of(struct task_struct *task, __u32 desc
 	return file;
 }
 
+static __always_inline bool shares_descriptors(struct task_struct *task)
+{
+	return task->files->count.counter > 1;
+}
+
+/* For a thread that goes to sleep: the file of its call, if another thread could close that. */
+static __always_inline struct file *file_at_stake(struct task_struct *task)
+{
+	__u64 registers, number;
+
+	if (!shares_descriptors(task))
+		return NULL;
+	registers = bpf_task_pt_regs(task);
+	number = (__u32)read_register(registers, REGISTER_SYSCALL_NR);
+	if (number >= BT_MAX_SYSCALLS ||
+	    syscall_objects[at_most(number, BT_MAX_SYSCALLS - 1)] != BT_DESCRIPTOR)
+		return NULL;
+	return file_of(task, read_register(registers, REGISTER_FIRST_SYSCALL_ARG));
+}
+
+static __always_inline long references_to(struct file *file)
+{
+	return bpf_core_field_exists(file->f_ref) ? BPF_CORE_READ(file, f_ref.refcnt.counter) + 1
+						  : BPF_CORE_READ(file, f_count.counter);
+}
+
+/*
+ * Where descriptors are shared, a call holds a reference to its file, beside the descriptor's. That
+ * also tells of a close that came before the sleep, or before the run.
+ */
+static __always_inline bool was_closed(struct task_struct *task, struct file *file,
+				       const struct file *at_stake)
+{
+	return (at_stake && file != at_stake) ||
+	       (shares_descriptors(task) && references_to(file) < 2);
+}
+
 static __always_inline void describe_file(struct hit *hit, struct bt_wait *wait, struct file *file)
 {
 	struct inode *inode = BPF_CORE_READ(file, f_inode);
@@ -99,10 +136,11 @@ static __always_inline bool is_in_fault(struct task_struct *task, const struct b
 
 /* The thread has not run since it went to sleep, so its registers still tell. */
 static __always_inline void describe_call(struct hit *hit, struct bt_wait *wait,
-					  struct task_struct *task)
+					  struct task_struct *task, const struct file *at_stake)
 {
 	__u64 registers = bpf_task_pt_regs(task);
 	int number = read_register(registers, REGISTER_SYSCALL_NR);
+	struct file *file;
 
 	wait->syscall = BT_NO_SYSCALL;
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
@@ -114,6 +152,8 @@ static __always_inline void describe_call(struct hit *hit, struct bt_wait *wait,
 	wait->syscall = number;
 	wait->object_kind = syscall_objects[at_most(number, BT_MAX_SYSCALLS - 1)];
 	wait->object = read_register(registers, REGISTER_FIRST_SYSCALL_ARG);
-	if (wait->object_kind == BT_DESCRIPTOR)
-		describe_file(hit, wait, file_of(task, wait->object));
+	if (wait->object_kind != BT_DESCRIPTOR)
+		return;
+	file = file_of(task, wait->object);
+	describe_file(hit, wait, was_closed(task, file, at_stake) ? NULL : file);
 }

@@ -15,9 +15,10 @@ int wait_switch(__u64 *args)
 	struct task_struct *prev = (void *)args[1], *next = (void *)args[2];
 	struct bt_cpu *cpu = this_cpu();
 
-	if (cpu)
-		follow_switch(args[0], prev, next,
-			      see_departure(cpu, prev, see_arrival(cpu, next, prev)));
+	if (!cpu)
+		return 0;
+	see_sleep(cpu, prev);
+	follow_switch(args[0], prev, next, see_departure(cpu, prev, see_arrival(cpu, next, prev)));
 	return 0;
 }
 

@@ -17,6 +17,7 @@ struct waiter {
 	__u64 ticket;	/* of the stack that it owes; or 0 */
 	__u64 reported; /* the last state that got a record */
 	__u64 woken_ns;
+	__u64 file; /* file_at_stake(), until it is back on a CPU */
 	/* From sched_waking to sched_wakeup, which may come on another CPU: */
 	struct bt_culprit waker;
 	__u64 waker_ticket;
@@ -122,7 +123,7 @@ static __always_inline void describe_wait(struct hit *hit, struct bt_wait *wait,
 	wait->culprit = waiter->waker;
 	wait->waker_ticket = waiter->waker_ticket;
 	wait->state = waiter->waker.kind ? waiter->state : state_letter(task->__state);
-	describe_call(hit, wait, task);
+	describe_call(hit, wait, task, (void *)waiter->file);
 }
 
 static __always_inline void write_wait(const struct stay *stay, struct task_struct *behind,
@@ -217,7 +218,22 @@ static __always_inline __u64 see_arrival(struct bt_cpu *cpu, struct task_struct 
 	now = end_wait(&stay, behind);
 	cpu->ticket = stay.waiter->ticket;
 	stay.waiter->ticket = 0;
+	stay.waiter->file = 0;
 	return now;
+}
+
+static __always_inline void see_sleep(const struct bt_cpu *cpu, struct task_struct *task)
+{
+	struct waiter *waiter;
+	struct file *file;
+
+	if (!config.waiting.blocked || cpu->slot == BT_NO_SLOT || cpu->task != (__u64)task ||
+	    task->__state == TASK_RUNNING)
+		return;
+	file = file_at_stake(task);
+	waiter = file ? element(&waiters, cpu->slot - BT_FIRST_THREAD_SLOT) : NULL;
+	if (waiter)
+		waiter->file = (__u64)file;
 }
 
 /* The thread that has just come in has not yet returned from schedule(). */

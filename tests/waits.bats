@@ -50,7 +50,7 @@ start_hung() {
 @test "a wait names its call, its object and its waker, with both stacks and no frame pointers" {
 	local way
 
-	for way in pipe:read tcp:read udp:read futex:futex; do
+	for way in pipe:read shared:read tcp:read udp:read futex:futex; do
 		trace "${way%:*}" 3 -e blocked-time --wakers
 		same "$(ask 'planted | map(select(.args.state == "S")) | group_by(.args)[] |
 			[length, (.[0].args | .syscall, .object, .waker, .partial),
@@ -102,6 +102,20 @@ start_hung() {
 	cd "$deep"
 	trace file 1 -e blocked-time --filter 'syscall == flock'
 	matches "$(ask '.[].args.object')" '^\.\.\.(/d){127}/locked$'
+}
+
+# bats test_tags=smoke
+@test "a descriptor that was closed during a wait, or before the run, does not name the new file" {
+	local input
+
+	trace replaced 1 -e blocked-time --filter 'syscall == read && state == S && comm == waiter'
+	same "$(ask '.[].args | [.waker, .object]')" '["peer",null]'
+	mkfifo input
+	exec {input}<>input
+	spawn waiter reused 1 <&"$input" >ready
+	await test -s ready
+	run -0 btscript -F trace -e blocked-time --filter 'syscall == read' --timeout 10 -p "$spawned"
+	contains "$output" 'syscall=read partial=1'
 }
 
 @test "a thread's waits add up to its counters, to the nanosecond, and come in order" {

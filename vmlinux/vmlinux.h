@@ -167,6 +167,14 @@ struct file {
 	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
+	struct {
+		long counter;
+	} f_count; /* before Linux 6.13 */
+	struct {
+		struct {
+			long counter;
+		} refcnt; /* one less than there are */
+	} f_ref;
 };
 
 struct fdtable {
@@ -175,6 +183,9 @@ struct fdtable {
 };
 
 struct files_struct {
+	struct {
+		int counter;
+	} count;
 	struct fdtable *fdt;
 };
 

@@ -112,6 +112,13 @@ static void write_byte(void)
 	check(write(fds[1], "", 1));
 }
 
+/* The file that takes its place has a second descriptor. */
+static void replace_pipe_and_write(void)
+{
+	check(dup2(check(open("/dev/null", O_RDONLY)), fds[0]));
+	write_byte();
+}
+
 static void print_word(void)
 {
 	printf("%p\n", (void *)&word);
@@ -247,8 +254,25 @@ static void read_input(void)
 	await_byte();
 }
 
+static void *reuse_input(void *unused)
+{
+	while (!*begun || !is_asleep())
+		usleep(MILLISECOND);
+	close(STDIN_FILENO);
+	check(open("/dev/null", O_RDONLY));
+	print_word();
+	pause();
+	return unused;
+}
+
+static void start_reuser(void)
+{
+	start_thread(reuse_input, NULL);
+}
+
 static const struct way ways[] = {
 	{ "pipe", make_pipe, read_byte, write_byte },
+	{ "shared", make_pipe, read_byte, write_byte, true },
 	{ "tcp", make_tcp, read_byte, write_byte },
 	{ "udp", make_udp, read_byte, write_byte },
 	{ "futex", print_word, wait_on_word, wake_word, true },
@@ -257,6 +281,8 @@ static const struct way ways[] = {
 	/* These take a COUNT of 1. */
 	{ "file", make_locked_file, lock_file, unlock_file },
 	{ "fault", make_missing_page, touch_page, supply_page, true },
+	{ "replaced", make_pipe, read_byte, replace_pipe_and_write, true },
+	{ "reused", start_reuser, read_input },
 	{ "stop", print_word, stop, resume },
 	/* COUNT threads hang, until there is input. */
 	{ "hang", start_hung_threads, read_input },
