@@ -89,7 +89,7 @@ does_the_main_job() {
 
 	needs_program man
 	mapfile -t manuals < <(basename -s .md "$ROOT"/docs/*.md |
-		grep -vxE 'btstat|btscript|architecture|changelog|development|performance|recording-format')
+		grep -vxE 'btstat|btscript|architecture|changelog|development|internals|performance|recording-format')
 	for name in "$BATS_FILE_TMPDIR"/prefix/bin/* "${manuals[@]/#/bttools-}"; do
 		name=${name##*/}
 		MANWIDTH=80 LC_ALL=C.UTF-8 run -0 --separate-stderr \

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# What the tests of docs/recipes.md share.
+# What the tests of docs/recipes*.md share.
 
 # Prints the command under the heading that this test is named after.
 recipe() {
 	awk -v heading="## $BATS_TEST_DESCRIPTION" '
 		/^## / { is_here = $0 == heading }
 		is_here && (sub(/^\$ /, "") || continues) { print; continues = /[\\|,]$/ }
-	' "$ROOT/docs/recipes.md"
+	' "$ROOT"/docs/recipes*.md
 }
 
 follow_recipe() {

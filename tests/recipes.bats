@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs the commands of docs/recipes.md as they are written there. Whatever is probed is a copy.
+# Runs the commands of docs/recipes*.md as they are written there. Whatever is probed is a copy.
 # bats file_tags=host
 
 load helpers
@@ -44,7 +44,7 @@ values_of() {
 }
 
 @test "every recipe has a test" {
-	same "$(sed -n 's/^## //p' "$ROOT/docs/recipes.md" | sort)" \
+	same "$(sed -n 's/^## //p' "$ROOT"/docs/recipes*.md | sort)" \
 		"$(sed -n 's/^@test "\([A-Z].*\)" {$/\1/p' "$ROOT"/tests/{,vm/}recipes.bats | sort)"
 }
 
@@ -153,7 +153,7 @@ uri="/missing?page=2" uri_len=15 status="404 Not Found" n=13'
 
 @test "Time a function that has no probe" {
 	follow_recipe
-	matches "$output" 'count +40[^0-9]'
+	same "$(awk '!/^#/ { print $1, $2 }' <<<"$output" | sort -n | xargs)" '0 10 1 20 20 10'
 }
 
 @test "Measure a Go HTTP handler's latency by path" {

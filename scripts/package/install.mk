@@ -17,7 +17,8 @@ COMMAND_PARTS := $(wildcard scripts/lib/*)
 PARTS_FROM_BINDIR = $(shell realpath -ms --relative-to='$(BINDIR)' '$(DATADIR)/bttools')
 MAN1 := $(addprefix $(O)/man/,btstat.1 btscript.1 bttools-pipelines.1)
 # Every other page of docs/ is a man page too, unless it is about the project.
-NOT_MAN7 := btstat btscript pipelines architecture changelog development performance recording-format
+NOT_MAN7 := btstat btscript pipelines architecture changelog development internals performance \
+	recording-format
 MAN7 := $(patsubst %,$(O)/man/bttools-%.7,$(filter-out $(NOT_MAN7),$(basename $(notdir $(wildcard docs/*.md)))))
 MAN_MAKER := scripts/package/man-page scripts/package/man-page.awk
 
