@@ -187,6 +187,25 @@ has_lines() {
 }
 
 # bats test_tags=host
+@test "leaving a thread out breaks the spans whose key it had, and no others" {
+	local first key args='(id,name:str,same)' pair=(--begin sdt_hand:give --end sdt_hand:take)
+
+	needs_bpf
+	first=$(btscript -w data -e "sdt_hand:give$args,sdt_hand:take$args" handover)
+	same "$(btscript -i data "${pair[@]}" --key id -j | jq .args.id | xargs)" '7 7 1'
+	btscript -i data --tid "$first" -w part
+	btscript -i part -w again
+	btscript -i data --tid "$first" --trigger sdt_hand:take --before 100s -w windows
+	for key in part:id part:name part:same+id again:id windows:id; do
+		run -0 --separate-stderr btscript -i "${key%:*}" "${pair[@]}" --key "${key#*:}" -j
+		same "$(jq .args.id <<<"$output")" 1
+		contains "$stderr" 'spans broken by a cut in the recording: 1'
+	done
+	btscript -i data --tid "$first" --max-events 3 -w part
+	same "$(btscript -i part --begin sdt_hand:give --end 'sdt_hand:take(other)' --key id,other --unended -j | jq .args.id)" 1
+}
+
+# bats test_tags=host
 @test "recordings of hosts with different clocks merge by time of day" {
 	needs_bpf
 	record_hits first 2

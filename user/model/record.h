@@ -100,7 +100,10 @@ struct record {
 	 */
 	uint64_t entry_sp;
 	uint64_t period;
-	uint64_t addr;
+	union {
+		uint64_t addr;
+		uint64_t shared_value; /* CUT: or 0; it then cuts only that. See model/left_out.h */
+	};
 	const struct frame *stack; /* see record_stack() */
 	size_t depth;
 	struct late_frames *late;   /* or NULL */
@@ -181,6 +184,17 @@ static inline const struct frame *record_place(const struct record *record)
 		       (!(record->event->parts & PART_IP) || stack.frames->ip == location->ip);
 
 	return by_leaf ? stack.frames : location;
+}
+
+static inline struct record cut_before(const struct record *event, bool of_one_thread)
+{
+	return (struct record){ .kind = RECORD_CUT,
+				.time_ns = event->time_ns,
+				.pid = event->pid,
+				.tid = event->tid,
+				.cpu = event->cpu,
+				.host = event->host,
+				.of_one_thread = of_one_thread };
 }
 
 /* Whether it stands between two windows of the flight recorder. `parts` are stream_parts(). */

@@ -33,7 +33,7 @@ struct decoder {
 	const struct stream_info *info;
 	const struct naming *naming;
 	struct redeemer *redeemer;
-	struct cursor times, fields, bytes, calls, cuts, languages;
+	struct cursor times, fields, bytes, calls, cuts, languages, shared;
 	struct owners_reader owners;
 	uint64_t time_ns;
 	uint64_t entry_sp;
@@ -121,6 +121,7 @@ void decoder_start(struct decoder *decoder, struct cursor payload)
 	decoder->cuts = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->owners.column = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->languages = payload.left ? take_block(&payload) : (struct cursor){ 0 };
+	decoder->shared = payload.left ? take_block(&payload) : (struct cursor){ 0 };
 	decoder->time_ns = decoder->entry_sp = decoder->cut_ns = 0;
 	find_next_call(decoder);
 	find_next_cut(decoder);
@@ -385,6 +386,8 @@ static RARE void take_cut(struct decoder *decoder, struct record *record)
 		record->tid = take_at_most(in, UINT32_MAX);
 		record->cpu = take_at_most(in, UINT32_MAX);
 	}
+	if (decoder->shared.left)
+		record->shared_value = cursor_varint(&decoder->shared);
 	find_next_cut(decoder);
 }
 

@@ -278,6 +278,19 @@ static void put_call(struct encoder *encoder, uint64_t entry_sp)
 	encoder->since_call = 0;
 }
 
+static void put_shared_value(struct encoder *encoder, uint64_t hash)
+{
+	struct buf *out = &encoder->columns[COLUMN_SHARED];
+
+	if (!hash) {
+		encoder->plain_cuts++;
+		return;
+	}
+	for (; encoder->plain_cuts; encoder->plain_cuts--)
+		buf_varint(out, 0);
+	buf_varint(out, hash);
+}
+
 static void put_cut(struct encoder *encoder, const struct record *record)
 {
 	struct buf *out = &encoder->columns[COLUMN_CUTS];
@@ -291,6 +304,7 @@ static void put_cut(struct encoder *encoder, const struct record *record)
 		buf_varint(out, record->tid);
 		buf_varint(out, record->cpu);
 	}
+	put_shared_value(encoder, record->shared_value);
 	encoder->since_cut = 0;
 }
 
@@ -362,7 +376,7 @@ void encoder_reset(struct encoder *encoder)
 	strmap_free(&encoder->cgroups, NULL);
 	encoder->nr_origins = encoder->nr_frames = encoder->nr_remembered = 0;
 	encoder->time_ns = encoder->entry_sp = encoder->since_call = 0;
-	encoder->cut_ns = encoder->since_cut = 0;
+	encoder->cut_ns = encoder->since_cut = encoder->plain_cuts = 0;
 }
 
 void encoder_free(struct encoder *encoder)

@@ -12,6 +12,7 @@ struct encoder {
 	uint64_t time_ns;
 	uint64_t entry_sp;
 	uint64_t since_call; /* records since the last one with an entry_sp */
+	uint64_t plain_cuts; /* since the last with a shared value */
 	uint64_t since_cut;
 	uint64_t cut_ns;
 

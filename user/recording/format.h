@@ -34,6 +34,7 @@ enum column {
 	COLUMN_CUTS,	  /* may be absent; a RECORD_CUT is in no other column */
 	COLUMN_OWNERS,	  /* may be absent; only events with OWNER_PARTS are in it */
 	COLUMN_LANGUAGES, /* may be absent; ends with the last frame that is not native */
+	COLUMN_SHARED,	  /* may be absent; ends with the last cut that has a shared_value */
 	NR_COLUMNS,
 };
 

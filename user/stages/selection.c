@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "model/field.h"
 #include "model/wait.h"
+#include "stages/kept_values.h"
 
 int option_comms(void *field, const char *value, struct error *err)
 {
@@ -64,10 +65,15 @@ bool selection_matches(const struct selection *selection, const struct record *r
 	       has_time(&selection->times, record->time_ns);
 }
 
-static bool restricts_origin(const struct selection *selection)
+static bool restricts_threads(const struct selection *selection)
 {
 	return selection->comms.count | selection->pids.count | selection->tids.count |
-	       selection->cpus.count | selection->times.count;
+	       selection->cpus.count;
+}
+
+static bool restricts_origin(const struct selection *selection)
+{
+	return restricts_threads(selection) || selection->times.count;
 }
 
 static bool lasts_long_enough(const struct selection *selection, const struct record *record)
@@ -107,19 +113,25 @@ struct selector {
 	bool is_cut; /* by time, since the last event that was passed on */
 	/* A thread can leave -C and -c, and come back. Each with an event passed on has a bool. */
 	struct idmap is_thread_cut;
+	struct kept_values kept;
 };
 
-static void leave_out(struct selector *selector, const struct record *record)
+static int leave_out(struct selector *selector, const struct record *record, struct error *err)
 {
 	bool *is_thread_cut = idmap_get(&selector->is_thread_cut,
 					record_identity(selector->info, record, F_THREAD));
 
 	if (record->kind == RECORD_EVENT && event_is_wait(record->event))
-		return;
-	if (!has_time(&selector->selection->times, record->time_ns))
+		return SINK_OPEN;
+	if (!has_time(&selector->selection->times, record->time_ns)) {
 		selector->is_cut = selector->passed;
-	else if (is_thread_cut && record->kind != RECORD_COMM)
+		return SINK_OPEN;
+	}
+	if (is_thread_cut && record->kind != RECORD_COMM)
 		*is_thread_cut = true;
+	return record->kind == RECORD_EVENT
+		       ? kept_values_cut(&selector->kept, record, &selector->stage, err)
+		       : SINK_OPEN;
 }
 
 static bool thread_comes_back(struct selector *selector, const struct record *record)
@@ -144,15 +156,7 @@ static int mark_cut(struct selector *selector, const struct record *event, struc
 
 	if (!selector->is_cut && !comes_back)
 		return SINK_OPEN;
-	cut = (struct record){
-		.kind = RECORD_CUT,
-		.time_ns = event->time_ns,
-		.pid = event->pid,
-		.tid = event->tid,
-		.cpu = event->cpu,
-		.host = event->host,
-		.of_one_thread = !selector->is_cut,
-	};
+	cut = cut_before(event, !selector->is_cut);
 	selector->is_cut = false;
 	return stage_pass(&selector->stage, &cut, err);
 }
@@ -171,15 +175,15 @@ static int select_to_record(struct record_sink *sink, const struct record *recor
 {
 	struct selector *selector = container_of(sink, struct selector, stage.sink);
 
-	if (!is_selected(selector->selection, record)) {
-		leave_out(selector, record);
-		return SINK_OPEN;
-	}
+	if (!is_selected(selector->selection, record))
+		return leave_out(selector, record, err);
 	if (record->kind == RECORD_EXIT)
 		free(idmap_remove(&selector->is_thread_cut,
 				  record_identity(selector->info, record, F_THREAD)));
 	if (record->kind != RECORD_EVENT)
 		return stage_pass(&selector->stage, record, err);
+	if (restricts_threads(selector->selection))
+		kept_values_add(&selector->kept, record);
 	return mark_cut(selector, record, err) ?: pass_event(selector, record, err);
 }
 
@@ -212,6 +216,7 @@ static int close_selector(struct record_sink *sink, struct error *err)
 	struct selector *selector AUTO_FREE = container_of(sink, struct selector, stage.sink);
 
 	idmap_free(&selector->is_thread_cut, free);
+	kept_values_free(&selector->kept);
 	return stage_close_next(&selector->stage, err);
 }
 

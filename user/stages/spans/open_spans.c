@@ -5,6 +5,8 @@
 #include <sys/queue.h>
 
 #include "base/mem.h"
+#include "model/activity.h"
+#include "model/left_out.h"
 
 /* The kernel gives no return probe to a call that is nested in this many others. */
 #define MAX_RETURN_DEPTH 64
@@ -26,6 +28,8 @@ struct open_span {
 	uint64_t process;
 	uint64_t thread_id;
 	uint64_t strand;
+	uint64_t goroutine;  /* its hash, or 0 */
+	uint64_t value_cuts; /* how many came before it */
 	uint64_t covered_ns; /* its thread's, when it began */
 	uint32_t size;
 	uint32_t depth;
@@ -47,6 +51,8 @@ struct open_spans {
 	struct idmap beginners; /* a span_queue for each thread_id */
 	struct idmap tops;	/* by key.id */
 	struct idmap threads;
+	struct idmap cut_values; /* for each hash, the latest cut's number */
+	uint64_t value_cuts;
 	struct span_queue trusted;
 	/*
 	 * Calls whose thread has ended, or whose place on the stack another has taken. Most were
@@ -179,8 +185,23 @@ static void abandon(struct open_spans *spans, struct open_span *open, enum misha
 	free(open);
 }
 
+/* Whether an event that was left out may have ended it, or have begun another like it. */
+static bool is_in_doubt(const struct open_spans *spans, const struct open_span *open)
+{
+	if (open->value_cuts == spans->value_cuts || event_is_activity(open->begin.event))
+		return false;
+	if (open->key.tie == TIED_BY_FIELDS)
+		return span_key_is_marked(open->key, &spans->cut_values, open->value_cuts);
+	return open->key.tie != TIED_BY_THREAD &&
+	       (uintptr_t)idmap_get(&spans->cut_values, open->goroutine) > open->value_cuts;
+}
+
 static void give_up(struct open_spans *spans, struct open_span *open, uint64_t cut_ns)
 {
+	if (is_in_doubt(spans, open)) {
+		abandon(spans, open, CUT);
+		return;
+	}
 	if (!spans->keeps_unended || open->begin.is_void) {
 		abandon(spans, open, NEVER_ENDED);
 		return;
@@ -242,12 +263,22 @@ static void see_cut(struct open_spans *spans, const struct record *record)
 		abandon(spans, open, CUT);
 }
 
+static void see_value_cut(struct open_spans *spans, const struct record *record)
+{
+	if (spans->cut_values.count > MAX_OPEN_SPANS)
+		abandon_all(spans, CUT);
+	if (!spans->count || spans->cut_values.count > MAX_OPEN_SPANS)
+		idmap_free(&spans->cut_values, NULL);
+	else if (spans->has_keyed)
+		idmap_put(&spans->cut_values, record->shared_value, (void *)++spans->value_cuts);
+}
+
 void open_spans_notice(struct open_spans *spans, const struct record *record)
 {
 	if (record->kind == RECORD_LOST)
 		abandon_all(spans, BROKEN);
 	else if (record->kind == RECORD_CUT)
-		see_cut(spans, record);
+		(record->shared_value ? see_value_cut : see_cut)(spans, record);
 	else if (record->kind == RECORD_FORK || record->kind == RECORD_EXIT)
 		end_thread(spans, record);
 }
@@ -299,6 +330,8 @@ void open_spans_add(struct open_spans *spans, const struct record *record, struc
 	open->process = record_identity(spans->info, record, F_PROCESS);
 	open->thread_id = record_identity(spans->info, record, F_THREAD);
 	open->strand = strand_of(spans->info, record);
+	open->goroutine = goroutine_hash(record);
+	open->value_cuts = spans->value_cuts;
 	open->depth = top ? top->depth + 1 : 1;
 	open->below = top;
 	if (top)
@@ -375,6 +408,10 @@ const struct span_begin *open_spans_end(struct open_spans *spans, const struct r
 	struct open_span *open =
 		find_begin(spans, key, record_identity(spans->info, record, F_PROCESS));
 
+	if (open && is_in_doubt(spans, open)) {
+		abandon(spans, open, CUT);
+		open = NULL;
+	}
 	free(spans->ended);
 	spans->ended = open;
 	if (!open)
@@ -434,6 +471,7 @@ void open_spans_close(struct open_spans *spans, const char *const texts[NR_MISHA
 	trim(spans, &spans->unended, true, NEVER_ENDED);
 	idmap_free(&spans->tops, NULL);
 	idmap_free(&spans->threads, NULL);
+	idmap_free(&spans->cut_values, NULL);
 	idmap_free(&spans->beginners, NULL);
 	held_records_free(&spans->held);
 	free(spans->ended);

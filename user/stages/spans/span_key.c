@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "stages/spans/span_key.h"
 
-#include "base/hashmap.h"
+#include "base/cursor.h"
 #include "base/mem.h"
-#include "model/goroutine.h"
+#include "model/left_out.h"
 
 /* No record_identity() reaches these bits. */
 #define FAMILY_SHIFT 45
@@ -112,5 +112,22 @@ bool span_key_of_fields(const struct key_fields *fields, const struct record *re
 			buf_add(room, value.bytes, value.len);
 	}
 	*key = hashed(TIED_BY_FIELDS, room);
+	return true;
+}
+
+bool span_key_is_marked(struct span_key key, const struct idmap *marks, uint64_t least)
+{
+	struct cursor in = cursor_over(key.bytes, key.len);
+
+	cursor_varint(&in);
+	while (in.left) {
+		bool has_bytes = cursor_varint(&in);
+		uint64_t number = cursor_varint(&in);
+		uint64_t hash = has_bytes ? hash_bytes(cursor_take(&in, number), number)
+					  : number_hash(number);
+
+		if ((uintptr_t)idmap_get(marks, hash) <= least)
+			return false;
+	}
 	return true;
 }

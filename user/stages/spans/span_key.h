@@ -2,6 +2,7 @@
 /* What a begin and its end have in common: their thread, their call, or some arguments. */
 #pragma once
 
+#include "base/hashmap.h"
 #include "model/field.h"
 
 #define MAX_SPAN_KEY_FIELDS 12
@@ -40,6 +41,8 @@ struct span_key span_key_of_goroutine(uint64_t process, const struct record *rec
 				      uint32_t family, struct buf *room);
 struct span_key span_key_of_call(uint64_t process, const struct record *record, uint32_t family,
 				 struct buf *room);
+/* Of a key of fields: whether each value's value_hash() has a number above `least` in `marks`. */
+bool span_key_is_marked(struct span_key key, const struct idmap *marks, uint64_t least);
 /* False if one of them is unreadable or cut. */
 bool span_key_of_fields(const struct key_fields *fields, const struct record *record,
 			uint32_t family, struct buf *room, struct span_key *key);
