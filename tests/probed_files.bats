@@ -162,6 +162,48 @@ under() {
 	end_steps
 }
 
+# with_symbols FILE NAME...: a program that calls an empty function of each name, once.
+with_symbols() {
+	{
+		printf 'void %s(void) {}\n' "${@:2}"
+		echo "int main(void) { $(printf '%s(); ' "${@:2}") }"
+	} | cc -xc -o "$1" -
+}
+
+# bats test_tags=host
+@test "a command that is set to move the probed code to huge pages is refused" {
+	local probe=(-e uprobe:./runtime:work)
+
+	with_symbols runtime work node_module_register php_module_startup
+	refuses 125 'leave out --use-largepages' btstat "${probe[@]}" -- ./runtime --use-largepages=on
+	refuses 125 'leave out --use-largepages' env NODE_OPTIONS=--use-largepages=silent btscript "${probe[@]}" -- ./runtime
+	refuses 125 'PHP copies' btstat "${probe[@]}" -- sh -c './runtime -d opcache.huge_code_pages=On'
+	refuses 125 'unset HUGETLB_ELFMAP' btstat "${probe[@]}" -- env HUGETLB_ELFMAP=RW ./runtime
+	refuses 125 'out of LD_PRELOAD' btstat "${probe[@]}" -- env LD_PRELOAD=./liblppreload.so ./runtime
+	same "$(count "${probe[@]}" -- ./runtime --use-largepages=off opcache.huge_code_pages=Off)" 'probe_runtime:work 1'
+	with_symbols runtime work
+	same "$(count "${probe[@]}" -- ./runtime --use-largepages=on)" 'probe_runtime:work 1'
+}
+
+# bats test_tags=host
+@test "V8's builtins are refused where it would copy them" {
+	local names=(work Builtins_Add _ZN2v88internal9CodeRange21RemapEmbeddedBuiltinsEv) file
+
+	with_symbols old "${names[@]}"
+	refuses 125 'V8 copies its builtins' btstat -e uprobe:./old:Builtins_Add -- ./old
+	same "$(count -e uprobe:./old:work -- ./old)" 'probe_old:work 1'
+	same "$(count -e uprobe:./old:Builtins_Add -- ./old --no-short-builtin-calls)" 'probe_old:Builtins_Add 1'
+
+	mkdir memory
+	with_symbols v8 "${names[@]}" _ZN2v84base2OS10RemapPagesEv
+	unshare -m sh -ec 'mount -t tmpfs none memory; cp v8 memory
+		btstat -x, -o counts.csv -e uprobe:memory/v8:Builtins_Add -- memory/v8'
+	same "$(counted)" 'probe_v8:Builtins_Add 1'
+	exec {file}<v8
+	rm v8
+	refuses 125 'V8 copies its builtins' btstat -e "uprobe:/proc/self/fd/$file:Builtins_Add" -- "/proc/self/fd/$file"
+}
+
 @test "a death by a copied breakpoint is laid to the probe, and another SIGTRAP is not" {
 	ulimit -c 0
 	under './app copy round; true'

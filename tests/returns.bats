@@ -178,6 +178,34 @@ plays() {
 }
 
 # bats test_tags=host
+@test "a library that is loaded later, or a program that is run later, cannot throw through the kernel's probe" {
+	cat >plugin.cc <<-END
+		static long fail(long) { throw 1; }
+		extern "C" int run(long (*through)(long (*)(long)))
+		{
+			try { through(fail); } catch (int) { return 0; }
+			return 1;
+		}
+	END
+	echo 'long through(long (*to)(long)) { return to(0); }' >through.c
+	cat >app.c <<-END
+		#include <dlfcn.h>
+		long through(long (*)(long));
+		int main(void) { return ((int (*)(void *))dlsym(dlopen("./plugin.so", RTLD_NOW), "run"))(through); }
+	END
+	c++ -shared -fPIC -o plugin.so plugin.cc
+	cc -O2 -o app app.c through.c
+	./app
+	refuses 2 'app, which can load a library' btstat -e uretprobe:./app:through -- ./app
+
+	cc -O2 -shared -fPIC -o through.so through.c
+	cc -o app app.c ./through.so
+	refuses 2 'which can run a program' btstat -e uretprobe:./through.so:through -- env ./app
+	same "$(count -e uretprobe:tail_pointer:work_by_pointer -- env tail_pointer)" \
+		'probe_tail_pointer:work_by_pointer__return 5'
+}
+
+# bats test_tags=host
 @test "a function that reads its return address, or returns twice, can be probed by its exits" {
 	mkdir lib
 	cp "$(cc -print-file-name=libc.so.6)" lib

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "code/unwinding.h"
 
+#include <fnmatch.h>
+
 #include "base/mem.h"
 #include "parse/elf/elf_loading.h"
 #include "parse/elf/go_table.h"
@@ -85,4 +87,24 @@ const char *unwinding_sign(const struct elf_file *file)
 	if (!sign && file->nr_imports && elf_file_has_section(file, ".gcc_except_table"))
 		return THROWS;
 	return sign;
+}
+
+static bool imports_any(const struct elf_file *file, const char *glob)
+{
+	for (size_t i = 0; i < file->nr_imports; i++)
+		if (!fnmatch(glob, file->imports[i], FNM_EXTMATCH))
+			return true;
+	return false;
+}
+
+const char *later_code_sign(const struct elf_file *file, bool counts_programs)
+{
+	if (is_c_runtime(file))
+		return NULL;
+	if (imports_any(file, "dl?(m)open"))
+		return "can load a library that unwinds or switches stacks";
+	if (counts_programs &&
+	    imports_any(file, "@(?(f)exec[lv]*([epat])|posix_spawn?(p)|system|popen)"))
+		return "can run a program that unwinds or switches stacks";
+	return NULL;
 }

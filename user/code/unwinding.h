@@ -6,3 +6,6 @@
 
 /* Words that follow the file's name, such as "uses exceptions"; or NULL. Needs its symbols. */
 const char *unwinding_sign(const struct elf_file *file);
+
+/* The same, for a file that can bring in code which nobody has seen yet. */
+const char *later_code_sign(const struct elf_file *file, bool counts_programs);

@@ -11,6 +11,7 @@
 #include "base/mem.h"
 #include "host/bpf/kprobe_misses.h"
 #include "host/keeper/keeper.h"
+#include "host/probes/code_copiers.h"
 #include "host/probes/copied_code.h"
 #include "host/probes/file_watch.h"
 
@@ -98,6 +99,21 @@ static void check_processes(struct misses *misses)
 	}
 }
 
+static void foresee_copies(struct misses *misses, const struct uprobe_batch *batch)
+{
+	struct copy_forecast copy =
+		forecast_copy(binary_of(batch->file), misses->tracer->plan.request.target);
+	char *cause AUTO_FREE = NULL;
+
+	for (size_t i = 0; i < batch->count && !cause; i++)
+		if (batch->breakpoints[i].offset >= copy.start &&
+		    batch->breakpoints[i].offset < copy.end)
+			cause = xasprintf(
+				"a probe in %s would be copied with its code, and kill the process: %s",
+				batch->file->path, copy.reason);
+	blame(misses, batch->file, cause);
+}
+
 static void watch_file(struct misses *misses, struct watched_file *watched,
 		       const struct probe_file *file)
 {
@@ -123,8 +139,10 @@ struct misses *misses_open(struct tracer *tracer, int programs_map, struct error
 	misses->tracer = tracer;
 	misses->programs_map = programs_map;
 	misses->files = xcalloc(plan->nr_batches, sizeof(*misses->files));
-	for (size_t i = 0; i < plan->nr_batches; i++)
+	for (size_t i = 0; i < plan->nr_batches; i++) {
 		watch_file(misses, &misses->files[i], plan->batches[i].file);
+		foresee_copies(misses, &plan->batches[i]);
+	}
 	if (plan->config.scope != BT_SCOPE_COMMAND)
 		check_processes(misses);
 	first = idmap_next(&misses->causes, &(size_t){ 0 });

@@ -25,6 +25,18 @@ static char *harm_in(const struct binary_list *list)
 	return NULL;
 }
 
+/* Another program is harmed only by a probe in a library, which it may share. */
+static char *later_harm_in(const struct binary_list *list, const struct binary *probed)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const char *sign = later_code_sign(list->items[i]->elf, !probed->file.is_program);
+
+		if (sign)
+			return xasprintf("%s, which %s", list->items[i]->file.path, sign);
+	}
+	return NULL;
+}
+
 static bool reaches_all_processes(const struct target *target)
 {
 	return target->kind == TARGET_SYSTEM || target->kind == TARGET_CGROUP ||
@@ -38,9 +50,10 @@ static char *find_harm(struct target_files *files, struct binary *probed)
 
 	target_files_beside(files, probed, &beside);
 	harm = harm_in(&beside);
-	free(beside.items);
 	if (!harm && !probed->file.is_program && reaches_all_processes(files->target))
-		return xstrdup("any process that has this library, and unwinds or switches stacks");
+		harm = xstrdup("any process that has this library, and unwinds or switches stacks");
+	harm = harm ?: later_harm_in(&beside, probed);
+	free(beside.items);
 	return harm;
 }
 
