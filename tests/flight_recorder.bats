@@ -101,7 +101,7 @@ without_gaps() {
 	matches "$output" 'id=99$'
 	run -0 --separate-stderr btscript -j --trigger "$HIT" --filter 'i == 9999' --before 100s --history 64K hits 10000
 	matches "$stderr" '^btscript: the window from [0-9.]+ is short of its first [0-9.]+ s, which did not fit; raise --history$'
-	between "${#lines[@]}" 400 630
+	between "${#lines[@]}" 900 1365
 	same "$(jq .args.i <<<"$output")" "$(seq $((10000 - ${#lines[@]})) 9999)"
 }
 

@@ -17,7 +17,18 @@ struct heap {
 };
 
 void heap_push(struct heap *heap, struct heap_entry entry);
-/* These two need a heap that is not empty. */
+/* These three need a heap that is not empty. */
 struct heap_entry heap_pop(struct heap *heap);
 void heap_replace_least(struct heap *heap, struct heap_entry entry);
+
+/* The least entry has a later key now. */
+static inline void heap_delay_least(struct heap *heap, uint64_t key)
+{
+	if (heap->count == 1)
+		heap->entries[0].key = key;
+	else
+		heap_replace_least(heap, (struct heap_entry){ key, heap->entries[0].rank,
+							      heap->entries[0].item });
+}
+
 void heap_free(struct heap *heap);

@@ -177,7 +177,7 @@ static void take_back(struct order *order)
 	}
 	reader->in_heap = seek(reader);
 	if (reader->in_heap)
-		heap_replace_least(&order->heap, entry_of(order, reader));
+		heap_delay_least(&order->heap, reader->head_latest_ns);
 	else
 		heap_pop(&order->heap);
 }

@@ -217,8 +217,7 @@ static int first_record(struct perf_queue *queue, struct run *run,
 /* Moves the first run past the record that it lent out, and to its new place in the heap. */
 static int advance(struct perf_queue *queue, struct error *err)
 {
-	struct heap_entry least = queue->runs.entries[0];
-	struct run *run = least.item;
+	struct run *run = queue->runs.entries[0].item;
 	const struct stored_record *record;
 
 	run->offset += queue->given;
@@ -230,8 +229,7 @@ static int advance(struct perf_queue *queue, struct error *err)
 	}
 	if (first_record(queue, run, &record, err))
 		return -1;
-	least.key = time_of(queue, record);
-	heap_replace_least(&queue->runs, least);
+	heap_delay_least(&queue->runs, time_of(queue, record));
 	if (queue->window_bytes > 2 * ALL_WINDOWS)
 		drop_window(queue, run);
 	return 0;

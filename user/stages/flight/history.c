@@ -12,29 +12,33 @@
 /* A block ends early once its entries own this many times its size. */
 #define OWNED_PER_BLOCK 3
 
-/* An event with no other parts has a brief entry, a fifth of the size of a record_copy(). */
+/* An event with no other parts has a brief entry, a tenth of the size of a record_copy(). */
 #define BRIEF_PARTS (PART_CPU | PART_IP | PART_CPU_SHOWN | PART_WINDOWED | USE_PARTS)
 
-struct entry {
-	uint32_t size;
-	uint32_t raw_size;
-	struct record *whole; /* if this is not NULL, the entry ends here */
-
+/* What repeats from entry to entry. It lies at the end of the first in a block that has it. */
+struct origin {
 	const struct stream_event *event;
 	const struct stream_host *host;
 	struct late_frames *late; /* its block's */
-	uint64_t time_ns;
 	uint64_t ip;
 	uint64_t caller;
-	uint64_t entry_sp;
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
 	char comm[COMM_SIZE];
-	struct value args[]; /* then their bytes, or those of `raw` */
 };
 
-#define WHOLE_ENTRY_SIZE offsetof(struct entry, event)
+struct entry {
+	uint32_t size;
+	uint32_t raw_size;
+	const struct origin *origin; /* NULL if it has the whole record */
+	union {
+		struct record *whole;
+		uint64_t time_ns;
+	};
+	uint64_t entry_sp;
+	struct value args[]; /* then their bytes, or those of `raw` */
+};
 
 /* Room is given back a block at a time, which most often means not reading it again. */
 struct block {
@@ -59,7 +63,9 @@ struct history {
 	STAILQ_HEAD(, block) blocks;
 	struct block *newest;
 	struct block *spare;
-	const struct entry *by_place[NR_PLACES]; /* some of the newest block's */
+	/* Some of the newest block's: */
+	const struct origin *by_place[NR_PLACES];
+	const struct origin *by_thread[NR_PLACES];
 	struct history_loss loss;
 	struct record oldest;
 };
@@ -85,7 +91,8 @@ static void drop_entry(struct block *block)
 {
 	struct entry *entry = entry_at(block, block->first);
 
-	record_free(entry->whole);
+	if (!entry->origin)
+		record_free(entry->whole);
 	block->first += entry->size;
 }
 
@@ -143,27 +150,32 @@ static RARE struct block *start_block(struct history *history, uint64_t now_ns)
 	block = history->spare ?: xreallocarray(NULL, 1, sizeof(*block) + history->block_size);
 	history->spare = NULL;
 	memset(history->by_place, 0, sizeof(history->by_place));
+	memset(history->by_thread, 0, sizeof(history->by_thread));
 	*block = (struct block){ .first_ns = now_ns };
 	STAILQ_INSERT_TAIL(&history->blocks, block, link);
 	history->bytes += history->block_size;
 	return history->newest = block;
 }
 
-static struct entry *add_entry(struct history *history, size_t size, size_t owned, uint64_t now_ns)
+static ALWAYS_INLINE struct entry *add_entry(struct history *history, size_t size, uint64_t now_ns)
 {
 	struct block *block = history->newest;
 	struct entry *entry;
 
-	if (!block || block->end + size > history->block_size ||
+	if (!block || block->end + size + sizeof(struct origin) > history->block_size ||
 	    block->owned >= OWNED_PER_BLOCK * history->block_size)
 		block = start_block(history, now_ns);
 	entry = entry_at(block, block->end);
 	entry->size = size;
 	block->end += size;
-	block->owned += owned;
 	block->last_ns = MAX(block->last_ns, now_ns);
-	history->bytes += owned;
 	return entry;
+}
+
+static void add_owned(struct history *history, size_t bytes)
+{
+	history->newest->owned += bytes;
+	history->bytes += bytes;
 }
 
 /* 0 if it needs more than a brief entry. */
@@ -186,18 +198,8 @@ static void fill_brief(struct entry *entry, const struct record *record)
 	char *room = (char *)(entry->args + nr_args);
 
 	entry->raw_size = record->event->tracepoint ? record->raw_size : 0;
-	entry->whole = NULL;
-	entry->event = record->event;
-	entry->host = record->host;
-	entry->late = NULL;
 	entry->time_ns = record->time_ns;
-	entry->ip = record->ip.ip;
-	entry->caller = record->caller;
 	entry->entry_sp = record->entry_sp;
-	entry->pid = record->pid;
-	entry->tid = record->tid;
-	entry->cpu = record->cpu;
-	memcpy(entry->comm, record->comm, COMM_SIZE);
 	if (entry->raw_size)
 		memcpy(room, record->raw, entry->raw_size);
 	for (size_t i = 0; i < nr_args; i++) {
@@ -209,65 +211,112 @@ static void fill_brief(struct entry *entry, const struct record *record)
 	}
 }
 
-/* The hits of a probe at one address of a process all have the same names. */
-static struct late_frames *share_late(struct history *history, const struct entry *entry,
-				      struct late_frames *late)
+static bool is_at(const struct origin *origin, const struct record *record)
 {
-	const struct entry **known = &history->by_place[(entry->ip + entry->pid) % NR_PLACES];
+	return origin && origin->ip == record->ip.ip && origin->pid == record->pid &&
+	       origin->event == record->event && origin->host == record->host &&
+	       !origin->late == !record->late;
+}
+
+/* The hits of a probe at one address of a process all have the same names. */
+static void share_late(struct history *history, struct origin *origin, const struct record *record)
+{
+	const struct origin **known = &history->by_place[(origin->ip + origin->pid) % NR_PLACES];
 	struct block *block = history->newest;
 	size_t owned = 0;
 
-	if (*known && (*known)->ip == entry->ip && (*known)->pid == entry->pid &&
-	    (*known)->event == entry->event && (*known)->host == entry->host)
-		return (*known)->late;
-	*known = entry;
-	late = *ARRAY_PUSH(block->lates, block->nr_lates) = late->copy(late, &owned);
-	block->owned += owned;
-	history->bytes += owned;
-	return late;
+	if (is_at(*known, record)) {
+		origin->late = (*known)->late;
+		return;
+	}
+	*known = origin;
+	origin->late = record->late->copy(record->late, &owned);
+	*ARRAY_PUSH(block->lates, block->nr_lates) = origin->late;
+	add_owned(history, owned);
+}
+
+static const struct origin *add_origin(struct history *history, struct entry *last,
+				       const struct record *record)
+{
+	struct origin *origin = (void *)last + last->size;
+
+	*origin = (struct origin){
+		.event = record->event,
+		.host = record->host,
+		.ip = record->ip.ip,
+		.caller = record->caller,
+		.pid = record->pid,
+		.tid = record->tid,
+		.cpu = record->cpu,
+	};
+	memcpy(origin->comm, record->comm, COMM_SIZE);
+	last->size += sizeof(*origin);
+	history->newest->end += sizeof(*origin);
+	if (record->late)
+		share_late(history, origin, record);
+	return origin;
+}
+
+static void add_brief(struct history *history, const struct record *record, size_t size)
+{
+	struct entry *entry = add_entry(history, size, record->time_ns);
+	const struct origin **known =
+		&history->by_thread[(record->ip.ip + record->event->index + record->tid) %
+				    NR_PLACES];
+
+	if (!is_at(*known, record) || (*known)->tid != record->tid ||
+	    (*known)->cpu != record->cpu || (*known)->caller != record->caller ||
+	    memcmp((*known)->comm, record->comm, COMM_SIZE) != 0)
+		*known = add_origin(history, entry, record);
+	entry->origin = *known;
+	fill_brief(entry, record);
+}
+
+static void add_whole(struct history *history, const struct record *record)
+{
+	struct entry *entry = add_entry(history, sizeof(*entry), record->time_ns);
+	size_t owned;
+
+	entry->origin = NULL;
+	entry->whole = record_copy(record, history->info, &owned);
+	history->newest->has_whole = true;
+	add_owned(history, owned);
 }
 
 void history_add(struct history *history, const struct record *record)
 {
-	size_t size = brief_size(record), owned = 0;
-	struct record *whole;
+	size_t size = brief_size(record);
 
-	if (size && size <= history->block_size / 2) {
-		struct entry *entry = add_entry(history, size, 0, record->time_ns);
-
-		fill_brief(entry, record);
-		if (record->late)
-			entry->late = share_late(history, entry, record->late);
-		return;
-	}
-	whole = record_copy(record, history->info, &owned);
-	add_entry(history, WHOLE_ENTRY_SIZE, owned, record->time_ns)->whole = whole;
-	history->newest->has_whole = true;
+	if (size && size + sizeof(struct origin) <= history->block_size / 2)
+		add_brief(history, record, size);
+	else
+		add_whole(history, record);
 }
 
 const struct record *history_oldest(struct history *history)
 {
 	struct block *block = STAILQ_FIRST(&history->blocks);
 	const struct entry *entry = block ? entry_at(block, block->first) : NULL;
+	const struct origin *origin = entry ? entry->origin : NULL;
 
-	if (!entry || entry->whole)
+	if (!origin)
 		return entry ? entry->whole : NULL;
 	history->oldest = (struct record){
 		.time_ns = entry->time_ns,
-		.pid = entry->pid,
-		.tid = entry->tid,
-		.cpu = entry->cpu,
-		.host = entry->host,
-		.event = entry->event,
+		.pid = origin->pid,
+		.tid = origin->tid,
+		.cpu = origin->cpu,
+		.host = origin->host,
+		.event = origin->event,
 		.args = entry->args,
 		.raw = entry->raw_size ? entry->args : NULL,
 		.raw_size = entry->raw_size,
-		.ip.ip = entry->ip,
-		.caller = entry->caller,
+		.ip.ip = origin->ip,
+		.caller = origin->caller,
 		.entry_sp = entry->entry_sp,
-		.late = entry->late,
+		.late = origin->late,
 	};
-	memcpy(history->oldest.comm, entry->comm, COMM_SIZE);
+	memcpy(history->oldest.comm, origin->comm, COMM_SIZE);
 	return &history->oldest;
 }
 
