@@ -147,6 +147,28 @@ static __always_inline void count_migration(struct task_struct *task, struct thr
 	thread->migrations = migrations;
 }
 
+/* Returns the slot to credit with the run that the task is about to have on this CPU. */
+static __always_inline __u32 bring_in(struct task_struct *task, const struct bt_cpu *cpu,
+				      __u32 number, __u32 key)
+{
+	const struct seat *seat = find_seat(task);
+	struct thread *thread;
+
+	if (seat && !(config.migrations && seat->migrations != (__u32)task->se.nr_migrations))
+		return seat->slot;
+	thread = keyed_thread(task, key);
+	if (!thread) {
+		/* It may have been moved out of the cgroup since it last ran. */
+		if (config.scope == BT_SCOPE_CGROUP)
+			forget(task);
+		return slot_to_run(NULL, key);
+	}
+	if (config.migrations && !cpu->left_out)
+		count_migration(task, thread, number, key);
+	take_seat(task, thread);
+	return thread->slot;
+}
+
 /* Here and below, a `now` of 0 means that the clock has yet to be read. */
 static __always_inline void follow_switch(bool preempted, struct task_struct *prev,
 					  struct task_struct *next, __u64 now)
@@ -154,17 +176,13 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 	__u32 number = bpf_get_smp_processor_id();
 	struct bt_cpu *cpu = element(&cpus, number);
 	__u32 key = task_key(next);
-	struct thread *incoming = keyed_thread(next, key);
-	__u32 next_slot = slot_to_run(incoming, key);
 	bool sleeps = !preempted && prev->__state != TASK_RUNNING;
-	__u32 prev_slot;
+	__u32 prev_slot, next_slot;
 
 	if (!cpu)
 		return;
 	cpu->task = (__u64)next;
-	/* It may have been moved out of the cgroup since it last ran. */
-	if (config.scope == BT_SCOPE_CGROUP && !incoming)
-		forget(next);
+	next_slot = bring_in(next, cpu, number, key);
 	prev_slot = cpu->primed ? cpu->slot : slot_to_run(find_thread(prev), cpu->cgroup);
 	if (prev_slot == BT_NO_SLOT && next_slot == BT_NO_SLOT)
 		return;
@@ -177,8 +195,6 @@ static __always_inline void follow_switch(bool preempted, struct task_struct *pr
 		change_state(prev_slot, sleeps ? BT_BLOCKED : BT_RUNNABLE, number, now);
 		change_state(next_slot, BT_RUNNING, number, now);
 	}
-	if (config.migrations && incoming && !cpu->left_out)
-		count_migration(next, incoming, number, key);
 	/* A thread runs on well past sched_process_exit; this is its real end. */
 	if (sleeps && prev->__state & TASK_DEAD)
 		forget(prev);

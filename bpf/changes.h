@@ -149,10 +149,14 @@ static __always_inline void change_slot(struct task_struct *task, struct thread 
 static __always_inline void follow_rename(struct task_struct *task, const char *comm, bool by_name)
 {
 	struct thread *thread = find_thread(task);
+	struct seat *seat;
 
 	if (!thread)
 		return;
-	thread->tid = visible_tid(task);
+	store_in_order(&thread->tid, visible_tid(task));
+	seat = find_seat(task);
+	if (seat)
+		seat->tid = thread->tid;
 	if (by_name)
 		change_slot(task, thread, comm);
 	else

@@ -65,7 +65,7 @@ static __always_inline __u32 first_site_by_offset(__u64 cookie)
 
 static __always_inline __u32 first_uprobe_site(void *ctx, __u64 ip)
 {
-	__u64 cookie = bpf_get_attach_cookie(ctx);
+	__u64 cookie = config.needs_cookies ? bpf_get_attach_cookie(ctx) : 0;
 	__u64 *site;
 
 	if (!config.inherits_probes)
@@ -74,11 +74,31 @@ static __always_inline __u32 first_uprobe_site(void *ctx, __u64 ip)
 	return site && *site ? *site : first_site_by_offset(cookie);
 }
 
+static __always_inline bool identify(struct hit *hit, struct task_struct *task)
+{
+	const struct seat *seat = find_seat(task);
+	const struct thread *thread;
+
+	if (seat) {
+		hit->slot = seat->slot;
+		hit->pid = seat->pid;
+		hit->tid = seat->tid;
+		return true;
+	}
+	thread = keyed_thread(task, hit->cgroup);
+	if (!thread)
+		return false;
+	take_seat(task, thread);
+	hit->slot = thread->slot;
+	hit->pid = thread->pid;
+	hit->tid = thread->tid;
+	return true;
+}
+
 /* Says whose hit it is, and returns false if that is no thread of the target. */
 static __always_inline bool attribute_hit(struct hit *hit)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = NULL;
 
 	if (!state.running)
 		return false;
@@ -92,16 +112,12 @@ static __always_inline bool attribute_hit(struct hit *hit)
 		if (!cpu || cpu->left_out)
 			return false;
 	}
-	if (!scope_is_open() || config.switches)
-		thread = keyed_thread(task, hit->cgroup);
-	if (thread) {
-		hit->slot = thread->slot;
-		hit->pid = thread->pid;
-		hit->tid = thread->tid;
-	} else if (scope_is_open()) {
-		hit->slot = BT_SLOT_IDLE;
-		hit->pid = visible_pid(task);
-		hit->tid = visible_tid(task);
-	}
-	return thread || scope_is_open();
+	if ((!scope_is_open() || config.switches) && identify(hit, task))
+		return true;
+	if (!scope_is_open())
+		return false;
+	hit->slot = BT_SLOT_IDLE;
+	hit->pid = visible_pid(task);
+	hit->tid = visible_tid(task);
+	return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/cgroups.h"
+#include "bpf/seats.h"
 #include "bpf/slots.h"
 
 #define MAX_GENERATIONS 512
@@ -160,9 +161,11 @@ static __always_inline void forget(struct task_struct *task)
 		return;
 	retire_slot(thread->slot);
 	bpf_map_delete_elem(&threads, &key);
+	leave_seat(task);
 }
 
-/* As target_thread(), for a caller that has the task's task_key(). */
+/* For a task that runs or is about to, with its task_key(): its entry, or NULL if it is no target.
+ */
 static __always_inline struct thread *keyed_thread(struct task_struct *task, __u32 key)
 {
 	struct thread *thread;
@@ -173,12 +176,6 @@ static __always_inline struct thread *keyed_thread(struct task_struct *task, __u
 		return NULL;
 	thread = find_thread(task);
 	return thread || task->__state & TASK_DEAD ? thread : adopt(task, BT_RUNNING, key);
-}
-
-/* For a task that runs or is about to: its entry if it belongs to the target, or NULL. */
-static __always_inline struct thread *target_thread(struct task_struct *task)
-{
-	return keyed_thread(task, task_key(task));
 }
 
 /* Tells the keeper of a thread that lacks its perf events; see bpf/heirs.h. */

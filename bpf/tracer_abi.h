@@ -47,6 +47,7 @@ struct bt_config {
 	bool has_heirs;		/* the target is to inherit perf events; see bpf/heirs.h */
 	bool inherits_samplers; /* among them */
 	bool inherits_probes;
+	bool needs_cookies;    /* some uprobe has another than 0 */
 	bool probes_by_leader; /* the kernel confines probes to processes, by their first threads */
 
 	bool counts;   /* there are slots */

@@ -96,6 +96,23 @@ go() {
 	same "$(counts sdt_family:work)" "family 1 gen2 210"
 }
 
+@test "the hits of a thread that has taken its leader's place have the leader's tid" {
+	btscript -j -o hits.json -e sdt_family:work family usurp
+	same "$(jq '.pid == .tid' hits.json | uniq -c | xargs)" "1 true 10 false 200 true"
+}
+
+# bats test_tags=host
+@test "among more live threads than there are seats, each hit is its own thread's" {
+	btscript -F tid -o tids -e sdt_family:work family encore 5000
+	same "$(sort tids | uniq -c | awk '{ print $1 }' | uniq -c | xargs)" "5000 2"
+}
+
+# bats test_tags=rt
+@test "a burst of births at a real-time priority is followed" {
+	per_thread -e "usdt:$WORKLOADS/family:family:work" taskset -c 0 chrt -f 50 family throng 200
+	same "$(grep -c '^brief-[0-9]*,1,,sdt_family:work' counts.csv)" 200
+}
+
 @test "a reused tid gets a new row, under the id of the tool's pid namespace" {
 	unshare -pf --mount-proc btstat --per-thread -x, -o counts.csv -e sdt_family:work family reuse 777
 	same "$(grep -o '^stair[^,]*,[0-9]*' counts.csv | sort | paste -sd' ')" \

@@ -112,6 +112,22 @@ static void throng(void)
 	pthread_barrier_wait(&together);
 }
 
+static void *work_twice(void *unused)
+{
+	work_once(&together);
+	work(1);
+	return unused;
+}
+
+/* The same, and then another unit each. */
+static void encore(void)
+{
+	pthread_barrier_init(&together, NULL, count);
+	for (long i = 0; i < count; i++)
+		start_thread(work_twice, NULL);
+	pthread_exit(NULL);
+}
+
 /* Four processes each fork COUNT children, which do a unit each. */
 static void storm(void)
 {
@@ -194,9 +210,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenarios[] = {
-		{ "stairs", stairs }, { "tree", tree },	    { "plain", plain }, { "late", late },
-		{ "brief", brief },   { "throng", throng }, { "storm", storm }, { "reuse", reuse },
-		{ "usurp", usurp },   { "orphan", orphan }, { "drip", drip },
+		{ "stairs", stairs }, { "tree", tree },	  { "plain", plain },
+		{ "late", late },     { "brief", brief }, { "throng", throng },
+		{ "storm", storm },   { "reuse", reuse }, { "usurp", usurp },
+		{ "orphan", orphan }, { "drip", drip },	  { "encore", encore },
 	};
 
 	count = argc > 2 ? atol(argv[2]) : 0;

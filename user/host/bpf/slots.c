@@ -64,12 +64,14 @@ static uint32_t end_of_used_slots(const struct slots *slots)
 		   first_cpu_slot(slots));
 }
 
-static void offer(struct slots *slots, uint32_t index)
+static void offer(struct slots *slots, uint32_t first, uint32_t count)
 {
 	struct tracer *tracer = slots->tracer;
 
-	tracer->free_slots[slots->next_free++ % tracer->plan.config.nr_thread_slots] = index;
-	__atomic_fetch_add(&tracer->state->nr_free_slots, 1, __ATOMIC_RELEASE);
+	for (uint32_t index = first; index < first + count; index++)
+		tracer->free_slots[slots->next_free++ % tracer->plan.config.nr_thread_slots] =
+			index;
+	__atomic_fetch_add(&tracer->state->nr_free_slots, count, __ATOMIC_RELEASE);
 }
 
 static int ignore_alert(void *context UNUSED, void *data UNUSED, size_t size UNUSED)
@@ -96,8 +98,7 @@ struct slots *slots_open(struct tracer *tracer, struct error *err)
 	slots->recent = xcalloc(slots->nr_flag_words, sizeof(*slots->recent));
 	slots->open_waits = xcalloc(nr_cpu_slots(slots), sizeof(*slots->open_waits));
 	slots->copy = xcalloc(1, tracer->slot_size);
-	for (uint32_t index = BT_FIRST_THREAD_SLOT; index < first_cpu_slot(slots); index++)
-		offer(slots, index);
+	offer(slots, BT_FIRST_THREAD_SLOT, tracer->plan.config.nr_thread_slots);
 	return slots;
 }
 
@@ -214,7 +215,7 @@ static void clear(struct slots *slots, uint32_t index)
 static void recycle(struct slots *slots, uint32_t index)
 {
 	clear(slots, index);
-	offer(slots, index);
+	offer(slots, index, 1);
 }
 
 /* Whether it was left at a change of name, and no CPU credits it any more. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/mem.h"
@@ -173,12 +174,28 @@ static void size_maps(const struct tracer *tracer)
 							      section_size);
 }
 
+/*
+ * A real-time kernel restocks a map's free entries from a thread, which a burst of births or calls
+ * can outrun. Elsewhere, allocating them all would only slow the start.
+ */
+static void stock_maps(const struct tracer_bpf *object)
+{
+	struct utsname kernel;
+
+	if (uname(&kernel) || !strstr(kernel.version, "PREEMPT_RT"))
+		return;
+	bpf_map__set_map_flags(object->maps.threads, 0);
+	bpf_map__set_map_flags(object->maps.marks, 0);
+	bpf_map__set_map_flags(object->maps.marking_processes, 0);
+}
+
 static void fit_object(const struct tracer *tracer)
 {
 	tracer->object->rodata->config = tracer->plan.config;
 	tracer_shortcuts_fit(tracer);
 	choose_programs(tracer);
 	size_maps(tracer);
+	stock_maps(tracer->object);
 	tracer_waits_fit(tracer);
 	tracer_activities_fit(tracer);
 }
@@ -214,6 +231,8 @@ static void choose_route(struct tracer *tracer)
 	if (plan->nr_batches) {
 		tracer->route = route_choose(is_confined);
 		config->inherits_probes = tracer->route->is_inherited;
+		config->needs_cookies =
+			(config->inherits_probes ? plan->nr_batches : plan->nr_sites) > 1;
 		config->probes_by_leader = is_confined && !tracer->route->is_inherited;
 	}
 	config->inherits_samplers =
