@@ -84,6 +84,25 @@ probe_app:main.(*cart).Add name=\"milk\" size=4 n=2"
 	same "$output $(jq -s 'map(select(.args.retval == .args.id)) | length' spans)" 'btscript: spans that never ended: 10 10'
 }
 
+# A call that only yields may find one of the runtime's own goroutines waiting.
+# bats test_tags=host
+@test "the work of other goroutines is not in the counters or the --why of a span that was parked" {
+	local span=(--span 'uprobe:./app:main.serve(parks)') file
+	local known='[length, map(select(.counters["task-clock"] != null).args.parks), map(select(.why).args.parks)] |
+		[.[0], (.[1] | unique), .[1] == .[2]]'
+
+	cp "$WORKLOADS/parked" app
+	btscript "${span[@]}" --counters task-clock --why -j ./app >live 2>errors
+	matches "$(<errors)" '^btscript: spans that --why cannot explain, as their goroutine was parked: [23][0-9]$'
+	btscript "${span[@]}" --counters task-clock --why -w data ./app
+	btscript -i data "${span[@]}" --why -j >replayed
+	for file in live replayed; do
+		same "$(jq -sc "$known" $file)" '[40,[0],true]'
+	done
+	btscript -e uprobe:./app:main.serve,uretprobe:./app:main.serve --counters task-clock -w data ./app
+	same "$(btscript -i data --span uprobe:./app:main.serve -j | jq -sc 'map(.counters[]) | [length, unique]')" '[40,[null]]'
+}
+
 @test "what Go's tables do not cover is refused" {
 	refuses 2 'not written in Go' btscript -e uretprobe:./app:runtime.memmove ./app
 	refuses 2 'inlined copies have no return' btscript -e uretprobe:./app:main.small ./app

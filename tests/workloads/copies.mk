@@ -2,7 +2,7 @@
 # Functions as either compiler inlines and clones them, and Go with and without its symbols.
 
 COPIES := $(addprefix $(O)/workloads/copies_,gcc_O0 gcc_O2 gcc_O3 clang_O2)
-GO_WORKLOADS := $(addprefix $(O)/workloads/,goroutines goroutines_stripped preempted)
+GO_WORKLOADS := $(addprefix $(O)/workloads/,goroutines goroutines_stripped parked preempted)
 
 workloads: $(COPIES) $(GO_WORKLOADS) $(O)/workloads/loop_first
 
@@ -21,6 +21,7 @@ $(COPIES): tests/workloads/copies.c
 $(O)/workloads/goroutines_stripped: GO_FLAGS := -ldflags='-s -w'
 
 $(O)/workloads/goroutines $(O)/workloads/goroutines_stripped: tests/workloads/goroutines.go
+$(O)/workloads/parked: tests/workloads/parked.go
 $(O)/workloads/preempted: tests/workloads/preempted.go
 $(GO_WORKLOADS):
 	$(call step,GO)

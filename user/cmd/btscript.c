@@ -32,7 +32,8 @@ static int append_choice(struct chain *chain, const struct btscript_settings *se
 
 	if (!asked->events.count && !asked->counters.count)
 		return 0;
-	choice = event_choice_append(chain, &asked->events, &asked->counters, err);
+	choice = event_choice_append(chain, &asked->events, &asked->counters,
+				     settings->chain.spans.has_spans, err);
 	return choice ? check_choice(settings, choice, err) : -1;
 }
 

@@ -203,6 +203,8 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	/* A span may begin, and --with may hit, on any CPU. */
 	if (!chain->spans.has_spans && !has_with)
 		live->target.cpus = chain->selection.cpus;
+	live->sees_parking =
+		chain->spans.has_spans && (chain->why.is_wanted || live->counters.count);
 	live->marks_cuts = chain->recording;
 	/* What is kept for a thread ends with it. */
 	live->task_events = settings->chain.recording || style->show_tasks || has_with ||

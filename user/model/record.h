@@ -135,6 +135,7 @@ struct record {
 	uint32_t nr_carried;
 	const struct value *weight; /* see stages/tables/weights.h */
 	const struct value *labels; /* see stages/tables/labels.h; they are not copied */
+	bool was_parked;	    /* a span's goroutine may not have had the thread to itself */
 	bool is_hidden;		    /* later stages take note of it, and nothing shows it */
 
 	uint64_t lost;

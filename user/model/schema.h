@@ -54,10 +54,11 @@ enum stream_event_parts {
 	PART_WINDOWED = 1 << 26,  /* a cut of all threads is a gap between two windows */
 	PART_FOR_TRIGGER = 1 << 27,
 	PART_WAKER_STACK = 1 << 28,
+	PART_FOR_PARKING = 1 << 29, /* its argument is the goroutine that now gets the thread */
 };
 
 #define OWNER_PARTS (PART_PPID | PART_UID | PART_CGROUP)
-#define USE_PARTS (0x7f00U | PART_FOR_TRIGGER) /* the PART_FOR ones */
+#define USE_PARTS (0x7f00U | PART_FOR_TRIGGER | PART_FOR_PARKING) /* the PART_FOR ones */
 #define STORED_PARTS (~0x1ff0000U)
 
 enum field_unit {

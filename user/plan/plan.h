@@ -132,7 +132,8 @@ static inline bool plan_takes_stacks_of(const struct plan *plan, const struct ev
 {
 	const struct capture *capture = &plan->request.capture;
 
-	return capture->max_frames && (!capture->stacks_only_for_why || event->use & PART_FOR_WHY);
+	return capture->max_frames && event->use != PART_FOR_PARKING &&
+	       (!capture->stacks_only_for_why || event->use & PART_FOR_WHY);
 }
 
 static inline bool plan_streams_waits(const struct plan *plan)

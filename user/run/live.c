@@ -174,6 +174,8 @@ static int resolve(struct live *live, struct error *err)
 		return -1;
 	if (requests_leave_defaults(&options->events) && add_defaults(live, err))
 		return -1;
+	if (options->sees_parking && resolve_parking_probes(&live->events, err))
+		return -1;
 	for (size_t i = 0; i < options->counters.count; i++)
 		if (resolve_events(&live->counters,
 				   &(struct event_request){ options->counters.items[i], NULL },

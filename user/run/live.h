@@ -35,6 +35,7 @@ struct live_options {
 	unsigned int owner_parts;
 	bool waker_stacks;
 	bool stacks_only_for_why;
+	bool sees_parking;   /* of goroutines, as spans are to tell what their threads did */
 	bool marks_cuts;     /* the sink must see the hits on other CPUs than the target's too */
 	bool task_events;    /* also give RECORD_FORK, RECORD_COMM and RECORD_EXIT */
 	bool to_stdout;	     /* the sink writes there, so the command must not */

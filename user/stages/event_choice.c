@@ -221,6 +221,16 @@ static bool is_trigger(const struct event_choice *choice, size_t source)
 	return false;
 }
 
+/* Spans in Go code need these, and no flag names them. */
+static int choose_parking(struct event_choice *choice, struct error *err)
+{
+	for (size_t i = 0; i < choice->source->nr_events; i++)
+		if (choice->source->events[i].parts & PART_FOR_PARKING &&
+		    choose(choice, i, NULL, &(struct event_request){ 0 }, err))
+			return -1;
+	return 0;
+}
+
 static void keep_counter(struct event_choice *choice, size_t source)
 {
 	*ARRAY_PUSH(choice->counters, choice->info.nr_counters) = choice->source->counters[source];
@@ -377,7 +387,8 @@ static int choice_close(struct record_sink *sink, struct error *err)
 }
 
 struct event_choice *event_choice_append(struct chain *chain, const struct event_requests *requests,
-					 const struct string_list *counters, struct error *err)
+					 const struct string_list *counters, bool has_spans,
+					 struct error *err)
 {
 	const struct stream_info *info = chain->info;
 	struct event_choice *choice = xcalloc(1, sizeof(*choice));
@@ -396,6 +407,8 @@ struct event_choice *event_choice_append(struct chain *chain, const struct event
 	for (size_t i = 0; !failed && takes_all && i < info->nr_events; i++)
 		if (!is_trigger(choice, i))
 			failed = choose(choice, i, NULL, &(struct event_request){ 0 }, err);
+	if (!failed && !takes_all && has_spans)
+		failed = choose_parking(choice, err);
 	for (size_t i = 0; !counters->count && i < info->nr_counters; i++)
 		keep_counter(choice, i);
 	for (size_t i = 0; !failed && i < counters->count; i++)

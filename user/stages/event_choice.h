@@ -8,7 +8,8 @@
 
 /* An empty list keeps all. The lists are borrowed, and the result is the chain's; or NULL. */
 struct event_choice *event_choice_append(struct chain *chain, const struct event_requests *requests,
-					 const struct string_list *counters, struct error *err);
+					 const struct string_list *counters, bool has_spans,
+					 struct error *err);
 
 /*
  * Where a file tells the types of a probe's arguments only in its records, some wrong filters and

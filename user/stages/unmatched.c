@@ -78,7 +78,8 @@ static bool renamed_event_came(const struct unmatched *unmatched, const struct e
 {
 	for (size_t i = 0; i < unmatched->info->nr_events; i++)
 		if (unmatched->event_came[i] &&
-		    !(unmatched->info->events[i].parts & (PART_FOR_SPAN | PART_FOR_WHY)) &&
+		    !(unmatched->info->events[i].parts &
+		      (PART_FOR_SPAN | PART_FOR_WHY | PART_FOR_PARKING)) &&
 		    !is_selected(lists, unmatched->requests->count,
 				 unmatched->info->events[i].name))
 			return true;

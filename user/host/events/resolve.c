@@ -2,6 +2,7 @@
 #include "host/events/resolve.h"
 
 #include "base/file.h"
+#include "base/hashmap.h"
 #include "base/mem.h"
 #include "host/events/resolver.h"
 #include "host/events/topdown.h"
@@ -274,6 +275,51 @@ int resolve_default_probes(struct event_list *list, const struct target *target,
 	struct resolver resolver = { .list = list, .target = target, .err = err };
 
 	return resolve_probes(&resolver, NULL);
+}
+
+/* Go's scheduler calls this to put a goroutine, its first argument, on a thread. */
+static int add_parking_probe(struct event_list *list, const struct probe_file *file,
+			     struct error *err)
+{
+	const struct probe_query query = {
+		.kind = PROBE_FUNCTION, .path = file->path, .name = "runtime.execute", .file = file
+	};
+	struct probe_matches matches;
+	struct event *event;
+
+	if (probe_catalog_find(list->probes, &query, &matches, err))
+		return error_prepend(err, "--why and --counters must see goroutines park: ");
+	event = resolver_add(&(struct resolver){ .list = list }, EVENT_PROBE,
+			     matches.probes[0]->name);
+	event->probe = matches.probes[0];
+	event->use = PART_FOR_PARKING;
+	*ARRAY_PUSH(event->args, event->nr_args) =
+		(struct event_arg){ .name = xstrdup("goroutine"), .type = ARG_HEX };
+	free(matches.probes);
+	return 0;
+}
+
+static bool may_span_goroutines(const struct event *event)
+{
+	return event->kind == EVENT_PROBE && probe_is_in_go(event->probe) &&
+	       (!event->use || event->use & (PART_FOR_BEGIN | PART_FOR_END));
+}
+
+int resolve_parking_probes(struct event_list *list, struct error *err)
+{
+	struct idmap files = { 0 };
+	int result = 0;
+
+	for (size_t i = 0, count = list->count; !result && i < count; i++) {
+		const struct probe *probe = list->events[i].probe;
+		size_t nr_sites = may_span_goroutines(&list->events[i]) ? probe->nr_sites : 0;
+
+		for (size_t j = 0; !result && j < nr_sites; j++)
+			if (!idmap_put(&files, (uintptr_t)probe->sites[j].file, list))
+				result = add_parking_probe(list, probe->sites[j].file, err);
+	}
+	idmap_free(&files, NULL);
+	return result;
 }
 
 void event_list_free(struct event_list *list)

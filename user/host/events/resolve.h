@@ -21,4 +21,7 @@ int resolve_events_under(const char *root, struct event_list *list,
 /* Appends every USDT probe of the target's executable or, if that has none, of its libraries. */
 int resolve_default_probes(struct event_list *list, const struct target *target, struct error *err);
 
+/* Appends a PART_FOR_PARKING event for each Go program in which the list's spans may lie. */
+int resolve_parking_probes(struct event_list *list, struct error *err);
+
 void event_list_free(struct event_list *list);

@@ -330,6 +330,8 @@ static int search_kernel(struct search *search, struct error *err)
 
 static int run_search(struct search *search, bool wants_defaults, struct error *err)
 {
+	if (search->query.file)
+		return search_functions_in(search, binary_of(search->query.file), err);
 	if (search->query.path)
 		return search_named(search, err);
 	return search->query.kind == PROBE_USDT ? search_target(search, wants_defaults, err)

@@ -17,6 +17,8 @@ struct probe_query {
 	const char *path;     /* NULL for a USDT probe in the target, or a function in the kernel */
 	const char *provider; /* a glob; USDT only */
 	const char *name;     /* a glob; NULL for the target's default probes */
+	const struct probe_file
+		*file; /* or NULL: the catalog's own, in place of a search for `path` */
 };
 
 /* The caller frees `probes`, the array. */

@@ -142,6 +142,35 @@ uint64_t open_spans_busy_since(const struct open_spans *spans, const struct reco
 	return begun ? MAX(TAILQ_FIRST(begun)->begin.time_ns, 1) : 0;
 }
 
+/* Each of these two stops where an earlier call has dealt with the rest. */
+static void park_other_goroutines(struct span_queue *begun, uint64_t strand)
+{
+	for (struct open_span *open = begun ? TAILQ_LAST(begun, span_queue) : NULL;
+	     open && open->strand != strand && !open->begin.has_parked;
+	     open = TAILQ_PREV(open, span_queue, of_beginner))
+		open->begin.has_parked = open->goroutine;
+}
+
+static void park_on_other_threads(struct thread *goroutine, uint64_t thread_id)
+{
+	for (struct open_span *open = goroutine ? LIST_FIRST(&goroutine->open) : NULL;
+	     open && open->thread_id != thread_id && !open->begin.has_parked;
+	     open = LIST_NEXT(open, of_thread))
+		open->begin.has_parked = true;
+}
+
+void open_spans_see_parking(struct open_spans *spans, const struct record *record)
+{
+	uint64_t thread_id = record_identity(spans->info, record, F_THREAD), strand;
+	struct record resumed = *record;
+
+	resumed.entry_sp =
+		record->event->nr_fields ? goroutine_call(record_field(record, 0).u, 0) : 0;
+	strand = strand_of(spans->info, &resumed);
+	park_other_goroutines(idmap_get(&spans->beginners, thread_id), strand);
+	park_on_other_threads(idmap_get(&spans->threads, strand), thread_id);
+}
+
 static void leave_stack(struct open_spans *spans, struct open_span *open)
 {
 	if (open->below)

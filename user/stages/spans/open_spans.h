@@ -36,6 +36,7 @@ struct span_begin {
 	/* The store fills these in. */
 	bool has_moved;	      /* it ended on another thread */
 	bool has_left_strand; /* which a goroutine that moves has not */
+	bool has_parked;      /* its thread has changed goroutines, or the reverse */
 	uint64_t inside_ns;   /* of the spans that were directly inside it */
 	uint64_t cut_ns;      /* of one that never ended: its thread's end, or the run's */
 	struct held_record whole;
@@ -68,8 +69,10 @@ void open_spans_notice(struct open_spans *spans, const struct record *record);
 /* When the oldest that is open began, its time in a queue included; 0 if there is none. */
 uint64_t open_spans_oldest_ns(const struct open_spans *spans);
 
-/* Before the first span, if the next is to be asked. */
+/* Before the first span, if the next two are to be called. */
 void open_spans_watch_threads(struct open_spans *spans);
+/* For a PART_FOR_PARKING event. */
+void open_spans_see_parking(struct open_spans *spans, const struct record *record);
 /* When the oldest began that the record's thread has begun and nothing has ended; or 0. */
 uint64_t open_spans_busy_since(const struct open_spans *spans, const struct record *record);
 

@@ -33,6 +33,7 @@ struct pairing {
 	struct open_spans *queue; /* from each hit of --from to a begin */
 	uint64_t latest_ns;
 	bool has_run;
+	bool sees_parking;
 	struct buf key;
 	struct buf carried;
 	struct buf of_summed; /* what the next summed end carries */
@@ -185,10 +186,12 @@ static int give_span(struct pairing *pairing, struct record *span, const struct 
 	span->title = begin->event;
 	span->first_pid = begin->pid;
 	span->first_tid = begin->tid;
+	span->was_parked = begin->event->parts & PART_GOROUTINE &&
+			   (begin->has_parked || !pairing->sees_parking);
 	if (!passes_filter(pairing, span))
 		return SINK_OPEN;
-	usage_between(begin->has_moved ? NULL : begin->counters, span->counters, nr_counters,
-		      pairing->used);
+	usage_between(begin->has_moved || span->was_parked ? NULL : begin->counters, span->counters,
+		      nr_counters, pairing->used);
 	span->used = nr_counters ? pairing->used : NULL;
 	return stage_pass(&pairing->stage, span, err);
 }
@@ -217,6 +220,8 @@ static int see_event(struct pairing *pairing, const struct record *record, struc
 	const struct stream_event *event = &pairing->roles.events[record->event->index];
 	struct record copy;
 
+	if (event->parts & PART_FOR_PARKING)
+		open_spans_see_parking(pairing->spans, record);
 	if (role->enqueues)
 		enqueue(pairing, record);
 	if (role->begins)
@@ -342,7 +347,8 @@ int pairing_append(struct chain *chain, const struct span_options *options, stru
 	pairing->options = options;
 	pairing->spans = open_spans_new(&pairing->roles.info, options->unended);
 	pairing->queue = open_spans_new(&pairing->roles.info, false);
-	if (options->for_why)
+	pairing->sees_parking = stream_parts(chain->info) & PART_FOR_PARKING;
+	if (options->for_why || pairing->sees_parking)
 		open_spans_watch_threads(pairing->spans);
 	chain_append(chain, &pairing->stage, &pairing->roles.info);
 	return 0;

@@ -265,7 +265,7 @@ static void describe(struct span_roles *roles, struct stream_event *event, bool 
 		event->parts |= PART_DURATION | PART_CARRIED | (unended ? 0 : PART_SELF) |
 				(role->is_queued ? PART_QUEUED | PART_OVERLAPS : 0) |
 				(may_overlap(role, event) ? PART_OVERLAPS : 0);
-	else if (role->begins || role->ends || role->enqueues)
+	else if (role->begins || role->ends || role->enqueues || event->parts & PART_FOR_PARKING)
 		event->parts |= PART_SILENT;
 }
 

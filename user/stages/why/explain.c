@@ -25,6 +25,7 @@ struct explainer {
 	struct waker_chains chains;
 	uint64_t last_loss_ns;
 	uint64_t nr_moved;
+	uint64_t nr_parked;
 	uint64_t nr_threadless;
 	uint64_t nr_incomplete;
 };
@@ -212,6 +213,8 @@ static int pass_event(struct explainer *self, const struct record *record, struc
 	}
 	if (is_slow && (!record->tid || !strcmp(record->title->name, DISK_SPAN))) {
 		self->nr_threadless++;
+	} else if (is_slow && record->was_parked) {
+		self->nr_parked++;
 	} else if (is_slow && record->first_tid != record->tid) {
 		self->nr_moved++;
 	} else if (is_slow) {
@@ -251,6 +254,9 @@ static int explain_close(struct record_sink *sink, struct error *err)
 		note("spans that --why cannot explain, as they ended on another thread: %" PRIu64
 		     "; begin them there, and name the hand-over with --from",
 		     self->nr_moved);
+	if (self->nr_parked)
+		note("spans that --why cannot explain, as their goroutine was parked: %" PRIu64,
+		     self->nr_parked);
 	if (self->nr_threadless)
 		note("spans that --why cannot explain, as they are not the work of a thread: %" PRIu64,
 		     self->nr_threadless);
