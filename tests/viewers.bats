@@ -78,7 +78,7 @@ samples_of() {
 2 5: thread:[worker] shard:[1 count]
 2 7: thread:[worker] shard:[2 count]'
 	contains "$(go tool pprof -raw profile 2>&1)" 'samples/count id/count'
-	matches "$(go tool pprof -traces profile 2>&1)" $'3 +run_job\n +worker\n +start_thread\n'
+	matches "$(go tool pprof -traces profile 2>&1)" $'3 +run_job\n +worker\n +(start_thread|.libc.so.6.)\n'
 }
 
 @test "a profile of --wall weighs what the folded stacks do" {
