@@ -224,3 +224,40 @@ address_of() {
 			'mangled::Cart::add 1 mangled::Cart::price 1 mangled::store 3 mangled::tick 2'
 	done
 }
+
+# bats test_tags=host
+@test "functions that gcc or a linker has merged are told of, and aliases and unmerged ones are not" {
+	local body='{ for (int i = 0; i < n; i++) printf("%d", n), printf("%d", i), printf("%d", n + i); return n; }'
+
+	cat >twins.c <<-END
+		#include <stdio.h>
+		int left(int n) $body
+		int right(int n) $body
+		static long up(long n, int m) { return printf("%ld%d", n, m) + n; }
+		static long down(long n, int m) { return printf("%ld%d", n, m) + n; }
+		void alone(char *text) { puts(text); }
+		void alone64(char *) __attribute__((alias("alone"))), other(char *) __attribute__((weak, alias("alone")));
+		int main(int n, char **argv) { n = left(n) + right(n) + up(n, n) + down(n, n); alone(""); return !n; }
+	END
+	gcc -O2 -fno-inline -g -o app twins.c
+	counts_of up left right alone 2>said
+	contains "$(<said)" 'up in ./app seems to share its code with down'
+	contains "$(<said)" 'left in ./app seems to share its code with right'
+	contains "$(<said)" 'right in ./app was merged with a function of the same code'
+	same "$(wc -l <said)" 3
+
+	clang -O2 -fno-inline -ffunction-sections -fuse-ld=lld -Wl,--icf=all -o app twins.c
+	counts_of right alone left+0 2>said
+	contains "$(<said)" 'right in ./app seems to share its code with left'
+	same "$(wc -l <said)" 1
+
+	gcc -O2 -fno-inline -g -fno-ipa-icf -o app twins.c
+	same "$(counts_of up down left right 2>said | tail -n 4 | xargs)$(<said)" 'up 1 down 1 left 1 right 1'
+}
+
+# bats test_tags=host
+@test "btstat -v names a file whose inlined calls cannot be found" {
+	strip -g -o bare app
+	contains "$(btstat -v -e uprobe:./bare:main ./bare 2>&1)" './bare has no debug information'
+	[[ $(btstat -e uprobe:./bare:main ./bare 2>&1; btstat -v -e uprobe:./app:main ./app 2>&1) != *'debug information'* ]]
+}

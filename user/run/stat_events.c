@@ -447,7 +447,7 @@ static void explain_unsupported(const struct stat_events *chosen, const char *re
 void stat_events_explain(const struct stat_events *chosen, struct notes *notes)
 {
 	const struct probe_catalog *probes = (chosen->renewed ?: chosen)->resolved.probes;
-	const char *warning;
+	const char *warning, *path;
 
 	if (chosen->user_only)
 		notes_advise(notes,
@@ -457,4 +457,10 @@ void stat_events_explain(const struct stat_events *chosen, struct notes *notes)
 	explain_unsupported(chosen, no_such_cpu, notes);
 	for (size_t position = 0; probes && (warning = probe_catalog_warning(probes, &position));)
 		notes_add_loss(notes, "%s", warning);
+	for (size_t position = 0; probes && notes->verbose &&
+				  (path = probe_catalog_file_without_dwarf(probes, &position));)
+		notes_advise(
+			notes,
+			"%s has no debug information, so calls that were inlined in it are not counted",
+			path);
 }

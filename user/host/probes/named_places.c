@@ -5,12 +5,15 @@
 #include "code/dwarf_calls.h"
 #include "code/forwarding.h"
 #include "code/go_calls.h"
+#include "code/merging.h"
 #include "code/rounds.h"
 
 #define ONLY_INLINED \
 	"is inlined wherever it is called, and inlined copies have no return; use uprobe:"
 #define NO_SITES \
 	"is inlined wherever it is called, and in no place that can be probed; probe its callers"
+
+#define KEEP_APART "build it with -fno-ipa-icf and without --icf"
 
 struct search {
 	struct placer *placer;
@@ -194,6 +197,23 @@ static void add_copies(struct search *search)
 		     "is inlined where the optimiser has blurred the start of each call, as in an unrolled loop, so calls may be missing");
 }
 
+static void warn_of_merging(struct search *search)
+{
+	char *twin AUTO_FREE = NULL;
+
+	if (search->pattern.is_go || !name_pattern_is_of_source(&search->pattern))
+		return;
+	twin = find_merged_twin(search->binary->elf, search->info, &search->pattern,
+				&search->functions);
+	if (twin)
+		WARN(search,
+		     "seems to share its code with %s, whose calls then count too; " KEEP_APART,
+		     twin);
+	if (search->info && has_merged_stub(search->info, &search->functions))
+		WARN(search,
+		     "was merged with a function of the same code, so calls may be missing; " KEEP_APART);
+}
+
 int place_by_name(struct placer *placer, const char *typed, struct error *err)
 {
 	struct binary *binary = placer->returns.binary;
@@ -205,5 +225,6 @@ int place_by_name(struct placer *placer, const char *typed, struct error *err)
 		return -1;
 	add_functions(&search);
 	add_copies(&search);
+	warn_of_merging(&search);
 	return 0;
 }

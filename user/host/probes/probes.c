@@ -85,6 +85,20 @@ const char *probe_catalog_warning(const struct probe_catalog *catalog, size_t *p
 	return *position < warnings->count ? warnings->entries[(*position)++]->key : NULL;
 }
 
+const char *probe_catalog_file_without_dwarf(const struct probe_catalog *catalog, size_t *position)
+{
+	const struct strmap *binaries = &catalog->files.by_inode;
+
+	while (*position < binaries->count) {
+		const struct binary *binary = binaries->entries[(*position)++]->value;
+
+		if (binary && binary->has_sought_debug_info && !binary->debug_info &&
+		    !binary->elf->go)
+			return binary->file.path;
+	}
+	return NULL;
+}
+
 static void add_site(struct search *search, const char *name, const struct binary *binary,
 		     struct probe_site site)
 {
@@ -278,7 +292,7 @@ static const char *remedy_for_no_function(const struct binary *binary)
 	if (!file->debug && !elf_file_has_section(file, ".symtab"))
 		return "it is stripped, so only the functions it exports have names; install its debug symbols";
 	if (binary->debug_info)
-		return "it may be in a library, or in a namespace or class, which a glob such as *::NAME finds";
+		return "it may have been merged with another by the optimiser; or be in a library, or in a namespace or class, which a glob such as *::NAME finds";
 	return "it may be inlined, which only debug information tells; or be in a library, or in a namespace or class, which a glob such as *::NAME finds";
 }
 

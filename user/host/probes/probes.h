@@ -45,3 +45,7 @@ void probe_catalog_warn(struct probe_catalog *catalog, const char *line);
  * out: iterates, from *position = 0 until NULL.
  */
 const char *probe_catalog_warning(const struct probe_catalog *catalog, size_t *position);
+
+/* Iterates in the same way over the files in which inlined calls were sought, and cannot be found.
+ */
+const char *probe_catalog_file_without_dwarf(const struct probe_catalog *catalog, size_t *position);
