@@ -121,7 +121,8 @@ static int leave_out(struct selector *selector, const struct record *record, str
 	bool *is_thread_cut = idmap_get(&selector->is_thread_cut,
 					record_identity(selector->info, record, F_THREAD));
 
-	if (record->kind == RECORD_EVENT && event_is_wait(record->event))
+	if (record->kind == RECORD_EVENT && event_is_wait(record->event) &&
+	    !(record->event->parts & PART_FOR_WHY))
 		return SINK_OPEN;
 	if (!has_time(&selector->selection->times, record->time_ns)) {
 		selector->is_cut = selector->passed;
