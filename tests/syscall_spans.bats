@@ -218,6 +218,14 @@ argv=["./script", "a b"] status=137 +'
 	refuses 2 '--span block:io takes block:block_rq_issue and' btscript -i theirs --span block:io
 }
 
+@test "in a file of plain tracepoints, a process ends with its last thread" {
+	btscript -w data -e sched:sched_process_exec,sched:sched_process_exit sh -c 'calls orphan; calls execs'
+	btscript -i data -j >hits
+	btscript -i data -j --span process >spans
+	same "$(jq -s length spans)" 6
+	same "$(jq -sc 'group_by(.pid) | map(last.time_ns)' spans)" "$(jq -sc 'group_by(.pid) | map(last.time_ns)' hits)"
+}
+
 # bats test_tags=host
 @test "mistakes are refused" {
 	refuses 2 'did you mean ENOENT' btscript --span syscalls:openat --filter 'errno == ENOEMT' true

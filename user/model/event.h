@@ -61,7 +61,7 @@ struct event_arg {
 	int position;	   /* among the site's operands, or the system call's arguments */
 	uint32_t length;   /* str[16], bytes[16]; else 0 */
 	char *length_name; /* of the argument that holds the length; or NULL */
-	bool is_filled_in; /* by a system call, whose next argument then points to the length */
+	bool is_filled_in; /* by a system call: a socket's address, or its length */
 
 	/* One that is an expression has NO_POSITION. */
 	struct expression *expression; /* only in an event_spec */

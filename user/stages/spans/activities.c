@@ -31,6 +31,7 @@ static void forget_all(struct activities *activities)
 {
 	idmap_free(&activities->open_calls, free_begun);
 	idmap_free(&activities->processes, free_begun);
+	idmap_free(&activities->living_threads, NULL);
 	idmap_free(&activities->requests, free_begun);
 	activities->nr_begun = 0;
 }
@@ -81,6 +82,8 @@ static int activities_write(struct record_sink *sink, const struct record *recor
 
 	if (record->kind == RECORD_LOST || record->kind == RECORD_CUT)
 		see_gap(activities, record);
+	if (record->kind == RECORD_FORK)
+		process_see_thread(activities, record);
 	if (record->kind == RECORD_EVENT && activities->kinds[record->event->index])
 		return kinds[activities->kinds[record->event->index]].see(activities, record, err);
 	return stage_pass(&activities->stage, record, err);

@@ -11,6 +11,7 @@
 struct begun {
 	struct record *record; /* as it was passed on, without its stack */
 	struct begun *below;   /* an earlier one with the same key */
+	size_t nr_threads;     /* of a process: those in `living_threads` */
 };
 
 struct activities {
@@ -23,6 +24,7 @@ struct activities {
 	struct calls *calls;
 	struct idmap open_calls; /* by thread */
 	struct idmap processes;
+	struct idmap living_threads; /* of those, where their exits must be counted */
 	struct idmap requests;
 	size_t nr_begun;
 	uint64_t serial;
@@ -57,5 +59,6 @@ void calls_free(struct calls *calls);
 /* A process's begin and end have the same `addr`, and so have a request's. */
 void process_describe(struct stream_event *event);
 int process_see(struct activities *activities, const struct record *record, struct error *err);
+void process_see_thread(struct activities *activities, const struct record *record);
 void request_describe(struct stream_event *event);
 int request_see(struct activities *activities, const struct record *record, struct error *err);

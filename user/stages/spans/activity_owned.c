@@ -63,14 +63,32 @@ void process_describe(struct stream_event *event)
 	event->nr_fields = NR_PROCESS_ARGS;
 }
 
+/* For the thread of an exec, which is then the only one, and for each that is born later. */
+void process_see_thread(struct activities *activities, const struct record *record)
+{
+	const struct stream_event *exit = activities->first_of[ACTIVITY_EXIT];
+	struct begun *process = idmap_get(&activities->processes,
+					  record_identity(&activities->info, record, F_PROCESS));
+
+	if (!process || !exit || activities->source->events[exit->index].kind != STREAM_TRACEPOINT)
+		return;
+	idmap_put(&activities->living_threads, record_identity(&activities->info, record, F_THREAD),
+		  activities);
+	process->nr_threads++;
+}
+
 /* The tracepoint fires for each thread, and only newer kernels say which is the last. */
-static bool ends_process(const struct record *exit)
+static bool ends_process(struct activities *activities, const struct record *exit, uint64_t key)
 {
 	struct value is_last = own(exit, "group_dead", VALUE_UINT);
+	struct begun *process = idmap_get(&activities->processes, key);
+	bool was_living = idmap_remove(&activities->living_threads,
+				       record_identity(&activities->info, exit, F_THREAD));
 
 	if (exit->event->kind != STREAM_TRACEPOINT)
 		return true;
-	return is_last.state == VALUE_OK ? is_last.u : exit->tid == exit->pid;
+	return is_last.state == VALUE_OK ? is_last.u
+					 : process && was_living && !--process->nr_threads;
 }
 
 static int end_process(struct activities *activities, const struct record *record, uint64_t process,
@@ -109,14 +127,18 @@ int process_see(struct activities *activities, const struct record *record, stru
 {
 	uint64_t process = record_identity(&activities->info, record, F_PROCESS);
 	struct value args[NR_PROCESS_ARGS] = { [PROCESS_STATUS] = { VALUE_INT, VALUE_NULL } };
+	int state;
 
 	if (activities->kinds[record->event->index] == ACTIVITY_EXIT)
-		return ends_process(record) ? end_process(activities, record, process, err)
-					    : SINK_OPEN;
+		return ends_process(activities, record, process)
+			       ? end_process(activities, record, process, err)
+			       : SINK_OPEN;
 	args[PROCESS_ARGV] = command_line(record, &activities->text);
-	return end_process(activities, record, process, err)
-		       ?: pass_begin(activities, &activities->processes, process,
-				     activity_record(activities, record, args), err);
+	state = end_process(activities, record, process, err)
+			?: pass_begin(activities, &activities->processes, process,
+				      activity_record(activities, record, args), err);
+	process_see_thread(activities, record);
+	return state;
 }
 
 /* They have no stacks: neither end need be on the thread that asked. */
