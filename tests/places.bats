@@ -256,6 +256,17 @@ address_of() {
 }
 
 # bats test_tags=host
+@test "a method is not taken for the twin of a template's that has no code" {
+	g++ -O2 -g -xc++ -o app - <<-END
+		#include <memory>
+		struct Box { __attribute__((noinline)) Box(); std::shared_ptr<int> value; };
+		Box::Box() : value(std::make_shared<int>()) {}
+		int main() { Box box; return *box.value; }
+	END
+	same "$(counts_of Box::Box 2>&1)" 'Box::Box 1'
+}
+
+# bats test_tags=host
 @test "btstat -v names a file whose inlined calls cannot be found" {
 	strip -g -o bare app
 	contains "$(btstat -v -e uprobe:./bare:main ./bare 2>&1)" './bare has no debug information'

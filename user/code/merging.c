@@ -3,6 +3,17 @@
 
 #include "base/mem.h"
 #include "code/code_scopes.h"
+#include "code/decoder.h"
+
+#define MAX_STUB_SIZE 16
+
+struct merging {
+	const struct elf_file *file;
+	struct debug_info *info;   /* or NULL */
+	struct idmap sought;	   /* the symbols that were asked about, by address */
+	struct idmap sought_sizes; /* the same, by size */
+	struct idmap units;	   /* of struct entries, by the `addr` of a unit */
+};
 
 static bool is_mangled(const struct elf_symbol *symbol)
 {
@@ -26,28 +37,6 @@ static char *name_if_twin(const struct elf_symbol *own, const struct elf_symbol 
 	    looks_like_alias(other, name, own_name))
 		return NULL;
 	return xstrdup(name);
-}
-
-/* A linker leaves both symbols, at one address. */
-static char *twin_among_symbols(const struct elf_file *file, const struct name_pattern *pattern,
-				const struct functions *functions)
-{
-	struct idmap by_address = { 0 };
-	char *twin = NULL;
-
-	for (size_t i = 0; i < functions->count; i++)
-		idmap_put(&by_address, functions->items[i].symbol->address, &functions->items[i]);
-	for (size_t i = 0; i < file->nr_symbols && !twin; i++) {
-		const struct elf_symbol *symbol = &file->symbols[i];
-		const struct function *function = idmap_get(&by_address, symbol->address);
-
-		if (function && symbol->type == STT_FUNC &&
-		    symbol->size == function->symbol->size &&
-		    !name_pattern_matches(pattern, symbol->name))
-			twin = name_if_twin(function->symbol, symbol);
-	}
-	idmap_free(&by_address, NULL);
-	return twin;
 }
 
 /* gcc describes a function that it has merged away as defined, but neither inlined nor anywhere. */
@@ -89,21 +78,21 @@ static void find_codeless(Dwarf_Die *parent, unsigned int depth, struct entries 
 	}
 }
 
-/* Those of the unit that has a function. `units` keeps them. */
-static const struct entries *codeless_beside(struct debug_info *info, struct idmap *units,
-					     const struct function *function)
+/* Those of the unit that has a function. */
+static const struct entries *codeless_beside(struct merging *merging,
+					     const struct elf_symbol *symbol)
 {
 	static const struct entries none;
-	Dwarf_Die *unit = debug_info_unit_at(info, function->symbol->address);
+	Dwarf_Die *unit = merging->info ? debug_info_unit_at(merging->info, symbol->address) : NULL;
 	struct entries *entries;
 
 	if (!unit || !is_made_by_gcc(unit))
 		return &none;
-	entries = idmap_get(units, (uintptr_t)unit->addr);
+	entries = idmap_get(&merging->units, (uintptr_t)unit->addr);
 	if (!entries) {
 		entries = xcalloc(1, sizeof(*entries));
 		find_codeless(unit, 0, entries);
-		idmap_put(units, (uintptr_t)unit->addr, entries);
+		idmap_put(&merging->units, (uintptr_t)unit->addr, entries);
 	}
 	return entries;
 }
@@ -128,65 +117,120 @@ static uint64_t shape_of(Dwarf_Die function)
 	Dwarf_Die child;
 
 	FOR_EACH_CHILD(child, &function)
-	if (DW(dwarf_tag)(&child) == DW_TAG_formal_parameter ||
-	    DW(dwarf_tag)(&child) == DW_TAG_variable)
+	{
+		int tag = DW(dwarf_tag)(&child);
+
+		if (tag != DW_TAG_formal_parameter && tag != DW_TAG_variable)
+			continue;
 		shape = mix_type(shape, &child);
+		/* Else every method without parameters would look like every other. */
+		if (die_is_set(&child, DW_AT_artificial))
+			shape += (uintptr_t)die_type(&child).entry;
+	}
 	return shape;
 }
 
-static char *twin_in_dwarf(struct debug_info *info, const struct functions *functions)
+/* A static function leaves no symbol, so only its shape hints at where its calls went. */
+static char *static_twin_of(struct merging *merging, const struct elf_symbol *symbol)
 {
-	struct idmap units = { 0 };
+	const struct entries *codeless = codeless_beside(merging, symbol);
+	const Dwarf_Die *described =
+		codeless->count ? debug_info_function_at(merging->info, symbol->address) : NULL;
+	Dwarf_Die own;
+	uint64_t shape;
+
+	if (!described)
+		return NULL;
+	own = *described;
+	shape = shape_of(die_origin(&own));
+	for (Dwarf_Die *die = codeless->items; die < codeless->items + codeless->count; die++)
+		if (!die_is_set(die, DW_AT_external) && shape_of(*die) == shape &&
+		    strcmp(die_name(die), die_name(&own) ?: "") != 0)
+			return xstrdup(die_name(die));
+	return NULL;
+}
+
+/* A function that other files may call keeps its symbol, on a jump to its twin or a copy. */
+static bool is_stub(struct merging *merging, const struct elf_symbol *symbol)
+{
+	const struct entries *codeless = codeless_beside(merging, symbol);
+
+	for (Dwarf_Die *die = codeless->items; die < codeless->items + codeless->count; die++)
+		if (!strcmp(die_string(die, DW_AT_linkage_name) ?: die_name(die), symbol->name))
+			return !debug_info_function_at(merging->info, symbol->address);
+	return false;
+}
+
+static bool jumps_to_sought(const struct merging *merging, const struct elf_symbol *symbol)
+{
+	uint8_t code[MAX_STUB_SIZE + GUESS_SIZE] = { 0 };
+	bool is_x86 = merging->file->machine == EM_X86_64;
+	uint64_t target;
+
+	if (symbol->size > MAX_STUB_SIZE)
+		return false;
+	elf_file_read_at(merging->file, symbol->address, code, symbol->size);
+	for (size_t at = 0; at < symbol->size; at += is_x86 ? 1 : sizeof(uint32_t))
+		if ((is_x86 ? guess_x86 : guess_arm64)(code + at, symbol->address + at, &target) ==
+			    FLOW_JUMP &&
+		    idmap_get(&merging->sought, target))
+			return true;
+	return false;
+}
+
+static bool may_be_copy_of_sought(const struct merging *merging, const struct elf_symbol *symbol)
+{
+	const struct elf_symbol *own = idmap_get(&merging->sought_sizes, symbol->size);
+
+	return own && debug_info_unit_at(merging->info, own->address) ==
+			      debug_info_unit_at(merging->info, symbol->address);
+}
+
+/* A linker leaves both symbols, at one address. */
+static char *twin_among_symbols(struct merging *merging, const struct name_pattern *pattern,
+				bool seeks_stubs)
+{
 	char *twin = NULL;
 
-	for (size_t i = 0; i < functions->count && !twin; i++) {
-		const struct function *function = &functions->items[i];
-		const struct entries *codeless = codeless_beside(info, &units, function);
-		const Dwarf_Die *described =
-			codeless->count ? debug_info_function_at(info, function->symbol->address)
-					: NULL;
-		Dwarf_Die own;
-		uint64_t shape;
+	for (size_t i = 0; i < merging->file->nr_symbols && !twin; i++) {
+		const struct elf_symbol *symbol = &merging->file->symbols[i];
+		const struct elf_symbol *own = idmap_get(&merging->sought, symbol->address);
 
-		if (!described)
+		if (symbol->type != STT_FUNC)
 			continue;
-		own = *described;
-		shape = shape_of(die_origin(&own));
-		for (size_t j = 0; j < codeless->count && !twin; j++)
-			if (shape_of(codeless->items[j]) == shape &&
-			    strcmp(die_name(&codeless->items[j]), die_name(&own) ?: "") != 0)
-				twin = xstrdup(die_name(&codeless->items[j]));
+		if (own && symbol->size == own->size &&
+		    !name_pattern_matches(pattern, symbol->name))
+			twin = name_if_twin(own, symbol);
+		else if (!own && seeks_stubs &&
+			 (jumps_to_sought(merging, symbol) ||
+			  may_be_copy_of_sought(merging, symbol)) &&
+			 is_stub(merging, symbol))
+			twin = source_name_of(symbol->name, false);
 	}
-	idmap_free(&units, entries_free);
 	return twin;
 }
 
-char *find_merged_twin(const struct elf_file *file, struct debug_info *info,
-		       const struct name_pattern *pattern, const struct functions *functions)
+struct merge_signs find_merge_signs(const struct elf_file *file, struct debug_info *info,
+				    const struct name_pattern *pattern,
+				    const struct functions *functions)
 {
-	return twin_among_symbols(file, pattern, functions)
-		       ?: (info ? twin_in_dwarf(info, functions) : NULL);
-}
+	struct merging merging = { file, info };
+	struct merge_signs signs = { 0 };
+	bool has_codeless = false;
 
-static bool is_entry_of(Dwarf_Die *die, const struct function *function)
-{
-	return !strcmp(die_string(die, DW_AT_linkage_name) ?: die_name(die),
-		       function->symbol->name);
-}
+	for (size_t i = 0; i < functions->count; i++) {
+		const struct elf_symbol *symbol = functions->items[i].symbol;
 
-bool has_merged_stub(struct debug_info *info, const struct functions *functions)
-{
-	struct idmap units = { 0 };
-	bool is_stub = false;
-
-	for (size_t i = 0; i < functions->count && !is_stub; i++) {
-		const struct function *function = &functions->items[i];
-		const struct entries *codeless = codeless_beside(info, &units, function);
-
-		for (size_t j = 0; j < codeless->count && !is_stub; j++)
-			is_stub = is_entry_of(&codeless->items[j], function) &&
-				  !debug_info_function_at(info, function->symbol->address);
+		idmap_put(&merging.sought, symbol->address, (void *)symbol);
+		idmap_put(&merging.sought_sizes, symbol->size, (void *)symbol);
+		has_codeless |= codeless_beside(&merging, symbol)->count > 0;
+		signs.has_stub |= is_stub(&merging, symbol);
 	}
-	idmap_free(&units, entries_free);
-	return is_stub;
+	signs.twin = twin_among_symbols(&merging, pattern, has_codeless);
+	for (size_t i = 0; i < functions->count && !signs.twin; i++)
+		signs.twin = static_twin_of(&merging, functions->items[i].symbol);
+	idmap_free(&merging.sought, NULL);
+	idmap_free(&merging.sought_sizes, NULL);
+	idmap_free(&merging.units, entries_free);
+	return signs;
 }

@@ -9,12 +9,13 @@
 #include "code/function.h"
 #include "symbols/debug_info.h"
 
-/*
- * The name of another function whose calls may go to one of these, for the caller to free; or NULL.
- * `info` may be NULL.
- */
-char *find_merged_twin(const struct elf_file *file, struct debug_info *info,
-		       const struct name_pattern *pattern, const struct functions *functions);
+struct merge_signs {
+	char *twin; /* or NULL: another function whose calls go to one of them; the caller frees it
+		     */
+	bool has_stub; /* one is there only for other files to call, while its own calls a twin */
+};
 
-/* Whether one is a mere stub for other files to call, while its own file calls a twin. */
-bool has_merged_stub(struct debug_info *info, const struct functions *functions);
+/* For the functions that match a pattern. `info` may be NULL. */
+struct merge_signs find_merge_signs(const struct elf_file *file, struct debug_info *info,
+				    const struct name_pattern *pattern,
+				    const struct functions *functions);

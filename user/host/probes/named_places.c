@@ -199,19 +199,20 @@ static void add_copies(struct search *search)
 
 static void warn_of_merging(struct search *search)
 {
-	char *twin AUTO_FREE = NULL;
+	struct merge_signs signs;
 
 	if (search->pattern.is_go || !name_pattern_is_of_source(&search->pattern))
 		return;
-	twin = find_merged_twin(search->binary->elf, search->info, &search->pattern,
-				&search->functions);
-	if (twin)
+	signs = find_merge_signs(search->binary->elf, search->info, &search->pattern,
+				 &search->functions);
+	if (signs.twin)
 		WARN(search,
-		     "seems to share its code with %s, whose calls then count too; " KEEP_APART,
-		     twin);
-	if (search->info && has_merged_stub(search->info, &search->functions))
+		     "seems to share its code with %s, whose calls would count too; " KEEP_APART,
+		     signs.twin);
+	if (signs.has_stub)
 		WARN(search,
 		     "was merged with a function of the same code, so calls may be missing; " KEEP_APART);
+	free(signs.twin);
 }
 
 int place_by_name(struct placer *placer, const char *typed, struct error *err)
