@@ -197,6 +197,8 @@ plays() {
 	cc -O2 -o app app.c through.c
 	./app
 	refuses 2 'app, which can load a library' btstat -e uretprobe:./app:through -- ./app
+	cc -O2 -static -o app app.c through.c
+	refuses 2 'app, which can load a library' btstat -e uretprobe:./app:through -- ./app
 
 	cc -O2 -shared -fPIC -o through.so through.c
 	cc -o app app.c ./through.so

@@ -102,7 +102,7 @@ const char *later_code_sign(const struct elf_file *file, bool counts_programs)
 	if (is_c_runtime(file))
 		return NULL;
 	if (imports_any(file, "dl?(m)open"))
-		return "can load a library that unwinds or switches stacks";
+		return CAN_LOAD;
 	if (counts_programs &&
 	    imports_any(file, "@(?(f)exec[lv]*([epat])|posix_spawn?(p)|system|popen)"))
 		return "can run a program that unwinds or switches stacks";

@@ -4,6 +4,8 @@
 
 #include "parse/elf/elf_file.h"
 
+#define CAN_LOAD "can load a library that unwinds or switches stacks"
+
 /* Words that follow the file's name, such as "uses exceptions"; or NULL. Needs its symbols. */
 const char *unwinding_sign(const struct elf_file *file);
 

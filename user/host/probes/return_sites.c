@@ -25,6 +25,23 @@ static char *harm_in(const struct binary_list *list)
 	return NULL;
 }
 
+/* Every static program has the function, whether it uses it or not. */
+static bool calls_own_dlopen(const struct binary *binary)
+{
+	const struct elf_file *file = binary->elf;
+
+	for (size_t i = 0; binary->file.is_program && i < file->nr_symbols; i++) {
+		const struct region *region =
+			strcmp(file->symbols[i].name, "dlopen")
+				? NULL
+				: code_map_find(binary->code, file->symbols[i].address);
+
+		if (region && region->is_called)
+			return true;
+	}
+	return false;
+}
+
 /* Another program is harmed only by a probe in a library, which it may share. */
 static char *later_harm_in(const struct binary_list *list, const struct binary *probed)
 {
@@ -34,7 +51,8 @@ static char *later_harm_in(const struct binary_list *list, const struct binary *
 		if (sign)
 			return xasprintf("%s, which %s", list->items[i]->file.path, sign);
 	}
-	return NULL;
+	return calls_own_dlopen(probed) ? xasprintf("%s, which " CAN_LOAD, probed->file.path)
+					: NULL;
 }
 
 static bool reaches_all_processes(const struct target *target)
