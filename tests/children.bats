@@ -42,14 +42,14 @@ is_zombie() {
 	for flag in --children ""; do
 		rm -f go-? mark-?
 		start_scripted sh -c 'scripted a=spin:600,mark:0,await:0,calls:70,spin:300; scripted a=mark:1,await:1'
-		start_counting btstat -x, --header -o out ${flag:+"$flag"} -e "$GETPPID${flag:+,user_time,system_time}" -p "$workload"
+		start_counting btstat -x, --header -o out ${flag:+"$flag"} -e "$ITIMER${flag:+,user_time,system_time}" -p "$workload"
 		go 0
 		await test -e mark-1
 		kill -INT "$tool"
 		reap "$tool"
 		go 1
 		if [[ -n $flag ]]; then
-			same "$(sum "event=$GETPPID")" 70
+			same "$(sum "event=$ITIMER")" 70
 			between "$(sum 'event=.*_time')" 250e6 850e6
 		else
 			same "$(sum)" 0

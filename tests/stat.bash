@@ -4,9 +4,9 @@
 # shellcheck source=helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/helpers.bash"
 
-# The two things that the workload's `calls` step does.
+# The three things that the workload's `calls` step does. Only the last goes to perf counters by default.
 # shellcheck disable=SC2034
-CALL=sdt_scripted:call GETPPID=syscalls:sys_enter_getppid
+CALL=sdt_scripted:call GETPPID=syscalls:sys_enter_getppid ITIMER=timer:itimer_state
 
 # Counts into `out`, as CSV with a header.
 count() {

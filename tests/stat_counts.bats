@@ -33,11 +33,11 @@ make_cgroups() {
 	local expected
 
 	needs_program perf
-	expected=$(perf_count "$GETPPID" -- "${work[@]}")
-	between "$expected" 1239 1240
-	count -e "$GETPPID" -- "${work[@]}"
+	expected=$(perf_count "$ITIMER" -- "${work[@]}")
+	same "$expected" 1239
+	count -e "$ITIMER" -- "${work[@]}"
 	same "$(sum)" "$expected"
-	count --bpf-counters -e "$GETPPID" -- "${work[@]}"
+	count --bpf-counters -e "$ITIMER" -- "${work[@]}"
 	same "$(sum)" "$expected"
 }
 
@@ -69,7 +69,7 @@ make_cgroups() {
 # bats test_tags=unsanitized,host
 @test "counts that need no attribution load no BPF" {
 	needs_program strace
-	strace -f -o calls -e trace=bpf,perf_event_open btstat -o out -e "task-clock,$GETPPID" true
+	strace -f -o calls -e trace=bpf,perf_event_open btstat -o out -e "task-clock,$ITIMER" true
 	strace -f -A -o calls -e trace=bpf,perf_event_open btstat -o out -a -A true
 	grep -q 'perf_event_open(' calls
 	run ! grep 'bpf(' calls
@@ -88,7 +88,7 @@ make_cgroups() {
 }
 
 # bats test_tags=host
-@test "all system calls at once are counted with BPF" {
+@test "system calls are counted with BPF" {
 	run -0 count -v -e 'syscalls:sys_enter_*' -- scripted a=calls:100
 	contains "$output" "counting $GETPPID with BPF"
 	same "$(sum "event=$GETPPID")" 100
@@ -97,7 +97,7 @@ make_cgroups() {
 
 @test "-p counts the threads that are there and those that come, and ends with the process" {
 	start_scripted scripted a=mark:0,await:0,calls:100,thread:20 b=await:1,calls:3
-	start_counting btstat -x, --header -o out -e "$GETPPID" -p "$workload"
+	start_counting btstat -x, --header -o out -e "$ITIMER" -p "$workload"
 	go 0
 	go 1
 	wait "$tool"
@@ -110,13 +110,13 @@ make_cgroups() {
 
 	mapfile -t idle < <(yes idle=sleep:600000 | head -n 300)
 	start_scripted scripted "${idle[@]}" a=mark:0,await:0,calls:100,mark:1,await:1
-	start_counting btstat -x, --header -o out -e "$GETPPID,task-clock" -p "$workload"
+	start_counting btstat -x, --header -o out -e "$ITIMER,task-clock" -p "$workload"
 	between "$(find "/proc/$tool/fd" | wc -l)" 3 299
 	go 0
 	await test -e mark-1
 	kill -INT "$tool"
 	wait "$tool"
-	same "$(sum "event=$GETPPID")" 100
+	same "$(sum "event=$ITIMER")" 100
 }
 
 @test "-t counts one thread" {
@@ -124,19 +124,19 @@ make_cgroups() {
 	local tid
 
 	tid=$(grep -lx a "/proc/$workload"/task/*/comm | cut -d/ -f5)
-	start_counting btstat -o out -e "$GETPPID" -t "$tid"
+	start_counting btstat -o out -e "$ITIMER" -t "$tid"
 	go 1
 	go 0
 	wait "$tool"
 	contains "$(<out)" "stats for thread id '$tid':"
-	matches "$(<out)" " 100 +$GETPPID"
+	matches "$(<out)" " 100 +$ITIMER"
 }
 
 @test "-i keeps new threads and drops new processes" {
-	count -i -e "$GETPPID" -- scripted a=calls:100,thread:20
+	count -i -e "$ITIMER" -- scripted a=calls:100,thread:20
 	same "$(sum)" 120
-	count -i -e "$GETPPID" -- sh -c 'scripted a=calls:100; exit'
-	between "$(sum)" 0 1
+	count -i -e "$ITIMER" -- sh -c 'scripted a=calls:100; exit'
+	same "$(sum)" 0
 }
 
 # The arm64 guest has one CPU.
@@ -205,8 +205,8 @@ make_cgroups() {
 }
 
 @test "the members of a group run together, even if its leader is missing" {
-	count -e "{software/config=999/,page-faults,$GETPPID}" -- scripted a=calls:100
-	same "$(picks count 'event=s.*')" "<not supported> 100"
+	count -e "{software/config=999/,page-faults,$ITIMER}" -- scripted a=calls:100
+	same "$(picks count 'event=[st].*')" "<not supported> 100"
 	same "$(pick running-ns 'count=[0-9]+' | uniq | wc -l)" 1
 }
 

@@ -18,8 +18,8 @@ has_lines() {
 GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))"')
 
 @test "intervals, the last short one included, sum to the summary" {
-	count -I 5 --summary -e "$GETPPID,$CALL" -- scripted a=calls:1000,sleep:30,calls:234
-	same "$(sum 'time=[0-9.]+' "event=$GETPPID")" 1234
+	count -I 5 --summary -e "$ITIMER,$CALL" -- scripted a=calls:1000,sleep:30,calls:234
+	same "$(sum 'time=[0-9.]+' "event=$ITIMER")" 1234
 	same "$(sum 'time=[0-9.]+' "event=$CALL")" 1234
 	same "$(picks count time=summary)" "1234 1234"
 }
@@ -71,12 +71,12 @@ GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))
 }
 
 @test "-D leaves out the start, from either source" {
-	run -0 count -D 600000 -e "$GETPPID,$CALL" -- scripted a=calls:100
+	run -0 count -D 600000 -e "$ITIMER,$CALL" -- scripted a=calls:100
 	contains "$output" "the run ended before counting began"
 	same "$(picks count)" "0 0"
 
 	mkfifo go-0
-	spawn btstat -x, --header -o out -D 20 -e "$GETPPID,$CALL" -- scripted a=await:0,calls:23 2>notes
+	spawn btstat -x, --header -o out -D 20 -e "$ITIMER,$CALL" -- scripted a=await:0,calls:23 2>notes
 	await grep -q "events enabled" notes
 	go 0
 	wait "$spawned"
@@ -94,7 +94,7 @@ GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))
 	for mode in --scale --per-thread; do
 		rm -f go-* mark-*
 		start_scripted btstat "$mode" -x, --header -o out -D -1 --control fifo:control,ack \
-			-e "$GETPPID,$CALL" -- scripted \
+			-e "$ITIMER,$CALL" -- scripted \
 			a=calls:1,mark:0,await:0,calls:20,mark:1,await:1,calls:300,mark:2,await:2,calls:4000
 		tell enable
 		go 0
@@ -106,7 +106,7 @@ GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))
 		tell enable
 		go 2
 		wait "$workload"
-		same "$(sum "event=$GETPPID") $(sum "event=$CALL")" "4020 4020"
+		same "$(sum "event=$ITIMER") $(sum "event=$CALL")" "4020 4020"
 	done
 }
 
@@ -136,7 +136,7 @@ GROWING=(bash -c 'echo >>runs; exec scripted "a=calls:$(($(wc -l <runs) * 1000))
 }
 
 @test "SIGINT goes to the command, whose status is returned after the counts" {
-	start_scripted btstat -x, --header -o out -e "$GETPPID" -- scripted a=calls:7,mark:0,await:0
+	start_scripted btstat -x, --header -o out -e "$ITIMER" -- scripted a=calls:7,mark:0,await:0
 	kill -INT "$workload"
 	reap "$workload"
 	same "$status,$(sum)" 130,7

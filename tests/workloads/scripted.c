@@ -2,7 +2,7 @@
 /*
  * scripted NAME=STEP,STEP... ...: starts a thread for each argument, which takes its steps in turn.
  *
- *   calls:N   N times getppid() and sdt_scripted:call
+ *   calls:N   N times getppid(), timer:itimer_state and sdt_scripted:call
  *   faults:N  touches N new pages
  *   spin:MS   uses that much CPU time
  *   sleep:MS  sleeps once
@@ -23,6 +23,7 @@
 #include <sys/prctl.h>
 #include <sys/sdt.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,6 +39,7 @@ static void calls(long count)
 {
 	for (long i = 0; i < count; i++) {
 		syscall(SYS_getppid);
+		setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
 		STAP_PROBE1(scripted, call, i);
 	}
 }
