@@ -70,7 +70,7 @@ rows() {
 		'["from_even",6] ["from_odd",5]'
 	same "$(btscript -e "$ITEM" --by stack -j -- ./keyed 11 1 | rows '.key.stack[:3]')" \
 		'["fire","from_even","main"] ["fire","from_odd","main"]'
-	matches "$(btscript -e "$ITEM" --format folded --value n -- ./keyed 3 1)" \
+	matches "$(btscript -e "$ITEM" --call-graph dwarf --format folded --value n -- ./keyed 3 1)" \
 		$'from_even;fire -998\n.*from_odd;fire -499$'
 }
 

@@ -193,10 +193,11 @@ static int prepare_trace(struct btscript_settings *settings, struct error *err)
 	if (choose_interpreters(settings, err))
 		return -1;
 	live->stack_bytes = settings->call_graph.stack_bytes;
-	if (!live->call_graph && (settings->frame_pointers || btscript_waits_need_stacks(settings)))
+	if (!live->call_graph &&
+	    (settings->frame_pointers || is_folded || btscript_waits_need_stacks(settings)))
 		live->call_graph = CALL_GRAPH_ANY;
 	if (!live->call_graph &&
-	    (table_needs_stacks(&chain->table) || is_folded || style->format == FORMAT_PPROF ||
+	    (table_needs_stacks(&chain->table) || style->format == FORMAT_PPROF ||
 	     (chain->spans.unended && !style->hide_stacks)))
 		live->call_graph = CALL_GRAPH_DWARF;
 	btscript_prepare_why(settings);
