@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/counters.h"
+#include "bpf/software_counts.h"
 #include "bpf/target.h"
 
 #define TOTAL_OF_COUNTER(i) (BT_FIRST_COUNTER + 3 * (i))
@@ -52,6 +53,19 @@ VERIFIED_ONCE int advance_counter(struct bt_cpu *cpu, __u32 number, __u64 i, __u
 	return 0;
 }
 
+/* The same at a switch, which nothing can overtake. */
+static __always_inline void advance_software_counter(struct bt_cpu *cpu, __u32 number, __u32 i,
+						     struct bt_slot *slot, __u32 account)
+{
+	__u64 count;
+
+	if (!load_count(number, i, &count))
+		return;
+	if (slot)
+		credit(&slot->totals[TOTAL_OF_COUNTER(i)], count - cpu->baseline[i][0], account);
+	cpu->baseline[i][0] = count;
+}
+
 /* Credits the running thread, if it is a target, with the CPU up to `now` and with a switch. */
 static __always_inline void advance_cpu(struct bt_cpu *cpu, __u32 number, __u64 now,
 					enum bt_total switch_kind, bool switches)
@@ -63,8 +77,12 @@ static __always_inline void advance_cpu(struct bt_cpu *cpu, __u32 number, __u64 
 
 	if (slot)
 		begin_update(slot);
-	for (__u32 i = 0; i < config.nr_counters; i++)
-		advance_counter(cpu, number, i, account);
+	for (__u32 i = 0; i < config.nr_counters; i++) {
+		if (switches && is_loadable(i))
+			advance_software_counter(cpu, number, i, slot, account);
+		else
+			advance_counter(cpu, number, i, account);
+	}
 	since = cpu->since_ns;
 	if (is_overtaken(now, since))
 		now = since;

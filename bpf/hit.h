@@ -65,13 +65,15 @@ static __always_inline __u32 first_site_by_offset(__u64 cookie)
 
 static __always_inline __u32 first_uprobe_site(void *ctx, __u64 ip)
 {
-	__u64 cookie = config.needs_cookies ? bpf_get_attach_cookie(ctx) : 0;
-	__u64 *site;
+	__u64 batch, *site;
 
+	if (config.only_breakpoint)
+		return config.only_breakpoint;
 	if (!config.inherits_probes)
-		return cookie + 1;
-	site = element(&sites_by_place, bt_place_key(cookie, ip));
-	return site && *site ? *site : first_site_by_offset(cookie);
+		return bpf_get_attach_cookie(ctx) + 1;
+	batch = config.nr_batches > 1 ? bpf_get_attach_cookie(ctx) : 0;
+	site = element(&sites_by_place, bt_place_key(batch, ip));
+	return site && *site ? *site : first_site_by_offset(batch);
 }
 
 static __always_inline bool identify(struct hit *hit, struct task_struct *task)

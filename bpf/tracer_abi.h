@@ -18,6 +18,9 @@
 #define BT_RAW_TRACEPOINTS 16
 #define BT_SAMPLERS 16
 
+/* No helper has this number. user/host/bpf/object.c points such calls at bpf_rdonly_cast(). */
+#define BT_CAST_CALL 0xca57
+
 #include "bpf/activity_abi.h"
 #include "bpf/python_abi.h"
 #include "bpf/shortcut_abi.h"
@@ -47,7 +50,6 @@ struct bt_config {
 	bool has_heirs;		/* the target is to inherit perf events; see bpf/heirs.h */
 	bool inherits_samplers; /* among them */
 	bool inherits_probes;
-	bool needs_cookies;    /* some uprobe has another than 0 */
 	bool probes_by_leader; /* the kernel confines probes to processes, by their first threads */
 
 	bool counts;   /* there are slots */
@@ -62,7 +64,12 @@ struct bt_config {
 	__u32 nr_counters;
 	__u64 timed_counters;  /* a bit for each that can be multiplexed */
 	__u64 pinned_counters; /* and for each that is in a pinned group */
+	__u64 software_counters;
+	__u32 word_type; /* a structure that starts with a __u64; 0 if BT_CAST_CALL cannot be used
+			  */
 
+	__u32 nr_batches;
+	__u32 only_breakpoint;	    /* one more than its first site; 0 if there are several */
 	__u32 longest_chain;	    /* of sites on one tracepoint */
 	__u32 longest_uprobe_chain; /* on one instruction */
 	bool has_roles;		    /* some site is no BT_HIT */

@@ -242,6 +242,16 @@ struct perf_event {
 	struct list_head event_entry;
 	struct perf_event_attr attr;
 	struct trace_event_call *tp_event;
+	struct {
+	} count;
+};
+
+struct bpf_event_entry {
+	struct perf_event *event;
+};
+
+struct bpf_array {
+	void *ptrs[0];
 };
 
 struct perf_event_context {

@@ -183,6 +183,8 @@ static int plan_counter(struct plan *plan, const struct event *event, struct col
 					 config->nr_counters };
 		if (event->attr.type != PERF_TYPE_SOFTWARE)
 			config->timed_counters |= 1ULL << config->nr_counters;
+		else
+			config->software_counters |= 1ULL << config->nr_counters;
 		if (event->attr.pinned)
 			config->pinned_counters |= 1ULL << config->nr_counters;
 		plan->counters[config->nr_counters++] = event;

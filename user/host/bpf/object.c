@@ -27,6 +27,7 @@ static const struct typed_section {
 
 /* During a load. libbpf's handlers belong to the process, and not to an object. */
 static struct kernel_btf *kernel;
+static __u32 cast_function; /* or 0 */
 
 /*
  * libbpf reads the kernel's types for any such program, unless its target is another program. So
@@ -35,6 +36,31 @@ static struct kernel_btf *kernel;
 static int put_off_aiming(struct bpf_program *program, UNUSED long index)
 {
 	return bpf_program__set_attach_target(program, INT_MAX, NULL);
+}
+
+/* From Linux 6.2 on. Without it, the verifier never gets to those calls. */
+static void find_cast(struct bt_config *config)
+{
+	cast_function = config->software_counters
+				? kernel_btf_find(kernel, BTF_KIND_FUNC, "bpf_rdonly_cast")
+				: 0;
+	config->word_type = cast_function ? kernel_btf_find(kernel, BTF_KIND_STRUCT, "range") : 0;
+}
+
+static int aim_casts(struct bpf_program *program)
+{
+	size_t count = bpf_program__insn_cnt(program);
+	struct bpf_insn *code AUTO_FREE =
+		xmemdup(bpf_program__insns(program), count * sizeof(*code));
+
+	for (struct bpf_insn *insn = code; insn < code + count; insn++) {
+		if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
+		    insn->imm == BT_CAST_CALL) {
+			insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
+			insn->imm = cast_function;
+		}
+	}
+	return bpf_program__set_insns(program, code, count);
 }
 
 static int aim(struct bpf_program *program, struct bpf_prog_load_opts *options, long index)
@@ -47,7 +73,9 @@ static int aim(struct bpf_program *program, struct bpf_prog_load_opts *options, 
 	options->prog_flags |= section->flags;
 	options->attach_prog_fd = 0;
 	options->attach_btf_id = kernel_btf_find(kernel, section->kind, target);
-	return options->attach_btf_id ? 0 : -ESRCH;
+	if (!options->attach_btf_id)
+		return -ESRCH;
+	return cast_function ? aim_casts(program) : 0;
 }
 
 /* A section that this fails for keeps libbpf's own handler. */
@@ -89,6 +117,7 @@ int object_load(struct tracer *tracer, void (*fit)(const struct tracer *tracer))
 	take_over_sections();
 	tracer_bpf__destroy(tracer->object);
 	tracer->object = open_with_excerpt(excerpt);
+	find_cast(&tracer->plan.config);
 	if (tracer->object)
 		fit(tracer);
 	code = tracer->object ? -tracer_bpf__load(tracer->object) : errno;

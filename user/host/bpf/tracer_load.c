@@ -15,6 +15,7 @@
 #include "host/bpf/tracer_waits.h"
 #include "host/keeper/route.h"
 
+#define ENOTSUPP 524 /* of the kernel's own */
 #define MIN_FOLLOWED_THREADS 131072
 #define MIN_ANNOUNCED_THREADS 32768
 /* Of calls that have yet to return. A fork or exit of a process that has any goes through all. */
@@ -231,10 +232,11 @@ static void choose_route(struct tracer *tracer)
 	if (plan->nr_batches) {
 		tracer->route = route_choose(is_confined);
 		config->inherits_probes = tracer->route->is_inherited;
-		config->needs_cookies =
-			(config->inherits_probes ? plan->nr_batches : plan->nr_sites) > 1;
 		config->probes_by_leader = is_confined && !tracer->route->is_inherited;
 	}
+	config->nr_batches = plan->nr_batches;
+	if (plan->nr_batches == 1 && plan->batches->count == 1)
+		config->only_breakpoint = plan->batches->breakpoints->site + 1;
 	config->inherits_samplers =
 		config->scope == BT_SCOPE_COMMAND && plan->nr_with_hook[HOOK_SAMPLER];
 	config->has_heirs = config->inherits_probes || config->inherits_samplers ||
@@ -248,6 +250,11 @@ int tracer_load(struct tracer *tracer, struct error *err)
 	libbpf_set_print(print_if_debugging);
 	choose_route(tracer);
 	code = object_load(tracer, fit_object);
+	/* Without the JIT compiler, the kernel calls no kfunc. */
+	if (code == ENOTSUPP && tracer->plan.config.word_type) {
+		tracer->plan.config.software_counters = 0;
+		code = object_load(tracer, fit_object);
+	}
 	if (code == EINVAL && tracer->plan.config.timed_counters && refuses_counter_times()) {
 		tracer->plan.config.timed_counters = 0;
 		tracer->counters_lack_times = true;
