@@ -131,9 +131,11 @@ static __always_inline bool has_same_key(const struct bt_row *row, const struct 
 	return !difference;
 }
 
-static __always_inline void count_in_bucket(struct bt_sheet *sheet, __u32 row, __s32 bucket)
+/* The chain goes by the key's hash, so the CPU can fetch it while it still looks for the row. */
+static __always_inline void count_in_bucket(struct bt_sheet *sheet, __u32 hash, __u32 row,
+					    __s32 bucket)
 {
-	__u32 *chain = &sheet->cells[(mix(row) + bucket) % BT_CELL_CHAINS];
+	__u32 *chain = &sheet->cells[(hash + bucket) % BT_CELL_CHAINS];
 	__u32 link = *chain;
 
 	for (__u32 i = 0; i < CHAIN_STEPS && link; i++) {
@@ -216,7 +218,7 @@ static __always_inline void add_to_draft(struct bt_sheet *sheet, const struct ad
 		return;
 	add_value(row, addend);
 	is_negative = addend->is_signed && (__s64)addend->value < 0;
-	count_in_bucket(sheet, at,
+	count_in_bucket(sheet, draft->hash, at,
 			bt_bucket(is_negative ? -addend->value : addend->value, is_negative));
 }
 
