@@ -35,15 +35,28 @@ static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
 	buf->len += len;
 }
 
-/* For texts that are prepared once and added to every line. It saves the call to memcpy(). */
+/* Takes in what was written into the room, up to `end`. */
+static inline void buf_take(struct buf *buf, const char *end)
+{
+	buf->len = end - buf->data;
+}
+
+/* Writes a text into a buffer's room, and returns the end. It saves the call to memcpy(). */
+static inline char *put_buf(char *at, struct buf text)
+{
+	for (size_t done = 0; done < text.len; done += BUF_BLOCK)
+		memcpy(at + done, text.data + done, BUF_BLOCK);
+	return at + text.len;
+}
+
+/* For texts that are prepared once and added to every line. */
 static inline void buf_append(struct buf *buf, const struct buf *other)
 {
 	struct buf text = *other;
 	char *at = buf_room(buf, text.len);
 
 	buf->len += text.len;
-	for (size_t done = 0; done < text.len; done += BUF_BLOCK)
-		memcpy(at + done, text.data + done, BUF_BLOCK);
+	put_buf(at, text);
 }
 
 static inline void buf_char(struct buf *buf, char c)
@@ -70,12 +83,6 @@ static inline char *buf_string(struct buf *buf)
 	return buf->data;
 }
 
-/* Takes in what was written into the room, up to `end`. */
-static inline void buf_take(struct buf *buf, const char *end)
-{
-	buf->len = end - buf->data;
-}
-
 /* Decimal, right-aligned in at least `width` columns of `fill`. */
 static inline void buf_u64_padded(struct buf *buf, uint64_t value, size_t width, char fill)
 {
@@ -84,17 +91,12 @@ static inline void buf_u64_padded(struct buf *buf, uint64_t value, size_t width,
 
 static inline void buf_u64(struct buf *buf, uint64_t value)
 {
-	if (value < 10)
-		buf_char(buf, '0' + value);
-	else
-		buf_u64_padded(buf, value, 0, '0');
+	buf_take(buf, put_u64(buf_room(buf, DIGITS_ROOM), value));
 }
 
 static inline void buf_i64(struct buf *buf, int64_t value)
 {
-	if (value < 0)
-		buf_char(buf, '-');
-	buf_u64(buf, value < 0 ? -(uint64_t)value : (uint64_t)value);
+	buf_take(buf, put_i64(buf_room(buf, 1 + DIGITS_ROOM), value));
 }
 
 /* Lower case, with no prefix. `width` is at most 16. */

@@ -69,6 +69,22 @@ static ALWAYS_INLINE char *put_decimal(char *at, uint64_t value, size_t width, c
 	return put_word(at, spread_decimal(value), width, fill);
 }
 
+static ALWAYS_INLINE char *put_u64(char *at, uint64_t value)
+{
+	if (value >= 10)
+		return put_decimal(at, value, 0, '0');
+	*at = '0' + value;
+	return at + 1;
+}
+
+/* Needs a byte more, for the sign. */
+static ALWAYS_INLINE char *put_i64(char *at, int64_t value)
+{
+	if (value < 0)
+		*at++ = '-';
+	return put_u64(at, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
 /* In lower case. `width` is at most 16. */
 static ALWAYS_INLINE char *put_hex(char *at, uint64_t value, size_t width, char fill)
 {

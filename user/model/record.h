@@ -148,6 +148,12 @@ struct record {
 	const struct shown_row *row;
 };
 
+/* The compiler would clear it with a string instruction, which is slow to start. */
+static inline void record_clear(struct record *record)
+{
+	explicit_bzero(record, sizeof(*record));
+}
+
 static inline size_t comm_length(const struct record *record)
 {
 	return strnlen(record->comm, COMM_SIZE);

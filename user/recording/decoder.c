@@ -322,7 +322,6 @@ static void take_event(struct decoder *decoder, struct record *record, uint64_t 
 
 static void take_record(struct decoder *decoder, struct record *record)
 {
-	static const struct record blank;
 	struct cursor *in = &decoder->fields;
 	size_t index = take_index(in, decoder->nr_origins);
 	const struct origin *origin;
@@ -332,7 +331,7 @@ static void take_record(struct decoder *decoder, struct record *record)
 	if (in->failed)
 		return;
 	origin = &decoder->origins[index];
-	*record = blank;
+	record_clear(record);
 	record->kind = origin->kind;
 	record->host = origin->host;
 	record->event = origin->event;

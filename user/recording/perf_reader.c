@@ -73,11 +73,10 @@ static bool reject(struct perf_reader *reader)
 static bool give_event(struct perf_reader *reader, const struct perf_header_event *event,
 		       uint64_t period)
 {
-	static const struct record blank;
 	const struct perf_sample *sample = &reader->sample;
 	struct record *record = &reader->record;
 
-	*record = blank;
+	record_clear(record);
 	record->time_ns = sample->time_ns;
 	record->pid = sample->pid;
 	record->tid = sample->tid;

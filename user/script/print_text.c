@@ -94,12 +94,14 @@ static inline void add_time(struct text_printer *text, const struct line *line, 
 	uint64_t ns = mode == TIME_ABSOLUTE   ? line->record->time_ns
 		      : mode == TIME_RELATIVE ? line->record->reltime_ns
 					      : line->record->deltatime_ns;
+	bool nanoseconds = text->layout->style->nanoseconds;
+	char *at;
 
 	if (memo_is_stale(seconds, ns / NSEC_PER_SEC))
 		buf_u64_padded(&seconds->text, seconds->number, SECONDS_WIDTH, ' ');
-	buf_append(out, &seconds->text);
-	format_fraction(out, ns % NSEC_PER_SEC, text->layout->style->nanoseconds);
-	buf_str(out, ": ");
+	at = put_buf(buf_room(out, seconds->text.len + DIGITS_ROOM), seconds->text);
+	at = put_fraction(at, ns % NSEC_PER_SEC, nanoseconds);
+	buf_take(out, mempcpy(at, ": ", 2));
 }
 
 static void add_times(struct text_printer *text, const struct line *line, struct buf *out)

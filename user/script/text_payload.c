@@ -30,13 +30,18 @@ static RARE void add_spelt(const struct stream_field *field, const struct value 
 static ALWAYS_INLINE void add_arg(const struct label *label, const struct value *value,
 				  struct buf *out)
 {
+	if (value->state == VALUE_OK && value->type == VALUE_INT && !label->spelt) {
+		struct buf name = label->text;
+		int64_t number = value->i;
+		char *at = buf_room(out, name.len + 1 + DIGITS_ROOM);
+
+		return buf_take(out, put_i64(put_buf(at, name), number));
+	}
 	if (value->state == VALUE_ABSENT)
 		return;
 	buf_append(out, &label->text);
 	if (label->spelt)
 		add_spelt(label->spelt, value, out);
-	else if (value->state == VALUE_OK && value->type == VALUE_INT)
-		buf_i64(out, value->i);
 	else
 		text_value(value, label->look, out);
 }
@@ -50,13 +55,15 @@ static void add_probe(const struct line *line, struct payload_memory *memory, st
 	if (memo_is_stale(address, record->ip.ip)) {
 		buf_char(&address->text, '(');
 		buf_hex(&address->text, record->ip.ip);
+		buf_char(&address->text, ')');
 	}
 	buf_append(out, &address->text);
 	if (record->event->kind == STREAM_RETURN_PROBE) {
+		out->len--;
 		buf_str(out, " <- ");
 		buf_hex(out, record->caller);
+		buf_char(out, ')');
 	}
-	buf_char(out, ')');
 	for (size_t i = 0; i < line->record->event->nr_fields; i++)
 		add_arg(&line->event->args[i], &record->args[i], out);
 }

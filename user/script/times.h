@@ -6,14 +6,17 @@
 #include "base/clock.h"
 #include "model/record.h"
 
-/* What follows the whole seconds. */
-static inline void format_fraction(struct buf *out, uint32_t ns, bool nanoseconds)
+/* What follows the whole seconds. It needs DIGITS_ROOM bytes. */
+static inline char *put_fraction(char *at, uint32_t ns, bool nanoseconds)
 {
-	char *at = buf_room(out, DIGITS_ROOM);
-
 	*at++ = '.';
 	at = put_digits(at, ns / 1000, 6);
-	buf_take(out, nanoseconds ? put_digits(at, ns % 1000, 3) : at);
+	return nanoseconds ? put_digits(at, ns % 1000, 3) : at;
+}
+
+static inline void format_fraction(struct buf *out, uint32_t ns, bool nanoseconds)
+{
+	buf_take(out, put_fraction(buf_room(out, DIGITS_ROOM), ns, nanoseconds));
 }
 
 void format_seconds(struct buf *out, uint64_t ns, bool nanoseconds);
