@@ -6,9 +6,8 @@
 
 /* Each site is one more than its index, or 0. */
 struct bt_activity_config {
-	bool has_entries; /* of system calls; else those of 32-bit code are counted at their exits
-			   */
-	__u32 max_argv;	  /* in bytes; 0 if no site has one */
+	bool has_entries;    /* of system calls; else 32-bit ones count at their exits */
+	__u32 max_argv;	     /* in bytes; 0 if no site has one */
 	__u32 exec_sites[2]; /* the end of the system call, and the begin of the process */
 	__u32 exit_site;
 	__u32 issue_site;

@@ -34,8 +34,7 @@ static __always_inline struct seat *seat_for(struct task_struct *task)
 
 	if (config.by_name || config.scope == BT_SCOPE_CGROUP)
 		return NULL;
-	/* To the verifier, half of a pointer is a number; but the compiler would shift the whole.
-	 */
+	/* The verifier multiplies half of a pointer, but clang would use the whole. */
 	asm volatile("%0 = %0" : "+w"(address));
 	return element(&seats, address * 0x9e3779b1 >> (32 - SEAT_BITS));
 }

@@ -164,8 +164,7 @@ static __always_inline void forget(struct task_struct *task)
 	leave_seat(task);
 }
 
-/* For a task that runs or is about to, with its task_key(): its entry, or NULL if it is no target.
- */
+/* For a task that runs or is about to, and its task_key(). NULL if it is no target. */
 static __always_inline struct thread *keyed_thread(struct task_struct *task, __u32 key)
 {
 	struct thread *thread;

@@ -65,8 +65,7 @@ struct bt_config {
 	__u64 timed_counters;  /* a bit for each that can be multiplexed */
 	__u64 pinned_counters; /* and for each that is in a pinned group */
 	__u64 software_counters;
-	__u32 word_type; /* a structure that starts with a __u64; 0 if BT_CAST_CALL cannot be used
-			  */
+	__u32 word_type; /* for BT_CAST_CALL: a structure that starts with a __u64; or 0 */
 
 	__u32 nr_batches;
 	__u32 only_breakpoint;	    /* one more than its first site; 0 if there are several */

@@ -10,8 +10,7 @@
 #include "symbols/debug_info.h"
 
 struct merge_signs {
-	char *twin; /* or NULL: another function whose calls go to one of them; the caller frees it
-		     */
+	char *twin;    /* to free, or NULL: a function whose calls go to one of them */
 	bool has_stub; /* one is there only for other files to call, while its own calls a twin */
 };
 

@@ -96,8 +96,7 @@ enum probe_kind {
 enum probe_origin {
 	PROBE_IN_FILES,
 	PROBE_IN_KERNEL,
-	PROBE_IN_TRACEFS, /* a uprobe that someone has defined there; only the kernel has its file
-			   */
+	PROBE_IN_TRACEFS, /* a uprobe defined there; only the kernel has its file */
 };
 
 #define KPROBE_PMU "/sys/bus/event_source/devices/kprobe"

@@ -17,8 +17,7 @@ struct probe_query {
 	const char *path;     /* NULL for a USDT probe in the target, or a function in the kernel */
 	const char *provider; /* a glob; USDT only */
 	const char *name;     /* a glob; NULL for the target's default probes */
-	const struct probe_file
-		*file; /* or NULL: the catalog's own, in place of a search for `path` */
+	const struct probe_file *file; /* of the catalog, in place of `path`; or NULL */
 };
 
 /* The caller frees `probes`, the array. */
@@ -46,6 +45,5 @@ void probe_catalog_warn(struct probe_catalog *catalog, const char *line);
  */
 const char *probe_catalog_warning(const struct probe_catalog *catalog, size_t *position);
 
-/* Iterates in the same way over the files in which inlined calls were sought, and cannot be found.
- */
+/* The same, over the files that lack the debug information to find inlined calls by. */
 const char *probe_catalog_file_without_dwarf(const struct probe_catalog *catalog, size_t *position);
