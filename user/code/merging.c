@@ -155,9 +155,12 @@ static bool is_stub(struct merging *merging, const struct elf_symbol *symbol)
 {
 	const struct entries *codeless = codeless_beside(merging, symbol);
 
-	for (Dwarf_Die *die = codeless->items; die < codeless->items + codeless->count; die++)
+	for (size_t i = 0; i < codeless->count; i++) {
+		Dwarf_Die *die = &codeless->items[i];
+
 		if (!strcmp(die_string(die, DW_AT_linkage_name) ?: die_name(die), symbol->name))
 			return !debug_info_function_at(merging->info, symbol->address);
+	}
 	return false;
 }
 

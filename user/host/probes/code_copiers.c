@@ -77,9 +77,12 @@ static bool can_be_mapped_again(int fd)
 	munmap(page, 1);
 	if (fstat(fd, &status) || !status.st_nlink)
 		return false;
-	for (const struct mapping *at = maps.mappings; at < maps.mappings + maps.count; at++)
+	for (size_t i = 0; i < maps.count; i++) {
+		const struct mapping *at = &maps.mappings[i];
+
 		is_same |= at->start == (uintptr_t)page && at->inode == status.st_ino &&
 			   makedev(at->major, at->minor) == status.st_dev;
+	}
 	return is_same;
 }
 
