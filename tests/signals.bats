@@ -236,6 +236,20 @@ ends_on_term() {
 	same "$status" 143
 }
 
+@test "the tool dies of a second signal, even if the first has killed its command" {
+	stall
+	spawn btscript -e sdt_flood:hit -- ./flood >pipe 2>err
+	await is_stalled "$spawned"
+	kill -STOP "$spawned"
+	kill -INT "$(<pid)"
+	await grep -q ') Z ' "/proc/$(<pid)/stat"
+	kill -INT "$spawned"
+	kill -TERM "$spawned"
+	kill -CONT "$spawned"
+	reap "$spawned"
+	same "$status" 143
+}
+
 @test "SIGTERM ends a replay whose reader has stalled" {
 	btscript -w in.data -e sdt_scripted:call -- scripted a=calls:5000
 	stall

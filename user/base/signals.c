@@ -32,7 +32,8 @@ static struct {
 	atomic_bool is_repeated;
 	_Atomic uint64_t time_ns;
 	_Atomic uint64_t request_ns;
-	atomic_int fatal;
+	atomic_int fatal; /* the second signal */
+	atomic_int at_exit;
 	atomic_int wake_fd;
 	atomic_int guarded;
 } state = { .wake_fd = -1, .guarded = -1 };
@@ -160,11 +161,11 @@ uint64_t signal_take_request(void)
 
 void signals_die_at_exit(int number)
 {
-	state.fatal = number;
+	state.at_exit = number;
 }
 
 void signals_exit(void)
 {
-	if (state.fatal)
-		die_of(state.fatal);
+	if (state.fatal || state.at_exit)
+		die_of(state.fatal ?: state.at_exit);
 }
