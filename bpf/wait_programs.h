@@ -89,18 +89,23 @@ int waker_waking(__u64 *args)
 	return 0;
 }
 
-#define ERRAND(tracepoint, culprit)                                  \
-	SEC("raw_tp/" #tracepoint) int waker_##tracepoint(void *ctx) \
-	{                                                            \
-		set_errand(culprit);                                 \
-		return 0;                                            \
+#define ERRAND(name, tracepoint, culprit)                      \
+	SEC("raw_tp/" #tracepoint) int waker_##name(void *ctx) \
+	{                                                      \
+		set_errand(culprit);                           \
+		return 0;                                      \
 	}
 
-ERRAND(hrtimer_expire_exit, NULL)
-ERRAND(hrtimer_expire_entry, &(struct bt_culprit){ .kind = BT_TIMER })
-ERRAND(timer_expire_exit, NULL)
-ERRAND(timer_expire_entry, &(struct bt_culprit){ .kind = BT_TIMER })
-ERRAND(napi_poll, NULL)
+#define FOR_TIMER (&(struct bt_culprit){ .kind = BT_TIMER })
+
+/* A hard timer may interrupt a soft one's program, which then is skipped. Its twin is not. */
+ERRAND(twin_exit, hrtimer_expire_exit, NULL)
+ERRAND(twin_exit_again, hrtimer_expire_exit, NULL)
+ERRAND(twin_entry, hrtimer_expire_entry, FOR_TIMER)
+ERRAND(twin_entry_again, hrtimer_expire_entry, FOR_TIMER)
+ERRAND(timer_exit, timer_expire_exit, NULL)
+ERRAND(timer_entry, timer_expire_entry, FOR_TIMER)
+ERRAND(poll, napi_poll, NULL)
 
 SEC("raw_tp/netif_receive_skb")
 int waker_receiving(__u64 *args)

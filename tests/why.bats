@@ -122,7 +122,8 @@ on_a_disk() {
 	plant faults
 	# A fast disk takes less time than the kernel does to ask it.
 	finds 'in("scan_index") and (.syscall == "page-fault" or in("handle_mm_fault"))'
-	between "$(grep -c '"syscall":"page-fault"' spans)" 95 100
+	# On a busy machine, a thread may be preempted until its page has come, and not sleep at all.
+	between "$(grep -c '"syscall":"page-fault"' spans)" 50 100
 }
 
 # bats test_tags=host

@@ -183,13 +183,19 @@ void tracer_stop(struct tracer *tracer)
 	tracer->state->running = false;
 }
 
+/* Of two such programs, one always runs; see bpf/wait_programs.h. */
+static bool has_twin(const struct bpf_program *program)
+{
+	return strstr(bpf_program__name(program), "_twin_");
+}
+
 static uint64_t skipped_tracepoints(const struct tracer *tracer)
 {
 	struct bpf_program *program;
 	uint64_t skipped = 0;
 
 	bpf_object__for_each_program (program, tracer->object->obj)
-		if (program != tracer->object->progs.on_kprobe)
+		if (program != tracer->object->progs.on_kprobe && !has_twin(program))
 			skipped += program_skipped_runs(program);
 	return skipped;
 }
